@@ -1,0 +1,38 @@
+"""Krylov spaces of operators and Krylov observability for quantum many-body systems."""
+
+from sparsekrylov.engines.choice import plan
+from sparsekrylov.engines.system import System
+from sparsekrylov.krylov.evolution import autocorrelation, evolve, iter_evolve
+from sparsekrylov.krylov.observability import observability
+from sparsekrylov.krylov.spaces import krylov_basis, krylov_dimensions, krylov_grade
+from sparsekrylov.krylov.timescales import heisenberg_time, zeno_time
+from sparsekrylov.operators.algebra import fidelity, partial_trace
+from sparsekrylov.operators.files import load_matrix
+from sparsekrylov.operators.models import hamiltonian, ising, mixed_field_ising, xxz
+from sparsekrylov.result import Count, InexactWarning, Observability, Result
+
+__version__ = "0.1.0"
+__all__ = [
+    "Count",
+    "InexactWarning",
+    "Observability",
+    "Result",
+    "System",
+    "autocorrelation",
+    "evolve",
+    "fidelity",
+    "hamiltonian",
+    "heisenberg_time",
+    "ising",
+    "iter_evolve",
+    "krylov_basis",
+    "krylov_dimensions",
+    "krylov_grade",
+    "load_matrix",
+    "mixed_field_ising",
+    "observability",
+    "partial_trace",
+    "plan",
+    "xxz",
+    "zeno_time",
+]

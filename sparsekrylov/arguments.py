@@ -1,0 +1,53 @@
+"""Checks of plain numerical arguments."""
+
+import reprlib
+from typing import Any
+
+import numpy as np
+
+
+def reals(value: Any, name: str) -> np.ndarray:
+    """`value` as an array of finite floats, of any shape."""
+    try:
+        array = np.asarray(value)
+    except ValueError:  # ragged
+        array = np.asarray(None)
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"{name} must be real and numerical, got {reprlib.repr(value)}")
+    array = array.astype(float, copy=False)
+    expect(np.isfinite(array), array, name, "finite")
+    return array
+
+
+def integers(value: Any, name: str, minimum: int = 1) -> np.ndarray:
+    """`value` as an array of whole numbers, of any shape."""
+    array = reals(value, name)
+    expect(array == np.rint(array), array, name, "a whole number")
+    expect(array >= minimum, array, name, f"at least {minimum}")
+    expect(array <= 2**53, array, name, "at most 2^53")
+    return array.astype(np.int64)
+
+
+def real(value: Any, name: str) -> float:
+    return _single(reals(value, name), name)
+
+
+def integer(value: Any, name: str, minimum: int = 1) -> int:
+    return _single(integers(value, name, minimum), name)
+
+
+def expect(good: np.ndarray, array: np.ndarray, name: str, expected: str) -> None:
+    """Raise ValueError with the first entry of `array` that is not `good`."""
+    if not good.all():
+        raise ValueError(f"{name} must be {expected}, got {array[~good].flat[0]:g}")
+
+
+def one_of(value: Any, name: str, choices: Any) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
+
+
+def _single(array: np.ndarray, name: str) -> Any:
+    if array.ndim:
+        raise TypeError(f"{name} must be one number, got an array of shape {array.shape}")
+    return array.item()

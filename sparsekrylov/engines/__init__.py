@@ -1,0 +1,1 @@
+"""The ways to evolve an operator, and the choice between them."""

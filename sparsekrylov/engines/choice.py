@@ -1,0 +1,95 @@
+"""The one rule that picks a method: the fastest exact one that fits in memory."""
+
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from sparsekrylov import arguments, memory
+
+Engine = TypeVar("Engine")
+_dry_run = ContextVar("dry_run", default=False)
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Rough seconds on two cores, and peak bytes. A `fallback` runs only if nothing else fits."""
+
+    seconds: float
+    bytes: float
+    fallback: bool = False
+    advice: str = ""
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            self.seconds + other.seconds,
+            self.bytes + other.bytes,
+            self.fallback or other.fallback,
+            self.advice or other.advice,
+        )
+
+    def after(self, other: "Cost") -> "Cost":
+        """Two jobs in turn, the second reusing the memory of the first."""
+        return replace(self + other, bytes=max(self.bytes, other.bytes))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The `method` that a call would use, or None if none fits, and each method's cost."""
+
+    method: str | None
+    costs: Mapping[str, Cost]
+
+    def __repr__(self) -> str:
+        costs = (
+            f"{name}: {cost.seconds:.2g} s, {memory.format_size(cost.bytes)}"
+            for name, cost in self.costs.items()
+        )
+        return f"Plan(method={self.method!r}; {'; '.join(costs)})"
+
+
+class _Planned(Exception):
+    """Ends a dry run at its choice of method."""
+
+
+def choose(
+    table: Mapping[str, Callable[..., Engine]],
+    method: str,
+    cost: Callable[[Engine], Cost],
+    system: Any,
+    *operands: Any,
+) -> tuple[str, Engine]:
+    """The name and the engine, built on `system` and `operands`, that should do a job."""
+    arguments.one_of(method, "method", ["auto", *table])
+    engines = {name: build(system, *operands) for name, build in table.items()}
+    costs = {name: cost(engine) for name, engine in engines.items()}
+    ranked = sorted(costs, key=lambda name: (costs[name].fallback, costs[name].seconds))
+    fitting = (name for name in ranked if memory.fits(costs[name].bytes, system.memory_limit))
+    chosen = next((name for name in fitting if method in ("auto", name)), None)
+    if _dry_run.get():
+        raise _Planned(Plan(chosen, costs))
+    if chosen is None:
+        chosen = min(ranked, key=lambda name: costs[name].bytes) if method == "auto" else method
+        others = [name for name in ranked if memory.fits(costs[name].bytes, system.memory_limit)]
+        advice = [f"method={others[0]!r} would fit" if others else "no method fits"]
+        advice += dict.fromkeys(cost.advice for cost in costs.values() if cost.advice)
+        job = f"method={chosen!r} at dimension {system.dimension}"
+        memory.require(costs[chosen].bytes, job, system.memory_limit, "; ".join(advice))
+    return chosen, engines[chosen]
+
+
+def plan(measure: Callable[..., Any], *args: Any, **kwargs: Any) -> Plan:
+    """What `measure(*args, **kwargs)` would run, and its time and memory, without running it.
+
+    >>> import sparsekrylov as sk
+    >>> sk.plan(sk.krylov_grade, sk.ising(10), "Z0").method
+    'spectral'
+    """
+    token = _dry_run.set(True)
+    try:
+        measure(*args, **kwargs)
+    except _Planned as planned:
+        return planned.args[0]
+    finally:
+        _dry_run.reset(token)
+    raise TypeError(f"measure must be a function that takes method=, got {measure!r}")

@@ -1,0 +1,174 @@
+"""Matrix-free generators of motion on real vectors, and their exponentials by `expm_multiply`."""
+
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, expm_multiply
+
+from sparsekrylov import kernels
+from sparsekrylov.engines.blocks import Pair
+from sparsekrylov.engines.spectrum import unpack
+from sparsekrylov.engines.system import System
+
+# Beyond a 1-norm of 63, `expm_multiply` spends hundreds of products on the norms of powers.
+_LONGEST_STEP = 60
+_generator_lock = threading.Lock()
+
+
+@dataclass(frozen=True)
+class _Term:
+    """target += sign A source, where either part of the vector may be taken transposed."""
+
+    target: Pair
+    flip_target: bool
+    A: sparse.csr_array
+    source: Pair
+    flip_source: bool
+    sign: int
+
+
+class Flow:
+    """dx/dt = G x for an antisymmetric G. The vector x holds named matrices, each row-major."""
+
+    def __init__(self, system: System, shapes: dict[Pair, Pair], terms: Sequence[_Term]) -> None:
+        self.system, self._terms = system, [term for term in terms if term.A.nnz]
+        self._layout, self.length = {}, 0
+        for name, shape in shapes.items():
+            self._layout[name] = slice(self.length, self.length + math.prod(shape)), shape
+            self.length += math.prod(shape)
+
+    def parts(self, x: np.ndarray) -> dict[Pair, np.ndarray]:
+        """Views of the matrices in x."""
+        return {name: x[span].reshape(shape) for name, (span, shape) in self._layout.items()}
+
+    def apply(self, x: np.ndarray, factor: float = 1.0) -> np.ndarray:
+        """factor G x."""
+        out = np.zeros(self.length)
+        sources, targets = self.parts(np.ascontiguousarray(x).ravel()), self.parts(out)
+        for term in self._terms:
+            target, source = targets[term.target], sources[term.source]
+            kernels.add_product(
+                target, term.flip_target, term.A, source, term.flip_source, term.sign * factor
+            )
+        return out
+
+    def advance(self, x: np.ndarray, time: float) -> np.ndarray:
+        """exp(time G) x."""
+        steps = math.ceil(abs(time) * self._one_norm / _LONGEST_STEP)
+        if not steps:
+            return x
+        generator, norm = _Generator(self, time / steps), np.linalg.norm(x)
+        with _private_global_generator():
+            for _ in range(steps):
+                # Only this one-time form is safe: the grid form is wrong on late or backward grids.
+                x = expm_multiply(generator, x, traceA=0)
+        if abs(np.linalg.norm(x) - norm) > 1e-11 * (steps + 10) * norm:
+            raise ArithmeticError("expm_multiply lost the operator's norm; use method='spectral'")
+        return x
+
+    @cached_property
+    def _one_norm(self) -> float:
+        return one_norm_bound(self.system)
+
+
+class Liouvillian(Flow):
+    """dO/dt = i [H, O] on the given pairs of tiles.
+
+    A Hermitian O is stored as the real matrix M = Re O + Im O, which keeps Tr(AB) a dot product.
+    With H = R + iJ, the motion is dM/dt = [R, M^T] - [J, M].
+    """
+
+    def __init__(self, system: System, pairs: Sequence[Pair]) -> None:
+        blocks = system.blocks
+        parts = {a: _real_parts(H) for (a, _), H in blocks.cut(system.centred).items()}
+        names = sorted({*pairs, *((b, a) for a, b in pairs)})
+        terms = []
+        for a, b in names:
+            if a in parts:
+                terms.append(_Term((a, b), False, parts[a][0], (b, a), True, 1))
+                terms.append(_Term((a, b), False, parts[a][1], (a, b), False, -1))
+            if b in parts:
+                terms.append(_Term((a, b), True, parts[b][0], (b, a), False, -1))
+                terms.append(_Term((a, b), True, parts[b][1], (a, b), True, -1))
+        shapes = {(a, b): (blocks.widths[a], blocks.widths[b]) for a, b in names}
+        super().__init__(system, shapes, terms)
+
+    def vectorise(self, O: sparse.csr_array) -> np.ndarray:
+        x = np.zeros(self.length)
+        parts = self.parts(x)
+        for (a, b), tile in self.system.blocks.cut(O).items():
+            real, imag = _real_parts(tile)
+            (real + imag).toarray(out=parts[a, b])
+            if a != b:
+                (real - imag).T.toarray(out=parts[b, a])
+        return x
+
+    def restore(self, x: np.ndarray, out: np.ndarray) -> None:
+        """Write the operator x into the zero matrix `out`."""
+        parts = self.parts(np.ascontiguousarray(x))
+        tiles = {(a, b): unpack(parts[a, b], parts[b, a])[None] for a, b in parts if a <= b}
+        self.system.blocks.join(tiles, out[None])
+
+
+class Schrodinger(Flow):
+    """d psi/dt = -i H psi for `count` states, stored as their real and imaginary parts."""
+
+    def __init__(self, system: System, count: int) -> None:
+        (R, J), real, imag = _real_parts(system.centred), (0, 0), (0, 1)
+        motion = [(real, R, imag, 1), (real, J, real, 1), (imag, R, real, -1), (imag, J, imag, 1)]
+        terms = [_Term(to, False, A, source, False, sign) for to, A, source, sign in motion]
+        super().__init__(system, dict.fromkeys([real, imag], (system.dimension, count)), terms)
+
+
+def one_norm_bound(system: System) -> float:
+    """An upper bound on the 1-norm of either flow."""
+    H = system.centred
+    sizes = sparse.csr_array((abs(H.data.real) + abs(H.data.imag), H.indices, H.indptr), H.shape)
+    return float(2 * sizes.sum(axis=1).max())
+
+
+class _Generator(LinearOperator):
+    def __init__(self, flow: Flow, time: float) -> None:
+        super().__init__(float, (flow.length, flow.length))
+        self._flow, self._time = flow, time
+
+    def _matvec(self, x: np.ndarray) -> np.ndarray:
+        return self._flow.apply(x, self._time)
+
+    def _matmat(self, columns: np.ndarray) -> np.ndarray:
+        return np.array([self._matvec(x) for x in columns.T]).T
+
+    def _adjoint(self) -> "_Generator":
+        return _Generator(self._flow, -self._time)
+
+    def __sub__(self, other: LinearOperator) -> LinearOperator:
+        # `expm_multiply` subtracts trace / n times the identity: two idle passes in every product.
+        operands = getattr(other, "args", ())
+        return self if len(operands) == 2 and operands[1] == 0 else super().__sub__(other)
+
+
+def _real_parts(A: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Re A and Im A, with contiguous data and no stored zeros."""
+    parts = A.real.copy(), A.imag.copy()
+    for part in parts:
+        part.eliminate_zeros()
+    return parts
+
+
+@contextmanager
+def _private_global_generator() -> Iterator[None]:
+    """`expm_multiply` draws from NumPy's global generator, so that is swapped out meanwhile."""
+    with _generator_lock:
+        users, state = np.random.get_bit_generator(), np.random.get_state(legacy=False)
+        np.random.set_bit_generator(np.random.PCG64(0))
+        try:
+            yield
+        finally:
+            np.random.set_bit_generator(users)
+            np.random.set_state(state)

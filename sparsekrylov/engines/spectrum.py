@@ -1,0 +1,91 @@
+"""A Hamiltonian diagonalised block by block, and operators moved into and out of its eigenbasis."""
+
+import numpy as np
+from scipy import sparse
+
+from sparsekrylov import progress
+from sparsekrylov.engines.blocks import Blocks, Pair
+
+_DENSE = 0.05  # the filling above which BLAS beats a sparse product
+
+
+class Spectrum:
+    """`energies` in the order of `blocks`, and one matrix of eigenvectors for each tile."""
+
+    def __init__(self, H: sparse.csr_array, blocks: Blocks) -> None:
+        self.blocks = blocks
+        self.energies = np.zeros(blocks.dimension)
+        self.vectors = []
+        parts = blocks.cut(H)
+        for a in progress.track(range(len(blocks.tiles)), "diagonalising"):
+            span, shape = blocks.tiles[a], (blocks.widths[a],) * 2
+            tile = parts[a, a].toarray() if (a, a) in parts else np.zeros(shape, H.dtype)
+            self.energies[span], vectors = _diagonalise(tile, blocks.sizes[blocks.labels[span]])
+            self.vectors.append(vectors)
+
+    def into_eigenbasis(self, O: sparse.csr_array) -> dict[Pair, np.ndarray]:
+        """The tiles of V† O V."""
+        return {
+            (a, b): _transform(self.vectors[a], tile, self.vectors[b])
+            for (a, b), tile in self.blocks.cut(O).items()
+        }
+
+    def out_of_eigenbasis(self, tiles: dict[Pair, np.ndarray], out: np.ndarray) -> None:
+        """Write V X V† into the zeros `out`, for a stack of Hermitian X given by its tiles."""
+        self.blocks.join({pair: self._restore(pair, X) for pair, X in tiles.items()}, out)
+
+    def _restore(self, pair: Pair, X: np.ndarray) -> np.ndarray:
+        left, right = self.vectors[pair[0]], self.vectors[pair[1]]
+        if np.iscomplexobj(left):
+            return left @ X @ right.conj().T
+        if pair[0] != pair[1]:
+            return left @ X.real.copy() @ right.T + 1j * (left @ X.imag.copy() @ right.T)
+        packed = left @ (X.real + X.imag) @ right.T
+        return unpack(packed, packed)
+
+
+def unpack(packed: np.ndarray, mirror: np.ndarray) -> np.ndarray:
+    """Tile (a, b) of a Hermitian matrix, from tiles (a, b) and (b, a) of its form Re + Im."""
+    out = np.empty(packed.shape, complex)
+    out.real = out.imag = packed
+    flipped = np.ascontiguousarray(mirror.swapaxes(-1, -2))
+    out.real += flipped
+    out.imag -= flipped
+    out.view(float)[...] *= 0.5
+    return out
+
+
+def _diagonalise(tile: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Blocks of one size go to LAPACK as a stack; `sizes` is that of each state's block."""
+    if sizes[0] == len(tile):
+        return np.linalg.eigh(tile)
+    energies, vectors = np.empty(len(tile)), np.zeros_like(tile)
+    for size in np.unique(sizes):
+        states = np.flatnonzero(sizes == size).reshape(-1, size)
+        index = states[:, :, None], states[:, None, :]
+        energies[states], vectors[index] = np.linalg.eigh(tile[index])
+    return energies, vectors
+
+
+def _transform(left: np.ndarray, O: sparse.csr_array, right: np.ndarray) -> np.ndarray:
+    diagonal = O.diagonal().real
+    if left is right and np.count_nonzero(diagonal) == O.nnz:
+        # O - min(O) = W†W on fewer rows: a quarter of the arithmetic for a Pauli Z.
+        lowest = diagonal.min()
+        rows = np.flatnonzero(diagonal > lowest)
+        W = right[rows]
+        W *= np.sqrt(diagonal[rows] - lowest)[:, None]
+        out = W.conj().T @ W
+        out.flat[:: len(out) + 1] += lowest
+        return out
+    if O.nnz > _DENSE * O.shape[0] * O.shape[1]:
+        return _product(left.conj().T, O.toarray() @ right)
+    rows = np.flatnonzero(np.diff(O.indptr))
+    if len(rows) < len(left):
+        left, O = left[rows], O[rows]
+    return _product(left.conj().T, O @ right)
+
+
+def _product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """A @ B, in real arithmetic when A is real."""
+    return A @ B if np.iscomplexobj(A) else (A @ B.view(float)).view(B.dtype)

@@ -1,0 +1,133 @@
+"""Algorithm 1 in frequency space: how several observables share their joint Krylov space.
+
+A snapshot of observable k is column k of the rows of `Frequencies`, each turned by its phase. If
+the rows, taken in order of frequency, can be dealt into J hands that each span all observables,
+then the snapshots at J generic times are independent: the hands give the determinant its leading
+exponential. That proves an even split at any size. Other splits need Gram-Schmidt.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from sparsekrylov import kernels, progress
+from sparsekrylov.engines import gram_schmidt
+from sparsekrylov.engines.frequencies import Frequencies
+from sparsekrylov.engines.gram_schmidt import Basis, Bracket
+
+LITERAL_LIMIT = 6000  # the most snapshots that are orthogonalised
+_OPEN_HANDS = 64
+_ROW_NOISE = 1e-11  # rows are normalised, unless that would lift their error above this
+
+
+@dataclass(frozen=True)
+class _Rows:
+    values: np.ndarray
+    errors: np.ndarray
+    frequency: np.ndarray
+    still: np.ndarray
+
+    @property
+    def dimension(self) -> int:
+        return int(2 * len(self.still) - self.still.sum())
+
+    def select(self, rows: np.ndarray | slice, columns: np.ndarray | slice) -> "_Rows":
+        values = np.ascontiguousarray(self.values[rows][:, columns])
+        return _Rows(values, self.errors[rows], self.frequency[rows], self.still[rows])
+
+
+def split_dimension(table: Frequencies, caps: np.ndarray) -> Bracket:
+    """Each observable's share of the table's dimension, counted at least as far as its cap."""
+    if len(caps) == 1:
+        return Bracket.within(np.array([table.dimension]), table.dimension)
+    rows = _Rows(table.rows, table.errors, table.frequency, table.still)
+    present = np.abs(rows.values) > rows.errors[:, None]
+    present[np.arange(len(present)), np.abs(rows.values).argmax(axis=1)] = True
+    shared = np.array([present[column].any(axis=0) for column in present.T])
+    families = csgraph.connected_components(shared)[1]
+    lower, upper = np.zeros_like(caps), np.zeros_like(caps)
+    for family in np.unique(families):  # observables that share no frequency do not compete
+        members = families == family
+        own = rows.select(present[:, members].any(axis=1), members)
+        part = _split_family(own, caps[members], table.resolution)
+        lower[members], upper[members] = part.lower, part.upper
+    return Bracket(lower, upper)
+
+
+def generic_times(frequency: np.ndarray, seed: int = 0) -> Iterator[float]:
+    """0, then random times far enough apart to tell all the frequencies from each other."""
+    distinct = np.unique(np.append(frequency, 0))
+    span = 0.1 / np.diff(distinct).min() + 60 * len(distinct) / distinct[-1] if distinct[-1] else 1
+    rng = np.random.default_rng(seed)
+    yield 0.0
+    while True:
+        yield rng.uniform(0, span)
+
+
+def real_coordinates(turned: np.ndarray, still: np.ndarray) -> np.ndarray:
+    """The real and imaginary parts along the last axis, less the zeros of `still` rows."""
+    return np.concatenate([turned.real, turned.imag[..., ~still]], axis=-1)
+
+
+def _split_family(rows: _Rows, caps: np.ndarray, resolution: float) -> Bracket:
+    if len(caps) == 1 or not rows.dimension:
+        return Bracket.within(np.full(len(caps), rows.dimension), rows.dimension)
+    # An observable capped at 1 can take no more than that one dimension from the others.
+    lasting = caps > 1 if caps.max() > 1 else caps > 0
+    taken = int((~lasting).sum())
+    lower = np.ones_like(caps)
+    lower[lasting] = _deal(rows.select(slice(None), lasting), int(caps.max()) + taken) - taken
+    lower = np.maximum(lower, 0)
+    if (lower >= caps).all() or lower.sum() == rows.dimension:
+        return Bracket.within(lower, rows.dimension)
+    needed = gram_schmidt.capacity(caps, rows.dimension)
+    if needed > LITERAL_LIMIT:
+        return Bracket.within(lower, rows.dimension)
+    part = _certificate(rows, needed // len(caps) + 1) if needed < rows.dimension else rows
+    basis = Basis(part.dimension, min(needed, part.dimension))
+    found = gram_schmidt.span_snapshots(basis, _snapshots(part, resolution), caps, rows.dimension)
+    if (found.lower < found.upper).any() and (found.lower < lower).any():
+        found = Bracket.within(np.maximum(found.lower, lower), rows.dimension)
+    return found
+
+
+def _deal(rows: _Rows, most: int) -> np.ndarray:
+    """Lower bounds on the dimensions, from the hands that span all observables."""
+    count = rows.values.shape[1]
+    values = np.concatenate([rows.values[::-1], rows.values[~rows.still].conj()])
+    errors = np.concatenate([rows.errors[::-1], rows.errors[~rows.still]])
+    hands = min(most, len(values) // count + 1)
+    dealt = kernels.deal_rows(values, errors, hands, _OPEN_HANDS)
+    full = int(np.argmax(np.bincount(dealt + 1, minlength=hands + 2)[1:] < count))
+    lower = np.full(count, full)
+    last = np.flatnonzero(dealt == full)
+    if len(last):  # the last, short hand serves the first observables if it spans them
+        leading = np.ascontiguousarray(values[last, : len(last)])
+        lower[: len(last)] += (kernels.deal_rows(leading, errors[last], 1, 1) == 0).all()
+    return lower
+
+
+def _certificate(rows: _Rows, times: int) -> _Rows:
+    """Few rows that make the same snapshots independent at this many times as all rows do.
+
+    A row is left out only when more than `times` hands already span it.
+    """
+    order = np.argsort(rows.errors / np.linalg.norm(rows.values, axis=1))
+    dealt = kernels.deal_rows(rows.values[order], rows.errors[order], times + 2, times + 2)
+    return rows.select(np.sort(order[dealt >= 0]), slice(None))
+
+
+def _snapshots(rows: _Rows, resolution: float) -> Iterator[tuple[np.ndarray, float]]:
+    scale = 1 / np.maximum(np.linalg.norm(rows.values, axis=1), rows.errors / _ROW_NOISE)
+    columns = (rows.values * scale[:, None]).T
+    length = np.linalg.norm(columns, axis=1).max()
+    noise = float(np.linalg.norm(rows.errors * scale) / length)
+    times, batch = generic_times(rows.frequency), max(1, 96 // len(columns))
+    for _ in progress.track(range(LITERAL_LIMIT), "orthogonalising"):
+        t = np.fromiter(times, float, batch)
+        turned = np.exp(1j * np.multiply.outer(t, rows.frequency))[:, None] * (columns / length)
+        # Rounding breaks the sum rules between frequencies by about resolution / 20.
+        drift = t.max() * resolution / 20
+        yield real_coordinates(turned, rows.still).reshape(-1, rows.dimension), noise + drift

@@ -1,0 +1,23 @@
+"""numba kernels. They see only checked arrays, and numba loads when the first one is used."""
+
+from importlib import import_module
+from typing import Any
+
+_MODULES = {
+    "add_product": "liouvillian",
+    "overlap": "traces",
+    "partial_trace": "traces",
+    "bin_moments": "harmonics",
+    "sum_harmonics": "harmonics",
+    "mixing": "elements",
+    "collect_elements": "elements",
+    "factor_frequencies": "ranks",
+    "deal_rows": "ranks",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(name)
+    globals()[name] = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return globals()[name]

@@ -1,0 +1,118 @@
+"""Ranks of many small noisy matrices. A row has one entry for each observable."""
+
+import numpy as np
+
+from sparsekrylov.kernels.runtime import kernel
+
+_TRUSTED = 1e-2  # the largest error of a direction that later rows are tested against
+
+
+@kernel
+def factor_frequencies(
+    value: np.ndarray, variance: np.ndarray, starts: np.ndarray, real_groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Pivoted QR of each group of elements value[starts[g]:starts[g + 1]], down to its noise.
+
+    Returns the rows of all the R factors and, for each row, its group, its pivot and its error.
+    The pivot's column of `value` is overwritten by the unit vector that goes with the row.
+    `real_groups` are factored over the real numbers.
+    """
+    count = value.shape[1]
+    most = np.minimum(starts[1:] - starts[:-1], count).sum() + len(real_groups) * count
+    rows, errors = np.zeros((most, count), value.dtype), np.empty(most)
+    groups, pivots = np.empty(most, np.int32), np.empty(most, np.int16)
+    noise, used = np.empty(count), np.empty(count, np.bool_)
+    size = 0
+    for group in range(len(starts) - 1):
+        first, last = starts[group], starts[group + 1]
+        real = False
+        for special in real_groups:
+            real |= special == group
+        for k in range(count):
+            total = 0.0
+            for e in range(first, last):
+                total += variance[e, k]
+            noise[k], used[k] = np.sqrt(total), False
+        for rank in range(min(count, (last - first) * (2 if real else 1))):
+            pivot, length, clearance = 0, 0.0, 0.0
+            for k in range(count):
+                total = 0.0
+                for e in range(first, last):
+                    total += value[e, k].real ** 2 + value[e, k].imag ** 2
+                if not used[k] and np.sqrt(total) > clearance * noise[k]:
+                    pivot, length, clearance = k, np.sqrt(total), np.sqrt(total) / noise[k]
+            if rank and clearance <= 1:
+                break
+            used[pivot] = True
+            for e in range(first, last):
+                value[e, pivot] /= length
+            rows[size, pivot], error = length, noise[pivot] ** 2
+            for k in range(count):
+                if used[k]:
+                    continue
+                error += noise[k] ** 2
+                for _ in range(2 if last - first > 1 or real else 1):
+                    along = rows[size, k] * 0
+                    for e in range(first, last):
+                        along += np.conj(value[e, pivot]) * value[e, k]
+                    if real:
+                        along = (along + np.conj(along)) / 2
+                    for e in range(first, last):
+                        value[e, k] -= along * value[e, pivot]
+                    rows[size, k] += along
+                noise[k] += abs(rows[size, k]) / clearance
+            groups[size], pivots[size], errors[size] = group, pivot, np.sqrt(error)
+            size += 1
+    return rows[:size], groups[:size], pivots[:size], errors[:size]
+
+
+@kernel
+def deal_rows(rows: np.ndarray, errors: np.ndarray, hands: int, window: int) -> np.ndarray:
+    """Give each row to the first of `hands` sets in which it is independent beyond its error.
+
+    Only `window` hands are open at once, from the first that does not span all columns.
+    Returns each row's hand, or -1.
+    """
+    count = rows.shape[1]
+    # A member is a unit vector, followed by its dependence on the members' errors.
+    members = np.zeros((window, count, 2 * count), rows.dtype)
+    sizes = np.zeros(window, np.intp)
+    new = np.empty(2 * count, rows.dtype)
+    dealt = np.full(len(rows), -1, np.int32)
+    first = 0
+    for i in range(len(rows)):
+        last = min(first + window, hands) - 1
+        # The last hand spans the least: a row that it refuses, all refuse.
+        for hand in range(first - (sizes[last % window] > 0), last + 1):
+            slot = (last if hand < first else hand) % window
+            size = sizes[slot]
+            if size == count:
+                continue
+            for k in range(count):
+                new[k], new[count + k] = rows[i, k], errors[i] if k == size else 0
+            for _ in range(2):
+                for member in range(size):
+                    along = new[0] * 0
+                    for k in range(count):
+                        along += np.conj(members[slot, member, k]) * new[k]
+                    for k in range(2 * count):
+                        new[k] -= along * members[slot, member, k]
+            length, error = 0.0, 0.0
+            for k in range(count):
+                length += new[k].real ** 2 + new[k].imag ** 2
+                error += new[count + k].real ** 2 + new[count + k].imag ** 2
+            if hand < first:
+                if length <= error:
+                    break
+            elif length * (1 if size == count - 1 else _TRUSTED**2) > error:
+                for k in range(2 * count):
+                    members[slot, size, k] = new[k] / np.sqrt(length)
+                sizes[slot] += 1
+                dealt[i] = hand
+                break
+        while first < hands and sizes[first % window] == count:
+            sizes[first % window] = 0
+            first += 1
+        if first == hands:
+            break
+    return dealt

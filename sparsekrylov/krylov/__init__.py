@@ -1,0 +1,1 @@
+"""Measures of operator evolution and of Krylov spaces."""

@@ -1,0 +1,95 @@
+"""How much memory a job may take: the machine's, the container's, the batch job's, the user's."""
+
+import math
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+LIMIT_VARIABLE = "SPARSEKRYLOV_MEMORY_LIMIT"
+_TOO_SMALL_TO_ASK = 16_000_000  # asking the system would cost more than such a job does
+_UNITS = ("", "k", "m", "g", "t")
+# Mount point, limit file and usage file of control groups, by the controller that owns memory.
+_CGROUPS = {
+    "": ("sys/fs/cgroup", "memory.max", "memory.current"),
+    "memory": ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes"),
+}
+
+
+def parse_size(size: float | str, name: str = "memory_limit") -> float:
+    """Bytes in a number, or in text such as "4GB" or "512 MiB"."""
+    match = re.fullmatch(
+        r"(\d+\.?\d*(?:e\+?\d+)?)\s*(?:([kmgt])(i?))?b?", str(size).strip().lower()
+    )
+    if not match or not float(match[1]):
+        raise ValueError(f"{name} must be a positive size such as '4GB' or 4e9, got {size!r}")
+    return float(match[1]) * (1024 if match[3] else 1000) ** _UNITS.index(match[2] or "")
+
+
+def format_size(size: float) -> str:
+    power = min(int(math.log10(max(size, 1))) // 3, len(_UNITS) - 1)
+    return f"{size / 1000**power:.3g} {_UNITS[power].upper()}B"
+
+
+def available(limit: float | None = None) -> float:
+    """Bytes that one job may allocate, under the user's `limit` and every limit of the system."""
+    used = psutil.Process().memory_info()
+    rooms = [psutil.virtual_memory().available, _user_limit(limit), *cgroup_rooms()]
+    rooms += [_slurm_limit() - used.rss, _address_space_limit() - used.vms]
+    return max(min(rooms), 0)
+
+
+def fits(size: float, limit: float | None = None) -> bool:
+    return size <= _user_limit(limit) and (size < _TOO_SMALL_TO_ASK or size <= available(limit))
+
+
+def require(size: float, job: str, limit: float | None = None, advice: str = "") -> None:
+    """Raise MemoryError, before anything is allocated, unless `size` bytes fit."""
+    if not fits(size, limit):
+        raise MemoryError(
+            f"{job} needs about {format_size(size)} of memory, "
+            f"but {format_size(available(limit))} is available{advice and '; '}{advice}"
+        )
+
+
+def cgroup_rooms(root: Path = Path("/")) -> Iterator[int]:
+    """Free bytes in each Linux control group above this process. File cache counts as free."""
+    for line in _read(root / "proc/self/cgroup").splitlines():
+        _, controller, group = line.split(":", 2)
+        if controller not in _CGROUPS:
+            continue
+        mount, limit_file, usage_file = _CGROUPS[controller]
+        own = Path(group.lstrip("/"))
+        for folder in (root / mount / part for part in (own, *own.parents)):
+            limit = _read(folder / limit_file)
+            if limit.isdigit():
+                cache = re.findall(r"inactive_file (\d+)", _read(folder / "memory.stat")) or [0]
+                yield int(limit) - int(_read(folder / usage_file) or 0) + int(cache[-1])
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return ""
+
+
+def _user_limit(limit: float | None) -> float:
+    text = os.environ.get(LIMIT_VARIABLE)
+    return limit or (parse_size(text, LIMIT_VARIABLE) if text else math.inf)
+
+
+def _slurm_limit() -> float:
+    def number(name: str) -> int:
+        text = os.environ.get(name, "")
+        return int(text) if text.isdigit() else 0
+
+    per_cpu = number("SLURM_MEM_PER_CPU") * max(number("SLURM_CPUS_ON_NODE"), 1)
+    return (number("SLURM_MEM_PER_NODE") or per_cpu or math.inf) * 2**20
+
+
+def _address_space_limit() -> float:
+    limit = psutil.Process().rlimit(psutil.RLIMIT_AS)[0] if psutil.LINUX else -1
+    return limit if limit > 0 else math.inf

@@ -1,0 +1,1 @@
+"""Models, Pauli strings, and foreign operators converted and checked once."""

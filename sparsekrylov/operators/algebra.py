@@ -1,0 +1,71 @@
+"""Overlaps and partial traces of operators and states."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sparsekrylov import arguments, kernels, memory
+from sparsekrylov.operators.convert import as_array, double, entries, frobenius
+from sparsekrylov.operators.observables import as_observable
+from sparsekrylov.operators.pauli import count_qubits
+
+
+def fidelity(A: Any, B: Any) -> float:
+    """F(A, B) = |Tr(A† B)| / (||A|| ||B||), with Frobenius norms.
+
+    A and B have one shape and need not be Hermitian. One of them may be a Pauli string.
+
+    >>> round(fidelity("Z0", [[1, 1], [1, -1]]) ** 2, 12)
+    0.5
+    """
+    if isinstance(A, str | Mapping) and not isinstance(B, str | Mapping):
+        return fidelity(B, A)
+    a = double(as_array(A, "A"))
+    if isinstance(B, str | Mapping) and a.ndim:
+        B = as_observable(B, a.shape[0], getattr(A, "basis", None)).matrix
+    b = double(as_array(B, "B"))
+    if a.shape != b.shape:
+        raise ValueError(f"A and B must have one shape, got {a.shape} and {b.shape}")
+    norms = frobenius(entries(a)), frobenius(entries(b))
+    if not all(norms):
+        raise ValueError(f"{'B' if norms[0] else 'A'} is zero, so it cannot be normalised")
+    if sparse.issparse(a) or sparse.issparse(b):
+        stored, other = (a.tocoo(), b) if sparse.issparse(a) else (b.tocoo(), a)
+        norms = norms if sparse.issparse(a) else norms[::-1]
+        a, b = stored.data, other[stored.coords]
+    return min(abs(kernels.overlap(a.ravel(), b.ravel(), 1 / norms[0], 1 / norms[1])), 1.0)
+
+
+def partial_trace(state: Any, keep: Any) -> np.ndarray:
+    """The reduced matrix of the sites in `keep`, in the order given.
+
+    `state` is a vector or any square matrix on qubits, dense or sparse. It is not normalised.
+
+    >>> partial_trace([0.6, 0, 0, 0.8], keep=[1])
+    array([[0.36, 0.  ],
+           [0.  , 0.64]])
+    """
+    array = double(as_array(state, "state"))
+    pure = array.ndim == 1 or (array.ndim == 2 and array.shape[1] == 1 < array.shape[0])
+    if 0 in array.shape or not (pure or (array.ndim == 2 and array.shape[0] == array.shape[1])):
+        raise ValueError(f"state must be a vector or a square matrix, got shape {array.shape}")
+    qubits = count_qubits(array.shape[0], "a partial trace")
+    sites = arguments.integers(sorted(keep) if isinstance(keep, set) else keep, "keep", 0).ravel()
+    arguments.expect(sites < qubits, sites, "keep", f"a site in the range 0 to {qubits - 1}")
+    if len(set(sites)) < len(sites):
+        raise ValueError(f"keep names a site twice: {sites.tolist()}")
+    memory.require(array.dtype.itemsize * 4.0 ** len(sites), f"a matrix on {len(sites)} sites")
+    # layout[i, r] is the basis state with the kept sites in state i and the others in state r.
+    layout = np.moveaxis(np.arange(2**qubits).reshape([2] * qubits), sites, range(len(sites)))
+    layout = layout.reshape(2 ** len(sites), -1)
+    if pure:
+        amplitudes = (array.toarray() if sparse.issparse(array) else array).ravel()[layout]
+        return amplitudes @ amplitudes.conj().T
+    if not sparse.issparse(array):
+        return kernels.partial_trace(array, layout[:, 0].copy(), layout[0].copy())
+    stored = array.tocoo()
+    kept, rest = np.divmod(np.argsort(layout.ravel())[np.array(stored.coords)], layout.shape[1])
+    same = rest[0] == rest[1]
+    return sparse.coo_array((stored.data[same], kept[:, same]), [len(layout)] * 2).toarray()

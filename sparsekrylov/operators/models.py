@@ -1,0 +1,114 @@
+"""Spin models, as QuSpin operators. X, Y and Z are Pauli matrices, and sites count from 0."""
+
+from collections import Counter
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov import arguments
+from sparsekrylov.operators.pauli import PauliSum, require_qubits
+
+
+def hamiltonian(n: int, terms: Mapping[str, float]) -> Any:
+    """Any sum of Pauli strings on `n` qubits.
+
+    >>> hamiltonian(2, {"X0 X1": 0.5, "Z0": 1.0}).toarray()[0]
+    array([1. , 0. , 0. , 0.5])
+    """
+    if not isinstance(terms, Mapping):
+        raise TypeError(f"terms must map Pauli strings to coefficients, got {terms!r}")
+    n = _qubits(n)
+    # QuSpin's own construction would drop couplings under 1e-14, so it is given the matrix.
+    matrix = PauliSum.parse(n, terms, "term").matrix()
+    from quspin import basis, operators
+    from scipy.sparse import csr_matrix
+
+    return operators.hamiltonian(
+        [csr_matrix(matrix)], [], basis=basis.spin_basis_1d(n), dtype=matrix.dtype.type
+    )
+
+
+def ising(n: int, h: float = 0.5, seed: int | None = 0) -> Any:
+    """H = sum_{i<j} J_ij X_i X_j + h sum_i Z_i, with J_ij uniform on [0.25, 0.75].
+
+    The couplings are drawn row by row from `numpy.random.default_rng(seed)`.
+    """
+    n = _qubits(n)
+    pairs = [f"X{i} X{j}" for i, j in combinations(range(n), 2)]
+    couplings = _generator(seed).uniform(0.25, 0.75, len(pairs))
+    return hamiltonian(n, dict(zip(pairs, couplings, strict=True)) | _field(n, "Z", h, "h"))
+
+
+def xxz(
+    n: int,
+    delta: float = 0.5,
+    *,
+    J: float = 1.0,
+    h: float = 0.0,
+    periodic: bool = False,
+    disorder: float = 0.0,
+    seed: int | None = 0,
+) -> Any:
+    """H = J sum_i (X_i X_i+1 + Y_i Y_i+1 + delta Z_i Z_i+1) + sum_i h_i Z_i.
+
+    The fields h_i are uniform on [h - disorder, h + disorder].
+    """
+    n, J, delta = _qubits(n), arguments.real(J, "J"), arguments.real(delta, "delta")
+    bonds = _bonds(n, periodic, X=J, Y=J, Z=J * delta)
+    return hamiltonian(n, bonds | _field(n, "Z", h, "h", disorder, seed))
+
+
+def mixed_field_ising(
+    n: int,
+    hx: float = -1.05,
+    hz: float = 0.5,
+    *,
+    J: float = 1.0,
+    periodic: bool = False,
+    disorder: float = 0.0,
+    seed: int | None = 0,
+) -> Any:
+    """H = J sum_i Z_i Z_i+1 + hx sum_i X_i + sum_i h_i Z_i, chaotic at the default fields.
+
+    The fields h_i are uniform on [hz - disorder, hz + disorder].
+    """
+    n = _qubits(n)
+    fields = _field(n, "X", hx, "hx") | _field(n, "Z", hz, "hz", disorder, seed)
+    return hamiltonian(n, _bonds(n, periodic, Z=arguments.real(J, "J")) | fields)
+
+
+MODELS = {model.__name__: model for model in (ising, xxz, mixed_field_ising)}
+
+
+def _qubits(n: int) -> int:
+    n = arguments.integer(n, "the number of qubits")
+    require_qubits(n)
+    return n
+
+
+def _generator(seed: int | None) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ValueError(f"seed must be a non-negative integer, got {seed!r}") from None
+
+
+def _bonds(n: int, periodic: bool, **couplings: float) -> dict[str, float]:
+    """Nearest-neighbour terms. A ring of two sites has its bond twice."""
+    if periodic not in (True, False):
+        raise TypeError(f"periodic must be True or False, got {periodic!r}")
+    bonds = Counter([(i, i + 1) for i in range(n - 1)] + [(0, n - 1)] * bool(periodic and n > 1))
+    return {
+        f"{axis}{i} {axis}{j}": count * coupling
+        for axis, coupling in couplings.items()
+        for (i, j), count in bonds.items()
+    }
+
+
+def _field(
+    n: int, axis: str, mean: float, name: str, disorder: float = 0.0, seed: int | None = 0
+) -> dict[str, float]:
+    noise = arguments.real(disorder, "disorder") * _generator(seed).uniform(-1, 1, n)
+    return {f"{axis}{i}": h for i, h in enumerate(arguments.real(mean, name) + noise)}

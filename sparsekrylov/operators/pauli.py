@@ -1,0 +1,111 @@
+"""Sums of Pauli strings, which act on basis states by index XOR."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sparsekrylov import memory
+
+MAX_QUBITS = 62  # a basis state is an int64
+_FACTOR = r"([IXYZ])_?([0-9]+)"
+
+
+@dataclass(frozen=True)
+class PauliSum:
+    """sum_j coefficients[j] X^flips[j] Z^signs[j], where site 0 is the masks' highest bit."""
+
+    qubits: int
+    flips: np.ndarray
+    signs: np.ndarray
+    coefficients: np.ndarray
+
+    @classmethod
+    def from_factors(
+        cls, qubits: int, terms: Iterable[tuple[str, Iterable[int], complex]]
+    ) -> "PauliSum":
+        """From (letters, distinct sites, coefficient) triples."""
+        require_qubits(qubits)
+        total: dict[tuple[int, int], complex] = {}
+        for letters, sites, coefficient in terms:
+            bits = [(p, 1 << qubits - 1 - int(i)) for p, i in zip(letters, sites, strict=True)]
+            key = sum(b for p, b in bits if p in "XY"), sum(b for p, b in bits if p in "YZ")
+            total[key] = total.get(key, 0) + coefficient * 1j ** (letters.count("Y") % 4)
+        keys = sorted(total) or [(0, 0)]
+        values = np.array([total.get(key, 0) for key in keys], dtype=complex)
+        flips, signs = np.array(keys, dtype=np.int64).T.copy()
+        return cls(qubits, flips, signs, values if values.imag.any() else values.real.copy())
+
+    @classmethod
+    def parse(cls, qubits: int, terms: str | Mapping[str, Any], name: str) -> "PauliSum":
+        """From a string such as "X0 X1", or a mapping of strings to real coefficients."""
+        pairs = [(terms, 1.0)] if isinstance(terms, str) else terms.items()
+        return cls.from_factors(
+            qubits, [(*_factors(s, qubits, name), _coefficient(c, s, name)) for s, c in pairs]
+        )
+
+    def columns(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The sum sends states[i] to sum_g amplitudes[i, g] |images[i, g]>; returns both."""
+        flips, groups = np.unique(self.flips, return_inverse=True)
+        amplitudes = np.zeros((len(flips), len(states)), self.coefficients.dtype)
+        for group, signs, coefficient in zip(groups, self.signs, self.coefficients, strict=True):
+            odd = np.bitwise_count(states & signs) & 1 if signs else 0
+            amplitudes[group] += np.where(odd, -coefficient, coefficient)
+        return states[:, None] ^ flips, amplitudes.T
+
+    def matrix(self, memory_limit: float | None = None) -> sparse.csr_array:
+        size, width = 2**self.qubits, len(np.unique(self.flips))
+        need = size * (width * (12 + 3 * self.coefficients.itemsize) + 40.0)
+        memory.require(need, f"a sparse matrix on {self.qubits} qubits", memory_limit)
+        images, amplitudes = self.columns(np.arange(size))
+        index = np.int32 if size * width < 2**31 else np.int64
+        starts = np.arange(0, size * width + 1, width, dtype=index)
+        by_column = sparse.csc_array(
+            (amplitudes.ravel(), images.astype(index).ravel(), starts), shape=(size, size)
+        )
+        by_column.eliminate_zeros()
+        return by_column.tocsr()
+
+
+def require_qubits(qubits: int) -> None:
+    if qubits > MAX_QUBITS:
+        raise MemoryError(f"{qubits} qubits fit in no memory; the limit is {MAX_QUBITS}")
+
+
+def count_qubits(dimension: int, user: str) -> int:
+    """log2 of `dimension`, which `user` needs to be that of qubits."""
+    if dimension & (dimension - 1):
+        raise ValueError(f"{user} needs qubits, but the dimension {dimension} is no power of 2")
+    return dimension.bit_length() - 1
+
+
+def _factors(text: Any, qubits: int, name: str) -> tuple[str, list[int]]:
+    if not isinstance(text, str):
+        raise TypeError(f"{name} must have Pauli strings such as 'X0 X1' as keys, got {text!r}")
+    clean = text.strip().upper()
+    if not re.fullmatch(rf"I?|{_FACTOR}([\s*]*{_FACTOR})*", clean):
+        raise ValueError(f"{name} must be a Pauli string such as 'Z0' or 'X0 X1', got {text!r}")
+    factors = re.findall(_FACTOR, clean)
+    sites = [int(site) for _, site in factors]
+    if max(sites, default=-1) >= qubits:
+        raise ValueError(
+            f"{name} {text!r}: site {max(sites)} is out of range; "
+            f"the {qubits} sites count from 0 to {qubits - 1}"
+        )
+    if len(set(sites)) < len(sites):
+        raise ValueError(f"{name} {text!r} names a site twice")
+    return "".join(letter for letter, _ in factors), sites
+
+
+def _coefficient(value: Any, text: str, name: str) -> float:
+    number = np.asarray(value)
+    if number.ndim or number.dtype.kind not in "iufc":
+        raise TypeError(f"{name}: the coefficient of {text!r} must be a number, got {value!r}")
+    if not np.isfinite(number):
+        raise ValueError(f"{name}: the coefficient of {text!r} must be finite, got {value}")
+    if number.imag:
+        raise ValueError(f"{name} is not Hermitian: {text!r} has the complex coefficient {value}")
+    return float(number.real)

@@ -1,0 +1,127 @@
+"""Answers together with their evidence."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+
+class InexactWarning(UserWarning):
+    """A bracket or a bound was used where an exact count is expected."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result(NDArrayOperatorsMixin):
+    """A number or array that converts, indexes and computes like its `value`.
+
+    `error` has the shape of `value`. It is a standard error that also covers truncation, and 0
+    where the method is exact up to rounding. `method` is the one that ran.
+    """
+
+    value: Any
+    error: Any
+    method: str
+
+    def __post_init__(self) -> None:
+        for name, field in vars(self).items():
+            if isinstance(field, np.ndarray | np.generic) and field.ndim == 0:
+                object.__setattr__(self, name, field.item())
+
+    def _number(self) -> Any:
+        return self.value
+
+    def _summary(self) -> str:
+        text, error = _brief(self.value), np.max(self.error, initial=0)
+        return f"{text} +- {'at most ' * bool(np.ndim(self.error))}{error:.2g}" if error else text
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._summary()}, method={self.method!r})"
+
+    def __format__(self, spec: str) -> str:
+        return format(self._number(), spec) if spec else self._summary()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self._number(), dtype=dtype, copy=copy or None)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        plain = (x._number() if isinstance(x, Result) else x for x in inputs)
+        if any(isinstance(x, Result) for x in options.get("out", ())):
+            del options["out"]  # frozen, so `result += 1` rebinds as it does for a float
+        return getattr(ufunc, method)(*plain, **options)
+
+    def __float__(self) -> float:
+        return float(self._number())
+
+    def __int__(self) -> int:
+        return int(self._number())
+
+    def __complex__(self) -> complex:
+        return complex(self._number())
+
+    def __bool__(self) -> bool:
+        return bool(self._number())
+
+    def __len__(self) -> int:
+        return len(self.value)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._number())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._number()[index]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Count(Result):
+    """A Krylov dimension, or one for each observable, known to lie in [lower, upper].
+
+    `value` is `lower`, and `error` is the width of the bracket. Bohr frequencies closer than
+    `resolution` count as one.
+    """
+
+    resolution: float
+
+    @property
+    def lower(self) -> Any:
+        return self.value
+
+    @property
+    def upper(self) -> Any:
+        return self.value + self.error
+
+    @property
+    def exact(self) -> bool:
+        return not np.any(self.error)
+
+    def _number(self) -> Any:
+        if not self.exact:
+            message = f"the count is only known to be {self}; using its lower end"
+            warnings.warn(message, InexactWarning, stacklevel=3)
+        return self.value
+
+    def _summary(self) -> str:
+        ends = zip(np.ravel(self.lower), np.ravel(self.upper), strict=True)
+        text = ", ".join(f"{low}" if low == high else f"{low} to {high}" for low, high in ends)
+        return f"[{text}]" if np.ndim(self.value) else text
+
+    def __index__(self) -> int:
+        return self._number()
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Observability(Result):
+    """Krylov observability; `per_observable[k]` is observable k's share of `value`."""
+
+    per_observable: np.ndarray
+
+
+def _brief(value: Any) -> str:
+    if np.ndim(value) == 0:
+        return f"{value:.10g}"
+    if value.ndim == 1 and value.size <= 6:
+        return "[" + ", ".join(f"{x:.6g}" for x in value) + "]"
+    span = f" from {value.min():.6g} to {value.max():.6g}" if value.size else ""
+    return f"{' x '.join(map(str, value.shape))} values{span}"
