@@ -48,10 +48,14 @@ def fits(size: float, limit: float | None = None) -> bool:
 def require(size: float, job: str, limit: float | None = None, advice: str = "") -> None:
     """Raise MemoryError, before anything is allocated, unless `size` bytes fit."""
     if not fits(size, limit):
-        raise MemoryError(
-            f"{job} needs about {format_size(size)} of memory, "
-            f"but {format_size(available(limit))} is available{advice and '; '}{advice}"
-        )
+        raise MemoryError(shortage(size, job, limit, advice))
+
+
+def shortage(size: float, job: str, limit: float | None, advice: str) -> str:
+    return (
+        f"{job} needs about {format_size(size)} of memory, "
+        f"but {format_size(available(limit))} is available{advice and '; '}{advice}"
+    )
 
 
 def cgroup_rooms(root: Path = Path("/")) -> Iterator[int]:

@@ -39,6 +39,13 @@ class Plan:
 
     method: str | None
     costs: Mapping[str, Cost]
+    refusal: str = ""
+
+    def require(self) -> str:
+        """The method, or the MemoryError that the call would raise."""
+        if self.method is None:
+            raise MemoryError(self.refusal)
+        return self.method
 
     def __repr__(self) -> str:
         costs = (
@@ -62,20 +69,25 @@ def choose(
     """The name and the engine, built on `system` and `operands`, that should do a job."""
     arguments.one_of(method, "method", ["auto", *table])
     engines = {name: build(system, *operands) for name, build in table.items()}
-    costs = {name: cost(engine) for name, engine in engines.items()}
-    ranked = sorted(costs, key=lambda name: (costs[name].fallback, costs[name].seconds))
-    fitting = (name for name in ranked if memory.fits(costs[name].bytes, system.memory_limit))
-    chosen = next((name for name in fitting if method in ("auto", name)), None)
+    decision = _decide({name: cost(engine) for name, engine in engines.items()}, method, system)
     if _dry_run.get():
-        raise _Planned(Plan(chosen, costs))
-    if chosen is None:
-        chosen = min(ranked, key=lambda name: costs[name].bytes) if method == "auto" else method
-        others = [name for name in ranked if memory.fits(costs[name].bytes, system.memory_limit)]
-        advice = [f"method={others[0]!r} would fit" if others else "no method fits"]
-        advice += dict.fromkeys(cost.advice for cost in costs.values() if cost.advice)
-        job = f"method={chosen!r} at dimension {system.dimension}"
-        memory.require(costs[chosen].bytes, job, system.memory_limit, "; ".join(advice))
+        raise _Planned(decision)
+    chosen = decision.require()
     return chosen, engines[chosen]
+
+
+def _decide(costs: Mapping[str, Cost], method: str, system: Any) -> Plan:
+    ranked = sorted(costs, key=lambda name: (costs[name].fallback, costs[name].seconds))
+    fitting = [name for name in ranked if memory.fits(costs[name].bytes, system.memory_limit)]
+    for name in fitting:
+        if method in ("auto", name):
+            return Plan(name, costs)
+    name = min(ranked, key=lambda name: costs[name].bytes) if method == "auto" else method
+    advice = [f"method={fitting[0]!r} would fit" if fitting else "no method fits"]
+    advice += dict.fromkeys(cost.advice for cost in costs.values() if cost.advice)
+    job = f"method={name!r} at dimension {system.dimension}"
+    refusal = memory.shortage(costs[name].bytes, job, system.memory_limit, "; ".join(advice))
+    return Plan(None, costs, refusal)
 
 
 def plan(measure: Callable[..., Any], *args: Any, **kwargs: Any) -> Plan:

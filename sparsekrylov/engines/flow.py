@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -149,7 +150,7 @@ class _Generator(LinearOperator):
 
     def __sub__(self, other: LinearOperator) -> LinearOperator:
         # `expm_multiply` subtracts trace / n times the identity: two idle passes in every product.
-        operands = getattr(other, "args", ())
+        operands: Any = getattr(other, "args", ())
         return self if len(operands) == 2 and operands[1] == 0 else super().__sub__(other)
 
 
@@ -164,11 +165,12 @@ def _real_parts(A: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array
 @contextmanager
 def _private_global_generator() -> Iterator[None]:
     """`expm_multiply` draws from NumPy's global generator, so that is swapped out meanwhile."""
+    legacy: Any = np.random
     with _generator_lock:
-        users, state = np.random.get_bit_generator(), np.random.get_state(legacy=False)
-        np.random.set_bit_generator(np.random.PCG64(0))
+        users, state = legacy.get_bit_generator(), legacy.get_state(legacy=False)
+        legacy.set_bit_generator(np.random.PCG64(0))
         try:
             yield
         finally:
-            np.random.set_bit_generator(users)
-            np.random.set_state(state)
+            legacy.set_bit_generator(users)
+            legacy.set_state(state)

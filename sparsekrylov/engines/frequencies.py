@@ -11,6 +11,7 @@ from sparsekrylov.engines.gram_schmidt import stands_clear
 from sparsekrylov.engines.system import System
 from sparsekrylov.operators.convert import Hermitian
 
+_BAND = 128  # neighbouring eigenstates whose mixing is summed one by one
 _SIGNIFICANCE = 30  # an element is real beyond this many times its estimated noise
 
 
@@ -42,8 +43,8 @@ class Frequencies:
         frequency = frequency[self._order]
         self._gaps = np.diff(frequency, prepend=0.0)
         # Group 0 is the zero frequency, and may be empty.
-        bounds = [[0], np.flatnonzero(self._gaps > self.resolution), [len(frequency)]]
-        self._starts = np.concatenate(bounds)
+        self._starts = np.pad(np.flatnonzero(self._gaps > self.resolution), 1)
+        self._starts[-1] = len(frequency)
         self._units = value.take(self._order, axis=0)
         del value
         self.rows, self._groups, self._pivots, self.errors = kernels.factor_frequencies(
@@ -65,7 +66,7 @@ class Frequencies:
         allowed = self._system.blocks.dimension_bound(matrices, self._levels)
         if allowed <= self.dimension:
             return self.dimension
-        sizes = np.abs(self.rows[np.arange(len(self.rows)), self._pivots])
+        sizes = np.abs(self.rows).max(axis=1)
         if not stands_clear(sizes, (sizes / self.errors).min(initial=np.inf)):
             return allowed
         if self._merges_are_real(self._gaps):
@@ -76,7 +77,7 @@ class Frequencies:
         return min(allowed, self.dimension + 2 * len(matrices) * max(int(merges), 0))
 
     def operators(self, coordinates: np.ndarray) -> dict[Pair, np.ndarray]:
-        """The tiles in the eigenbasis of the operators sum_i coordinates[:, i] (unit operator i)."""
+        """The eigenbasis tiles of the operators sum_i coordinates[:, i] (unit operator i)."""
         blocks = self._system.blocks
         groups = np.repeat(np.arange(len(self._starts) - 1), np.diff(self._starts))
         weights = np.zeros((len(coordinates), len(self._starts), self.rows.shape[1]), complex)
@@ -102,7 +103,11 @@ class Frequencies:
         width, wide = self._system.width, gaps[gaps > self.resolution]
         if not len(wide):
             return not width or width > 1e8 * self.resolution
-        return stands_clear(wide / width, wide.min() / (10 * self.resolution))
+        if gaps.max(where=gaps <= self.resolution, initial=0) > self.resolution / 3:
+            return False  # wider than rounding makes them
+        if wide.min() < 1e4 * self.resolution or np.median(wide) < 0.05 * wide.mean():
+            return False  # the gaps reach down to the resolution, or crowd into multiplets
+        return stands_clear(wide / width, wide.min() / self.resolution)
 
     def _significant_elements(
         self, tiles: Sequence[dict[Pair, np.ndarray]], sample: int | None
@@ -125,32 +130,40 @@ class Frequencies:
             np.empty((most, len(tiles)), dtype),
             np.empty((most, len(tiles)), np.float32),
         )
+        gain = (_SIGNIFICANCE * self._system.hamiltonian.rounding) ** 2
+        floor = np.array([_SIGNIFICANCE * O.rounding for O in self._observables]) ** 2
         count = 0
         for a, b in pairs:
-            shape = len(tiles), sizes[a], sizes[b]
-            values, variances = np.zeros(shape, dtype), np.zeros(shape, np.float32)
-            mixings = {tile: self._mixing(tile, chosen[tile]) for tile in (a, b)}
+            values = np.zeros((len(tiles), sizes[a], sizes[b]), dtype)
+            spread = np.zeros(values.shape, np.float32)
+            mirror = spread if a == b else np.zeros((len(tiles), sizes[b], sizes[a]), np.float32)
             rows, columns = (chosen[a], chosen[b]) if sample else (slice(None), slice(None))
-            for k, (O, each) in enumerate(zip(self._observables, tiles, strict=True)):
-                if (a, b) in each:
-                    values[k] = each[a, b][rows][:, columns]
-                    # Rounding mixes eigenvectors, which spreads the weight of large elements.
-                    weights = _weights(each[a, b])
-                    spread = mixings[a] @ weights[:, columns]
-                    other = spread.T if a == b else weights[rows] @ mixings[b].T
-                    np.add(spread, other, out=variances[k])
-                    variances[k] *= (_SIGNIFICANCE * self._system.hamiltonian.rounding) ** 2
-                variances[k] += (_SIGNIFICANCE * O.rounding) ** 2
+            for k, tile in ((k, each[a, b]) for k, each in enumerate(tiles) if (a, b) in each):
+                values[k] = tile[rows][:, columns]
+                weights = _weights(tile)
+                self._spread(a, chosen[a], weights[:, columns], spread[k])
+                if a != b:
+                    self._spread(b, chosen[b], weights[rows].T, mirror[k])
             states = chosen[a] + blocks.tiles[a].start, chosen[b] + blocks.tiles[b].start
-            count = kernels.collect_elements(
-                values, variances, *states, energies, a == b, count, *found
-            )
+            noise, free = (spread, mirror, gain, floor), (array[count:] for array in found)
+            count += kernels.collect_elements(values, *noise, *states, energies, a == b, *free)
         return tuple(array[:count] for array in found)
 
-    def _mixing(self, tile: int, rows: np.ndarray) -> np.ndarray:
+    def _spread(self, tile: int, rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+        """sum_k weights[k] ||H||^2 / (E_m - E_k)^2 for m in `rows`, or a little more.
+
+        Rounding mixes eigenvectors, which spreads the weight of large elements by this much.
+        """
         span, norm = self._system.blocks.tiles[tile], self._norm or 1.0
         energies, labels = self._system.spectrum.energies[span], self._system.blocks.labels[span]
-        return kernels.mixing(energies / norm, labels, rows, self.resolution / norm)
+        total = weights.sum(axis=0)
+        for start in range(0, len(rows), _BAND):
+            strip, sums = rows[start : start + _BAND], out[start : start + _BAND]
+            mixing = kernels.mixing(energies / norm, labels, strip, self.resolution / norm)
+            near = slice(max(strip[0] - _BAND, 0), strip[-1] + _BAND + 1)
+            np.matmul(mixing[:, near], weights[near], out=sums)
+            mixing[:, near] = 0
+            sums += mixing.max(axis=1, keepdims=True) * total
 
 
 def _weights(tile: np.ndarray) -> np.ndarray:

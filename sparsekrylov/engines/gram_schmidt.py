@@ -7,6 +7,7 @@ import numpy as np
 
 PATIENCE = 30  # dependent snapshots in a row, after which an observable has nothing new
 _CLEARANCE = 1e3
+_SCALE_STEP = 20
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,15 @@ def stands_clear(values: np.ndarray, clearance: float) -> bool:
     """Whether nothing real is likely to hide under the noise, beneath these `values` up to 1.
 
     The nearest value is `clearance` times its noise. That must be a wider step than any between
-    the values, or they could be the top of a series such as 1, 1e-7, 1e-14.
+    the values, or they could be the top of a series such as 1, 1e-7, 1e-14. Nor may many values
+    lie on a lower scale than the rest: that shows a small parameter, whose powers can be any size.
     """
     if clearance < _CLEARANCE:
         return False
-    if values.min(initial=1) * clearance > 1:
-        return True
-    ladder = np.sort(np.append(values, 1))
-    return bool((ladder[1:] / ladder[:-1]).max() < clearance)
+    ladder = np.append(np.sort(values), 1)
+    steps = ladder[1:] / ladder[:-1]
+    hierarchy = steps[max(1, len(steps) // 4) : -1].max(initial=1) > _SCALE_STEP
+    return bool(steps.max(initial=1) < clearance and not hierarchy)
 
 
 class Basis:

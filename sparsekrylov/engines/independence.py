@@ -39,12 +39,13 @@ def _independent(
     As many vectors as there are operators tell any such set apart; the first mostly does.
     """
     rng = np.random.default_rng(0)
-    R, probes = None, 0
+    R: list[np.ndarray] = []  # the triangular factor of the images so far
+    probes = 0
     while True:
         images = np.array(act(rng.standard_normal(dimension))).T
         parts = [images.real, images.imag] if np.iscomplexobj(images) else [images]
-        R, probes = np.linalg.qr(np.vstack(parts if R is None else [R, *parts]), "r"), probes + 1
-        count, noise = R.shape[1], 100 * rounding * np.sqrt(probes)
-        new = np.fromiter(Basis(len(R), count + 1).extend(R.T, noise), float) > noise
+        R, probes = [np.asarray(np.linalg.qr(np.vstack(R + parts), mode="r"))], probes + 1
+        (length, count), noise = R[0].shape, 100 * rounding * np.sqrt(probes)
+        new = np.array(list(Basis(length, count + 1).extend(R[0].T, noise))) > noise
         if new.all() or probes > count:
             return new

@@ -106,7 +106,7 @@ class Sparse(Engine):
         rng, now = np.random.default_rng(0), 0.0
         rounding = 100 * max(O.rounding for O in self.observables)
         for _ in progress.track(itertools.count(), "snapshots"):
-            yield vectors, rounding + now * self.resolution / 4
+            yield vectors, rounding + now * self.resolution / 2
             step = rng.uniform(1 / 3, 5 / 3) * _STEP / self._bandwidth
             vectors, now = [flow.advance(x, step) for x in vectors], now + step
 

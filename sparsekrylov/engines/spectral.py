@@ -95,7 +95,7 @@ class Spectral(Engine):
         )
         times = np.fromiter(splitting.generic_times(table.frequency), float, len(out))[rounds]
         turned = np.exp(1j * np.outer(times, table.frequency)) * table.rows.T[members]
-        # These snapshots are known to be independent, so Gram-Schmidt on them is a QR factorisation.
+        # These snapshots are known to be independent, so their Gram-Schmidt is a QR factorisation.
         Q, R = np.linalg.qr(splitting.real_coordinates(turned, table.still).T)
         Q = (Q * np.where(R.diagonal() < 0, -1, 1)).T
         coordinates = Q[:, : len(table.rows)].astype(complex)

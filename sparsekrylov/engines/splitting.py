@@ -83,9 +83,9 @@ def _split_family(rows: _Rows, caps: np.ndarray, resolution: float) -> Bracket:
     if (lower >= caps).all() or lower.sum() == rows.dimension:
         return Bracket.within(lower, rows.dimension)
     needed = gram_schmidt.capacity(caps, rows.dimension)
-    if needed > LITERAL_LIMIT:
+    part = _certificate(rows, needed) if needed < min(rows.dimension, LITERAL_LIMIT) else rows
+    if needed * part.dimension > LITERAL_LIMIT**2:
         return Bracket.within(lower, rows.dimension)
-    part = _certificate(rows, needed // len(caps) + 1) if needed < rows.dimension else rows
     basis = Basis(part.dimension, min(needed, part.dimension))
     found = gram_schmidt.span_snapshots(basis, _snapshots(part, resolution), caps, rows.dimension)
     if (found.lower < found.upper).any() and (found.lower < lower).any():
@@ -95,28 +95,32 @@ def _split_family(rows: _Rows, caps: np.ndarray, resolution: float) -> Bracket:
 
 def _deal(rows: _Rows, most: int) -> np.ndarray:
     """Lower bounds on the dimensions, from the hands that span all observables."""
-    count = rows.values.shape[1]
-    values = np.concatenate([rows.values[::-1], rows.values[~rows.still].conj()])
-    errors = np.concatenate([rows.errors[::-1], rows.errors[~rows.still]])
+    count, moving = rows.values.shape[1], ~rows.still
+    values = np.concatenate([rows.values[::-1], rows.values[moving].conj()])
+    errors = np.concatenate([rows.errors[::-1], rows.errors[moving]])
+    frequency = np.concatenate([rows.frequency[::-1], -rows.frequency[moving]])
     hands = min(most, len(values) // count + 1)
-    dealt = kernels.deal_rows(values, errors, hands, _OPEN_HANDS)
+    dealt = kernels.deal_rows(values, errors, frequency, hands, _OPEN_HANDS)
     full = int(np.argmax(np.bincount(dealt + 1, minlength=hands + 2)[1:] < count))
     lower = np.full(count, full)
     last = np.flatnonzero(dealt == full)
     if len(last):  # the last, short hand serves the first observables if it spans them
         leading = np.ascontiguousarray(values[last, : len(last)])
-        lower[: len(last)] += (kernels.deal_rows(leading, errors[last], 1, 1) == 0).all()
+        spanned = kernels.deal_rows(leading, errors[last], frequency[last], 1, 1) == 0
+        lower[: len(last)] += spanned.all()
     return lower
 
 
-def _certificate(rows: _Rows, times: int) -> _Rows:
-    """Few rows that make the same snapshots independent at this many times as all rows do.
+def _certificate(rows: _Rows, snapshots: int) -> _Rows:
+    """Few rows that make the same ones of the first `snapshots` independent as all rows do.
 
-    A row is left out only when more than `times` hands already span it.
+    The hands' spans shrink at most once per observable, so among this many hands one span recurs
+    for every time. The rows that are left out lie in it.
     """
     order = np.argsort(rows.errors / np.linalg.norm(rows.values, axis=1))
-    dealt = kernels.deal_rows(rows.values[order], rows.errors[order], times + 2, times + 2)
-    return rows.select(np.sort(order[dealt >= 0]), slice(None))
+    chosen, hands = rows.select(order, slice(None)), snapshots + rows.values.shape[1]
+    dealt = kernels.deal_rows(chosen.values, chosen.errors, chosen.frequency, hands, hands)
+    return rows.select(np.isin(rows.frequency, chosen.frequency[dealt >= 0]), slice(None))
 
 
 def _snapshots(rows: _Rows, resolution: float) -> Iterator[tuple[np.ndarray, float]]:
@@ -128,6 +132,6 @@ def _snapshots(rows: _Rows, resolution: float) -> Iterator[tuple[np.ndarray, flo
     for _ in progress.track(range(LITERAL_LIMIT), "orthogonalising"):
         t = np.fromiter(times, float, batch)
         turned = np.exp(1j * np.multiply.outer(t, rows.frequency))[:, None] * (columns / length)
-        # Rounding breaks the sum rules between frequencies by about resolution / 20.
-        drift = t.max() * resolution / 20
+        # Rounding breaks the sum rules between frequencies by about resolution / 10.
+        drift = t.max() * resolution / 10
         yield real_coordinates(turned, rows.still).reshape(-1, rows.dimension), noise + drift

@@ -14,7 +14,7 @@ from sparsekrylov.engines.spectrum import Spectrum
 from sparsekrylov.operators.convert import EPS, Hermitian, as_hermitian, frobenius
 from sparsekrylov.operators.observables import as_observable, as_observables
 
-RESOLUTION = 200  # energies closer than this many roundings of ||H|| count as one
+RESOLUTION = 100  # energies closer than this many roundings of ||H|| count as one
 _PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this are refused
 
 

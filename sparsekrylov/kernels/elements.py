@@ -19,38 +19,42 @@ def mixing(energies: np.ndarray, blocks: np.ndarray, rows: np.ndarray, gap: floa
 @kernel
 def collect_elements(
     tiles: np.ndarray,
-    variances: np.ndarray,
+    spread: np.ndarray,
+    mirror: np.ndarray,
+    gain: float,
+    floor: np.ndarray,
     rows: np.ndarray,
     columns: np.ndarray,
     energies: np.ndarray,
     symmetric: bool,
-    count: int,
     frequency: np.ndarray,
     states: np.ndarray,
     value: np.ndarray,
     variance: np.ndarray,
 ) -> int:
-    """Append to the last four arrays each element that exceeds its noise in some observable.
+    """Write to the last four arrays each element that exceeds its noise in some observable.
 
-    tiles[k, i, j] joins the eigenstates rows[i] and columns[j]. An element stands for its
-    conjugate too, is stored from the higher energy to the lower, and is scaled so that the real
-    part of a dot product is Tr(AB). Returns the new `count`.
+    tiles[k, i, j] joins the eigenstates rows[i] and columns[j], and its squared noise is
+    gain (spread[k, i, j] + mirror[k, j, i]) + floor[k]. An element stands for its conjugate too,
+    is stored from the higher energy to the lower, and is scaled so that the real part of a dot
+    product is Tr(AB). Returns the number of elements.
     """
-    for i, m in enumerate(rows):
-        for j in range(i if symmetric else 0, len(columns)):
-            seen = False
-            for k in range(len(tiles)):
-                element = tiles[k, i, j]
-                seen |= element.real**2 + element.imag**2 > variances[k, i, j]
-            if not seen:
-                continue
-            n = columns[j]
-            falls = energies[m] >= energies[n]
-            frequency[count] = abs(energies[m] - energies[n])
-            states[count, 0], states[count, 1] = (m, n) if falls else (n, m)
-            for k in range(len(tiles)):
-                element = tiles[k, i, j] if falls else np.conj(tiles[k, i, j])
-                value[count, k] = element.real if m == n else element * np.sqrt(2.0)
-                variance[count, k] = variances[k, i, j] * (1 if m == n else 2)
-            count += 1
-    return count
+    count = np.uintp(0)
+    for left in range(0, len(columns), 8):  # strips keep the transposed reads in the cache
+        right = min(left + 8, len(columns))
+        for i in range(right if symmetric else len(rows)):
+            for j in range(max(left, i) if symmetric else left, right):
+                m, n = rows[i], columns[j]
+                difference = energies[m] - energies[n]
+                frequency[count] = abs(difference)
+                states[count, 0] = m if difference >= 0 else n
+                states[count, 1] = n if difference >= 0 else m
+                seen = False
+                for k in range(len(tiles)):
+                    element = tiles[k, i, j] if difference >= 0 else np.conj(tiles[k, i, j])
+                    noise = gain * (spread[k, i, j] + mirror[k, j, i]) + floor[k]
+                    seen |= element.real**2 + element.imag**2 > noise
+                    value[count, k] = element.real if m == n else element * np.sqrt(2.0)
+                    variance[count, k] = noise if m == n else 2 * noise
+                count += np.uintp(seen)
+    return int(count)

@@ -22,7 +22,7 @@ def bin_moments(
     A `symmetric` tile lies on the diagonal; any other stands for its mirror image too.
     """
     operands = elements, left, right, symmetric, bins
-    return sum(split(_bin_moments, len(left), 10.0 * elements.size, *operands))
+    return np.add.reduce(split(_bin_moments, len(left), 10.0 * elements.size, *operands))
 
 
 def sum_harmonics(moments: np.ndarray, times: np.ndarray) -> np.ndarray:

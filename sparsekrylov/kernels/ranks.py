@@ -67,11 +67,14 @@ def factor_frequencies(
 
 
 @kernel
-def deal_rows(rows: np.ndarray, errors: np.ndarray, hands: int, window: int) -> np.ndarray:
+def deal_rows(
+    rows: np.ndarray, errors: np.ndarray, frequency: np.ndarray, hands: int, window: int
+) -> np.ndarray:
     """Give each row to the first of `hands` sets in which it is independent beyond its error.
 
-    Only `window` hands are open at once, from the first that does not span all columns.
-    Returns each row's hand, or -1.
+    Rows of one frequency must be adjacent. They stand for their span, so a hand that takes one is
+    eliminated from the others, in place. Only `window` hands are open at once, from the first that
+    does not span all columns. Returns each row's hand, or -1.
     """
     count = rows.shape[1]
     # A member is a unit vector, followed by its dependence on the members' errors.
@@ -79,40 +82,57 @@ def deal_rows(rows: np.ndarray, errors: np.ndarray, hands: int, window: int) -> 
     sizes = np.zeros(window, np.intp)
     new = np.empty(2 * count, rows.dtype)
     dealt = np.full(len(rows), -1, np.int32)
-    first = 0
-    for i in range(len(rows)):
-        last = min(first + window, hands) - 1
-        # The last hand spans the least: a row that it refuses, all refuse.
-        for hand in range(first - (sizes[last % window] > 0), last + 1):
+    first = start = 0
+    while start < len(rows) and first < hands:
+        stop = start + 1
+        while stop < len(rows) and frequency[stop] == frequency[start]:
+            stop += 1
+        last, left = min(first + window, hands) - 1, stop - start
+        # The last hand spans the least, so it is asked first: a row that it refuses, all refuse.
+        for hand in range(first - (sizes[last % window] > 0 and left == 1), last + 1):
             slot = (last if hand < first else hand) % window
-            size = sizes[slot]
-            if size == count:
-                continue
-            for k in range(count):
-                new[k], new[count + k] = rows[i, k], errors[i] if k == size else 0
-            for _ in range(2):
-                for member in range(size):
-                    along = new[0] * 0
-                    for k in range(count):
-                        along += np.conj(members[slot, member, k]) * new[k]
+            for i in range(start, stop):
+                size = sizes[slot]
+                if size == count or dealt[i] >= 0:
+                    continue
+                length, error = _residual(new, rows[i], errors[i], members[slot], size)
+                if hand < first:
+                    left -= length <= error
+                elif length * (1 if size == count - 1 else _TRUSTED) > error:
                     for k in range(2 * count):
-                        new[k] -= along * members[slot, member, k]
-            length, error = 0.0, 0.0
-            for k in range(count):
-                length += new[k].real ** 2 + new[k].imag ** 2
-                error += new[count + k].real ** 2 + new[count + k].imag ** 2
-            if hand < first:
-                if length <= error:
-                    break
-            elif length * (1 if size == count - 1 else _TRUSTED**2) > error:
-                for k in range(2 * count):
-                    members[slot, size, k] = new[k] / np.sqrt(length)
-                sizes[slot] += 1
-                dealt[i] = hand
+                        members[slot, size, k] = new[k] / length
+                    sizes[slot], dealt[i], left = size + 1, hand, left - 1
+                    for other in range(start, stop):
+                        if dealt[other] < 0:
+                            share = (np.conj(new[:count]) * rows[other]).sum() / length**2
+                            rows[other] -= share * rows[i]
+                            errors[other] += abs(share) * error
+            if not left:
                 break
         while first < hands and sizes[first % window] == count:
             sizes[first % window] = 0
             first += 1
-        if first == hands:
-            break
+        start = stop
     return dealt
+
+
+@kernel
+def _residual(
+    new: np.ndarray, row: np.ndarray, error: float, members: np.ndarray, size: int
+) -> tuple[float, float]:
+    """Write the row's part outside the members' span into `new`; return its length and error."""
+    count = len(row)
+    for k in range(count):
+        new[k], new[count + k] = row[k], error if k == size else 0
+    for _ in range(2):
+        for member in range(size):
+            along = new[0] * 0
+            for k in range(count):
+                along += np.conj(members[member, k]) * new[k]
+            for k in range(2 * count):
+                new[k] -= along * members[member, k]
+    length = spread = 0.0
+    for k in range(count):
+        length += new[k].real ** 2 + new[k].imag ** 2
+        spread += new[count + k].real ** 2 + new[count + k].imag ** 2
+    return np.sqrt(length), np.sqrt(spread)

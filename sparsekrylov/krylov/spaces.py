@@ -26,7 +26,7 @@ class Family:
     def __init__(self, system: System, observables: Sequence[Hermitian], limit: int) -> None:
         self._ceilings = ceilings(system, observables)
         self.members = np.flatnonzero(self._ceilings)
-        self.independent = [observables[k] for k in self.members]
+        self.independent = [observables[k] for k in self.members.tolist()]
         self.caps = np.minimum(self._ceilings[self.members], limit)
 
     def bracket(self, found: Bracket) -> Bracket:

@@ -41,6 +41,6 @@ def heisenberg_time(H: Any) -> float:
     1.0
     """
     system = as_system(H)
-    if system.width <= system.resolution() / 20:
+    if system.width <= system.resolution() / 10:
         return math.inf
     return 2 * math.pi * (system.dimension - 1) / system.width

@@ -1,7 +1,7 @@
 """Spin models, as QuSpin operators. X, Y and Z are Pauli matrices, and sites count from 0."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import combinations
 from typing import Any
 
@@ -79,7 +79,7 @@ def mixed_field_ising(
     return hamiltonian(n, _bonds(n, periodic, Z=arguments.real(J, "J")) | fields)
 
 
-MODELS = {model.__name__: model for model in (ising, xxz, mixed_field_ising)}
+MODELS: dict[str, Callable[..., Any]] = {f.__name__: f for f in (ising, xxz, mixed_field_ising)}
 
 
 def _qubits(n: int) -> int:

@@ -1,0 +1,3 @@
+from sparsekrylov.cli import main
+
+main()

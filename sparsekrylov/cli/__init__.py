@@ -1,0 +1,27 @@
+"""The `sparsekrylov` command: parse, call, print."""
+
+import sys
+
+import typer
+
+from sparsekrylov import progress
+from sparsekrylov.cli import krylov
+
+app = typer.Typer(
+    help="Krylov grade and Krylov observability of quantum many-body systems.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (krylov.scaling, krylov.grade, krylov.observability):
+    app.command()(command)
+
+
+def main(argv: list[str] | None = None) -> None:
+    try:
+        with progress.shown():
+            app(argv, prog_name="sparsekrylov")
+    except (ValueError, TypeError, MemoryError, ArithmeticError, OSError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)

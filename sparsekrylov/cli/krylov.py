@@ -1,0 +1,186 @@
+"""The commands `scaling`, `grade` and `observability`."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from typer import Option
+
+import sparsekrylov as sk
+from sparsekrylov import arguments, memory, plots, progress
+from sparsekrylov.cli import options, output
+
+_COLUMNS = {
+    "qubits": 6,
+    "grade": 20,
+    "observability": 13,
+    "Zeno time": 9,
+    "Heisenberg time": 15,
+    "seconds": 7,
+    "memory": 8,
+}
+
+
+def scaling(
+    qubits: Annotated[
+        str | None, Option(help="Sizes, as in 4-12 or 4,6,8.  [default: 4-10]")
+    ] = None,
+    model: options.Model = None,
+    seed: options.Seed = None,
+    settings: options.Settings = None,
+    hamiltonian: Annotated[
+        list[Path] | None, Option(help="A .npy or .npz matrix in place of a model; one per size.")
+    ] = None,
+    observable: options.Observables = None,
+    T: Annotated[float, Option("--T", "-T", help="The clock cycle.")] = 20,
+    V: Annotated[int, Option("--V", "-V", help="Samples per clock cycle.")] = 30,
+    overlap: options.Overlap = "fidelity",
+    method: options.Method = "auto",
+    memory_limit: options.MemoryLimit = None,
+    figure: options.Figure = None,
+    as_json: options.Json = False,
+) -> None:
+    """Grade, observability, timescales and cost against size: a table and a figure."""
+    source = options.Source(model, seed, settings, memory_limit)
+    path, (names, observables) = (
+        output.figure_path(figure, "scaling"),
+        options.observables(observable),
+    )
+    if hamiltonian and qubits:
+        raise ValueError("--hamiltonian replaces --qubits; give either")
+    sizes = np.unique(arguments.integers(options.grid(qubits or "4-10", "--qubits"), "--qubits"))
+    cases: list[Any] = [(None, f) for f in hamiltonian or []] or [(int(n), None) for n in sizes]
+    for case in cases if hamiltonian else (cases[0], cases[-1]):  # fail now, not after the rest
+        system = source.load(*case)[0]
+        sk.plan(sk.observability, system, observables, T, V, overlap, method).require()
+        sk.plan(sk.krylov_dimensions, system, observables, method).require()
+    sk.observability(sk.ising(3), "Z0", 1, 2, method=method)  # loads the kernels, untimed
+    if not as_json:
+        output.print_row(_COLUMNS, _COLUMNS.values())
+    rows = []
+    for case in progress.track(cases, "sizes"):
+        system, record = source.load(*case)
+        rows.append(record | _measure(system, observables, T, V, overlap, method))
+        if not as_json:
+            output.print_row(_cells(rows[-1]), _COLUMNS.values())
+    shared = {key: value for key, value in record.items() if key not in ("qubits", "dimension")}
+    subject = "your Hamiltonians" if hamiltonian else output.title(shared)
+    plots.scaling(rows, f"{subject}; {', '.join(names)}; T = {T:g}, V = {V}").savefig(path)
+    if as_json:
+        setup = {"observables": names, "T": T, "V": V, "overlap": overlap}
+        output.print_json(setup | {"rows": rows, "figure": str(path)})
+    else:
+        print(f"Observability of {', '.join(names)} at T = {T:g}, V = {V}. Figure: {path}")
+
+
+def grade(
+    qubits: options.Qubits = None,
+    model: options.Model = None,
+    seed: options.Seed = None,
+    settings: options.Settings = None,
+    hamiltonian: options.File = None,
+    observable: options.Observables = None,
+    method: options.Method = "auto",
+    max_dimension: Annotated[int | None, Option(help="Stop counting here.")] = None,
+    memory_limit: options.MemoryLimit = None,
+    as_json: options.Json = False,
+) -> None:
+    """The Krylov grade of one observable."""
+    system, record = options.Source(model, seed, settings, memory_limit).load(qubits, hamiltonian)
+    names, observables = options.observables(observable)
+    if len(names) > 1:
+        raise ValueError("grade takes one --observable; `observability` takes several")
+    result = sk.krylov_grade(system, observables[0], method, max_dimension)
+    if as_json:
+        answer = {"observable": names[0], "grade": result.lower, "method": result.method}
+        output.print_json(record | answer | output.count_record(result))
+    else:
+        print(f"{output.title(record)}\nKrylov grade of {names[0]}: {result}")
+        kind = "exact" if result.exact else "a bracket"
+        print(f"({kind}; method {result.method}, frequency resolution {result.resolution:.1g})")
+
+
+def observability(
+    qubits: options.Qubits = None,
+    model: options.Model = None,
+    seed: options.Seed = None,
+    settings: options.Settings = None,
+    hamiltonian: options.File = None,
+    observable: options.Observables = None,
+    T: Annotated[str, Option("--T", "-T", help=f"Clock cycles. {options.GRID}")] = "1:40",
+    V: Annotated[str, Option("--V", "-V", help="Samples per clock cycle, likewise.")] = "1:120",
+    overlap: options.Overlap = "fidelity",
+    method: options.Method = "auto",
+    memory_limit: options.MemoryLimit = None,
+    figure: options.Figure = None,
+    as_json: options.Json = False,
+) -> None:
+    """Krylov observability on a (T, V) grid: a table and a heat map."""
+    path = output.figure_path(figure, "observability")
+    times, counts = options.grid(T, "--T"), arguments.integers(options.grid(V, "--V"), "V")
+    system, record = options.Source(model, seed, settings, memory_limit).load(qubits, hamiltonian)
+    names, observables = options.observables(observable)
+    result = sk.observability(system, observables, times, counts, overlap, method)
+    scales = _timescales(system, observables)
+    title = f"{output.title(record)}; {', '.join(names)}"
+    plots.observability_map(times, counts, result.value, **scales, title=title).savefig(path)
+    if as_json:
+        setup = {"observables": names, "T": times, "V": counts, "overlap": overlap}
+        answer = {"observability": result.value, "error": result.error, "method": result.method}
+        output.print_json(record | setup | answer | scales | {"figure": str(path)})
+        return
+    print(f"{title}\nKrylov observability (method {result.method}; --json has every point)")
+    rows, columns = (
+        np.unique(np.linspace(0, len(x) - 1, 7).round()).astype(int) for x in (times, counts)
+    )
+    widths = [6] + [15 if result.error.any() else 9] * len(columns)
+    output.print_row(["T \\ V", *counts[columns]], widths)
+    for i in rows:
+        cells = (_uncertain(result.value[i, j], result.error[i, j]) for j in columns)
+        output.print_row([f"{times[i]:.4g}", *cells], widths)
+    print(f"Zeno time {scales['zeno_time']:.4g}, Heisenberg time {scales['heisenberg_time']:.4g}")
+    print(f"Figure: {path}")
+
+
+def _measure(
+    system: sk.System, observables: list[Any], T: float, V: int, overlap: str, method: str
+) -> dict[str, Any]:
+    """One row of `scaling`. The grade of several observables is the dimension of their space."""
+    plan = sk.plan(sk.krylov_dimensions, system, observables, method)
+    start = time.perf_counter()
+    dimensions = sk.krylov_dimensions(system, observables, method)
+    seen = sk.observability(system, observables, T, V, overlap, method)
+    return {
+        "grade": dimensions.lower.sum(),
+        "lower": dimensions.lower.sum(),
+        "upper": dimensions.upper.sum(),
+        "exact": dimensions.exact,
+        "observability": seen.value,
+        "observability_error": seen.error,
+        **_timescales(system, observables),
+        "method": dimensions.method,
+        "seconds": time.perf_counter() - start,
+        "estimated_bytes": round(plan.costs[dimensions.method].bytes),
+    }
+
+
+def _timescales(system: sk.System, observables: list[Any]) -> dict[str, float]:
+    zeno = float(np.mean([sk.zeno_time(system, O) for O in observables]))
+    return {"zeno_time": zeno, "heisenberg_time": sk.heisenberg_time(system)}
+
+
+def _cells(row: dict[str, Any]) -> list[Any]:
+    return [
+        f"D={row['dimension']}" if row["qubits"] is None else row["qubits"],
+        row["lower"] if row["exact"] else f"{row['lower']} to {row['upper']}",
+        _uncertain(row["observability"], row["observability_error"]),
+        f"{row['zeno_time']:.4g}",
+        f"{row['heisenberg_time']:.4g}",
+        f"{row['seconds']:.2f}",
+        memory.format_size(row["estimated_bytes"]),
+    ]
+
+
+def _uncertain(value: float, error: float) -> str:
+    return f"{value:.2f} +- {error:.2g}" if error else f"{value:.4f}"

@@ -1,0 +1,115 @@
+"""Options that the commands share, and what they stand for."""
+
+import inspect
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from typer import Option
+
+from sparsekrylov import arguments
+from sparsekrylov.engines.system import System
+from sparsekrylov.operators.files import load_matrix
+from sparsekrylov.operators.models import MODELS
+
+Model = Annotated[str | None, Option(help=f"{', '.join(MODELS)}.  [default: ising]")]
+Qubits = Annotated[int | None, Option(help="The model's size.")]
+Seed = Annotated[int | None, Option(help="Of the model's couplings or disorder.  [default: 0]")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="A parameter of the model, as in periodic=true."),
+]
+File = Annotated[Path | None, Option(help="A .npy or .npz matrix, in place of a model.")]
+Observables = Annotated[
+    list[str] | None,
+    Option(
+        "--observable",
+        help="A Pauli string such as 'X0 X1', or a matrix file. Repeat for several.  [default: Z0]",
+    ),
+]
+Method = Annotated[str, Option(help="auto, or a method such as spectral or sparse.")]
+Overlap = Annotated[str, Option(help="fidelity or sine.")]
+MemoryLimit = Annotated[str | None, Option(metavar="SIZE", help="Such as 4GB.")]
+Figure = Annotated[
+    Path | None, Option(help="Where the figure goes.  [default: a new COMMAND.png here]")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+GRID = "A number, a list 5,10,20, or a range start:stop or start:stop:count."
+_MOST_POINTS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where Hamiltonians come from: a model at some size, or a file."""
+
+    model: str | None
+    seed: int | None
+    settings: list[str] | None
+    memory_limit: str | None
+
+    def load(self, qubits: int | None, file: Path | None) -> tuple[System, dict[str, Any]]:
+        """The system, and a record of what it is."""
+        if file is not None:
+            if self.model or self.settings or self.seed is not None:
+                raise ValueError("--hamiltonian replaces --model, --seed and --set; give either")
+            system, record = (
+                System(load_matrix(file), self.memory_limit),
+                {"hamiltonian": str(file)},
+            )
+            sites = system.dimension.bit_length() - 1
+            own = sites if system.dimension == 2**sites else None
+            if qubits not in (None, own):
+                raise ValueError(
+                    f"--qubits is {qubits}, but {file} has dimension {system.dimension}"
+                )
+            return system, record | {"qubits": own, "dimension": system.dimension}
+        if qubits is None:
+            raise ValueError("give --qubits for a built-in model, or --hamiltonian for a file")
+        name = (self.model or "ising").lower().replace("-", "_")
+        arguments.one_of(name, "--model", MODELS)
+        parameters = {"seed": self.seed or 0} | self._parameters(name)
+        system = System(MODELS[name](qubits, **parameters), self.memory_limit)
+        return system, {"model": name, **parameters, "qubits": qubits, "dimension": 2**qubits}
+
+    def _parameters(self, model: str) -> dict[str, Any]:
+        known = [p for p in inspect.signature(MODELS[model]).parameters if p not in ("n", "seed")]
+        parameters = {}
+        for setting in self.settings or []:
+            name, _, text = (part.strip() for part in setting.partition("="))
+            arguments.one_of(name, f"a parameter of {model}", known)
+            try:
+                flag = text.lower() in ("true", "false")
+                parameters[name] = json.loads(text.lower()) if flag else float(text)
+            except ValueError:
+                raise ValueError(
+                    f"--set {name}= needs a number, true or false, got {text!r}"
+                ) from None
+        return parameters
+
+
+def observables(texts: list[str] | None) -> tuple[list[str], list[Any]]:
+    """The names of the observables, and the Pauli strings or matrices that they stand for."""
+    names = texts or ["Z0"]
+    return names, [load_matrix(name) if re.search(r"[./\\]", name) else name for name in names]
+
+
+def grid(text: str, name: str) -> np.ndarray:
+    """The numbers in "20", "5,10,20", "4-12", "1:40" (steps of 1) or "1:40:79"."""
+    values = []
+    for item in text.split(","):
+        try:
+            start, *rest = (float(x) for x in re.split(r":|(?<=[\d. ])-", item.strip()))
+            stop = rest[0] if rest else start
+            count = rest[1] if len(rest) == 2 else stop - start + 1
+            if len(rest) > 2 or stop < start or not 1 <= count <= _MOST_POINTS or count % 1:
+                raise ValueError
+        except ValueError:
+            raise ValueError(
+                f"{name} must be a number, a list such as 5,10,20, or a rising range such as 4-12 "
+                f"or start:stop:count, of up to {_MOST_POINTS:,} points; got {text!r}"
+            ) from None
+        values.append(np.linspace(start, stop, int(count)))
+    return np.concatenate(values)

@@ -1,0 +1,59 @@
+"""Tables, JSON and figure files."""
+
+import json
+import math
+import os
+from collections.abc import Iterable
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov.result import Count
+
+_FORMATS = (".png", ".pdf", ".svg", ".eps", ".jpg")
+
+
+def print_json(document: dict[str, Any]) -> None:
+    """Strict JSON, in which an infinite time is null."""
+    print(json.dumps(_plain(document), allow_nan=False))
+
+
+def print_row(cells: Iterable[Any], widths: Iterable[int]) -> None:
+    """One line of a table, clear of any progress bar."""
+    from tqdm import tqdm
+
+    tqdm.write("  ".join(f"{cell!s:>{width}}" for cell, width in zip(cells, widths, strict=False)))
+
+
+def count_record(result: Count) -> dict[str, Any]:
+    return {name: getattr(result, name) for name in ("lower", "upper", "exact", "resolution")}
+
+
+def title(record: dict[str, Any]) -> str:
+    """What a record from `Source.load` describes, in words."""
+    name = record.get("model") or record["hamiltonian"]
+    hidden = ("model", "hamiltonian", "dimension" if record.get("qubits") else "qubits")
+    return ", ".join([name, *(f"{key} {record[key]}" for key in record if key not in hidden)])
+
+
+def figure_path(given: Path | None, command: str) -> Path:
+    """Checked before any work is done. The default never replaces a file."""
+    names = (Path(f"{command}{f'-{number}' * (number > 1)}.png") for number in count(1))
+    path = given.expanduser() if given else next(name for name in names if not name.exists())
+    if path.suffix.lower() not in _FORMATS:
+        raise ValueError(f"--figure must end in one of {', '.join(_FORMATS)}, got {path}")
+    if not path.parent.is_dir() or path.is_dir() or not os.access(path.parent, os.W_OK):
+        raise ValueError(f"cannot write the figure {path}; choose another place with --figure")
+    return path
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and math.isinf(value) else value

@@ -1,0 +1,85 @@
+"""Figures. Each is a matplotlib `Figure` of its own, so pyplot and its back end are untouched."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+BLUE, ORANGE = "#0072B2", "#D55E00"  # told apart with every common colour blindness
+
+
+def scaling(rows: Sequence[Mapping[str, Any]], title: str = "") -> "Figure":
+    """Four panels against size, from the rows of `sparsekrylov scaling --json`."""
+    figure = _figure(title, 9, 6.5)
+    (grade, seen), (times, cost) = figure.subplots(2, 2)
+    rows = sorted(rows, key=lambda row: row["dimension"])
+
+    def column(name: str) -> np.ndarray:
+        return np.array([row[name] for row in rows], float)
+
+    size, lower, upper = np.log2(column("dimension")), column("lower"), column("upper")
+    grade.semilogy(size, lower, "o-", color=BLUE, label="lower bound")
+    if (upper > lower).any():
+        grade.semilogy(size, upper, "v:", color=ORANGE, markersize=4, label="upper bound")
+        grade.legend()
+    seen.errorbar(
+        size, column("observability"), column("observability_error"), fmt="o-", color=BLUE
+    )
+    times.plot(size, column("heisenberg_time"), "o-", color=BLUE, label="Heisenberg")
+    times.plot(size, column("zeno_time"), "s--", color=ORANGE, label="Zeno")
+    if np.isfinite([column("heisenberg_time"), column("zeno_time")]).any():
+        times.set_yscale("log")
+    times.legend()
+    cost.semilogy(size, column("seconds"), "o-", color=BLUE)
+    labels = "Krylov grade", "Krylov observability", r"time ($\hbar = 1$)", "run time (s)"
+    for axes, label in zip((grade, seen, times, cost), labels, strict=True):
+        axes.set(xlabel=r"qubits, $\log_2 D$", ylabel=label)
+        axes.locator_params(axis="x", integer=True)
+    return figure
+
+
+def observability_map(
+    T: Any, V: Any, values: Any, zeno_time: float, heisenberg_time: float, title: str = ""
+) -> "Figure":
+    """The heat map of `values[T, V]`, with the Zeno line T = tau V and the Heisenberg time."""
+    figure = _figure(title, 7, 5.5)
+    axes = figure.subplots()
+    (T, rows), (V, columns) = np.unique(T, return_index=True), np.unique(V, return_index=True)
+    values = np.reshape(values, (-1, np.shape(values)[-1]))[np.ix_(rows, columns)]
+    x, y = _edges(T), _edges(V)
+    mesh = axes.pcolormesh(x, y, values.T, cmap="viridis", rasterized=True)
+    figure.colorbar(mesh, label="Krylov observability")
+    zeno = rf"Zeno line $T = \tau_z V$, $\tau_z$ = {zeno_time:.3g}"
+    axes.plot(
+        zeno_time * y[[0, -1]] if np.isfinite(zeno_time) else [np.nan] * 2,
+        y[[0, -1]],
+        color=ORANGE,
+        linewidth=2.5,
+        label=zeno,
+    )
+    beyond = "" if x[0] <= heisenberg_time <= x[-1] else " (off the map)"
+    heisenberg = f"Heisenberg time {heisenberg_time:.3g}{beyond}"
+    axes.plot([heisenberg_time] * 2, y[[0, -1]], "k--", linewidth=2, label=heisenberg)
+    axes.set(
+        xlabel="clock cycle $T$", ylabel="samples per cycle $V$", xlim=x[[0, -1]], ylim=y[[0, -1]]
+    )
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def _figure(title: str, width: float, height: float) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure((width, height), dpi=150, layout="constrained")
+    figure.suptitle(title.replace("$", r"\$"), wrap=True)
+    return figure
+
+
+def _edges(centres: np.ndarray) -> np.ndarray:
+    half = np.diff(centres) / 2 if len(centres) > 1 else np.array([0.5])
+    return np.concatenate(
+        [centres[:1] - half[0], centres + np.append(half, half[-1])[: len(centres)]]
+    )

@@ -1,0 +1,121 @@
+"""The definitions, written plainly and slowly. They share no code with the library."""
+
+from functools import reduce
+
+import numpy as np
+from scipy.linalg import expm
+
+PAULI = {
+    "I": np.eye(2),
+    "X": np.array([[0, 1], [1, 0]]),
+    "Y": np.array([[0, -1j], [1j, 0]]),
+    "Z": np.diag([1, -1]),
+}
+PRIME = 1_000_000_009  # 1 mod 4, so that -1 has a square root
+ROOT_OF_MINUS_ONE = 430_477_711
+
+
+def pauli(n, terms):
+    total = np.zeros((2**n, 2**n), complex)
+    for string, coefficient in ({terms: 1} if isinstance(terms, str) else terms).items():
+        letters = {int(factor[1:]): factor[0] for factor in string.split()}
+        total += coefficient * reduce(np.kron, [PAULI[letters.get(i, "I")] for i in range(n)])
+    return total
+
+
+def evolve(H, O, t):
+    U = expm(1j * t * H)
+    return U @ O @ U.conj().T
+
+
+def fidelity(A, B):
+    return abs(np.trace(A.conj().T @ B)) / np.linalg.norm(A) / np.linalg.norm(B)
+
+
+def autocorrelation(H, O, times):
+    return np.array([np.trace(O @ evolve(H, O, t)).real for t in times]) / np.trace(O @ O).real
+
+
+def dimensions(H, observables):
+    """Algorithm 1, by the rank of the growing list of snapshots."""
+    rng = np.random.default_rng(1)
+    energies, vectors = np.linalg.eigh(H)
+    observables = [vectors.conj().T @ O @ vectors / np.linalg.norm(O) for O in observables]
+    kept, counts, idle = [], [0] * len(observables), 0
+    while idle < 5:
+        phases = np.exp(1j * rng.uniform(0, 2000) / (np.ptp(energies) or 1) * energies)
+        idle += 1
+        for k, O in enumerate(observables):
+            snapshot = (np.outer(phases, phases.conj()) * O).ravel()
+            if np.linalg.matrix_rank([*kept, snapshot], tol=1e-10) > len(kept):
+                kept.append(snapshot)
+                counts[k], idle = counts[k] + 1, 0
+    return counts
+
+
+def observability(H, observables, T, V, f=fidelity, counts=None):
+    """Definition 1, with every overlap computed."""
+    total = 0
+    for O, M in zip(observables, counts or dimensions(H, observables), strict=True):
+        R = min(V, M)
+        samples = [evolve(H, O, j * T / R) for j in range(1, R + 1)]
+        total += (R > 0) + sum(1 - f(samples[j], samples[j + 1]) for j in range(R - 1))
+    return total
+
+
+def exact_grade(H, O):
+    """For integer entries: the order of the recurrence of <probe, L^k O> modulo a prime."""
+    real, imag = np.rint(H.real).astype(np.int64), np.rint(H.imag).astype(np.int64)
+    X = (np.rint(O.real) + ROOT_OF_MINUS_ONE * np.rint(O.imag)).astype(np.int64) % PRIME
+    probe = np.random.default_rng(0).integers(PRIME, size=H.shape)
+    length = 2 * H.size + 10
+    sequence = np.zeros(length, np.int64)
+    current, previous = np.zeros((2, length + 1), np.int64)
+    current[0] = previous[0] = 1
+    order, shift, last = 0, 1, 1
+    for k in range(length):  # Berlekamp-Massey
+        sequence[k] = (probe * X % PRIME).sum() % PRIME
+        X = (real @ X - X @ real + (imag @ X - X @ imag) % PRIME * ROOT_OF_MINUS_ONE) % PRIME
+        miss = int((current[: order + 1] * sequence[k::-1][: order + 1] % PRIME).sum() % PRIME)
+        if miss:
+            before = current.copy()
+            current[shift:] -= miss * pow(last, -1, PRIME) % PRIME * previous[:-shift]
+            current %= PRIME
+            if 2 * order <= k:
+                order, previous, last, shift = k + 1 - order, before, miss, 0
+        shift += 1
+        if k > 2 * order + 8:
+            break
+    return order
+
+
+def partial_trace(matrix, keep):
+    n = len(matrix).bit_length() - 1
+    columns = [n + i if i in keep else i for i in range(n)]
+    tensor = np.einsum(
+        matrix.reshape([2] * 2 * n), [*range(n), *columns], [*keep, *(n + i for i in keep)]
+    )
+    return tensor.reshape(2 ** len(keep), -1)
+
+
+def random_hermitian(rng, size, kind):
+    """A "real", "complex", "degenerate" or "blocks" matrix."""
+    A = rng.normal(size=(size, size)) + (kind != "real") * 1j * rng.normal(size=(size, size))
+    if kind == "degenerate":
+        U = np.linalg.qr(A)[0]
+        A = U * rng.integers(0, 4, size) @ U.conj().T
+    if kind == "blocks":
+        labels = rng.integers(0, max(size // 4, 2), size)
+        A *= labels[:, None] == labels
+    A = (A + A.conj().T) / 2
+    return A.real if kind == "real" else A
+
+
+def random_terms(rng, n, count, largest=3):
+    """Integer multiples of random Pauli strings on one or two sites."""
+    terms = {}
+    for _ in range(count):
+        sites = sorted(rng.choice(n, rng.integers(1, min(n, 2) + 1), replace=False))
+        string = " ".join(f"{rng.choice(list('XYZ'))}{site}" for site in sites)
+        terms[string] = int(rng.integers(1, largest + 1) * rng.choice([-1, 1]))
+    return terms
