@@ -86,7 +86,7 @@ def _factors(text: Any, qubits: int, name: str) -> tuple[str, list[int]]:
     if not isinstance(text, str):
         raise TypeError(f"{name} must have Pauli strings such as 'X0 X1' as keys, got {text!r}")
     clean = text.strip().upper()
-    if not re.fullmatch(rf"I?|{_FACTOR}([\s*]*{_FACTOR})*", clean):
+    if not re.fullmatch(rf"I|{_FACTOR}([\s*]*{_FACTOR})*", clean):
         raise ValueError(f"{name} must be a Pauli string such as 'Z0' or 'X0 X1', got {text!r}")
     factors = re.findall(_FACTOR, clean)
     sites = [int(site) for _, site in factors]
