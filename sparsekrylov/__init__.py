@@ -2,19 +2,25 @@
 
 from sparsekrylov.engines.choice import plan
 from sparsekrylov.engines.system import System
+from sparsekrylov.krylov.complexity import krylov_complexity, spread_complexity
 from sparsekrylov.krylov.evolution import autocorrelation, evolve, iter_evolve
+from sparsekrylov.krylov.lanczos import lanczos_coefficients
 from sparsekrylov.krylov.observability import observability
 from sparsekrylov.krylov.spaces import krylov_basis, krylov_dimensions, krylov_grade
 from sparsekrylov.krylov.timescales import heisenberg_time, zeno_time
 from sparsekrylov.operators.algebra import fidelity, partial_trace
 from sparsekrylov.operators.files import load_matrix
+from sparsekrylov.operators.floquet import Floquet
 from sparsekrylov.operators.models import hamiltonian, ising, mixed_field_ising, xxz
-from sparsekrylov.result import Count, InexactWarning, Observability, Result
+from sparsekrylov.result import Complexity, Count, InexactWarning, Lanczos, Observability, Result
 
 __version__ = "0.1.0"
 __all__ = [
+    "Complexity",
     "Count",
+    "Floquet",
     "InexactWarning",
+    "Lanczos",
     "Observability",
     "Result",
     "System",
@@ -26,13 +32,16 @@ __all__ = [
     "ising",
     "iter_evolve",
     "krylov_basis",
+    "krylov_complexity",
     "krylov_dimensions",
     "krylov_grade",
+    "lanczos_coefficients",
     "load_matrix",
     "mixed_field_ising",
     "observability",
     "partial_trace",
     "plan",
+    "spread_complexity",
     "xxz",
     "zeno_time",
 ]

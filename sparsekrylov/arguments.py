@@ -36,6 +36,13 @@ def integer(value: Any, name: str, minimum: int = 1) -> int:
     return _single(integers(value, name, minimum), name)
 
 
+def seed(value: Any) -> np.random.SeedSequence:
+    try:
+        return np.random.SeedSequence(value)
+    except (TypeError, ValueError):
+        raise ValueError(f"seed must be a non-negative integer or None, got {value!r}") from None
+
+
 def expect(good: np.ndarray, array: np.ndarray, name: str, expected: str) -> None:
     """Raise ValueError with the first entry of `array` that is not `good`."""
     if not good.all():

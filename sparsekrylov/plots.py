@@ -8,6 +8,8 @@ import numpy as np
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from sparsekrylov.result import Result
+
 BLUE, ORANGE = "#0072B2", "#D55E00"  # told apart with every common colour blindness
 
 
@@ -67,6 +69,28 @@ def observability_map(
         xlabel="clock cycle $T$", ylabel="samples per cycle $V$", xlim=x[[0, -1]], ylim=y[[0, -1]]
     )
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def lanczos(b: "Result", times: Any, K: "Result", title: str = "") -> "Figure":
+    """The coefficients b_n and the complexity K(t), each with its error as a band."""
+    figure = _figure(title, 10, 4)
+    left, right = figure.subplots(1, 2)
+    order, n = np.argsort(times), np.arange(1, len(b) + 1)
+    curves = [(left, n, b.value, b.error), (right, times[order], K.value[order], K.error[order])]
+    for axes, x, y, error in curves:
+        axes.plot(x, y, ".-" if len(x) <= 100 else "-", color=BLUE, linewidth=1)
+        if (error > 1e-3 * y).any():
+            band = np.maximum(y - error, 0), y + error
+            axes.fill_between(
+                x, *band, color=ORANGE, alpha=0.3, linewidth=0, label="rounding error"
+            )
+            axes.set_ylim(0, 1.5 * y.max())
+            axes.legend()
+    left.set(
+        xlabel="$n$", ylabel="Lanczos coefficient $b_n$", xscale="log" if len(n) > 300 else "linear"
+    )
+    right.set(xlabel=r"time $t$ ($\hbar = 1$)", ylabel="Krylov complexity $K(t)$")
     return figure
 
 

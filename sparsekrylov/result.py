@@ -1,8 +1,9 @@
 """Answers together with their evidence."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,10 @@ class Result(NDArrayOperatorsMixin):
         for name, field in vars(self).items():
             if isinstance(field, np.ndarray | np.generic) and field.ndim == 0:
                 object.__setattr__(self, name, field.item())
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.shape(self.value)
 
     def _number(self) -> Any:
         return self.value
@@ -60,6 +65,9 @@ class Result(NDArrayOperatorsMixin):
 
     def __complex__(self) -> complex:
         return complex(self._number())
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(self._number(), digits)
 
     def __bool__(self) -> bool:
         return bool(self._number())
@@ -116,6 +124,27 @@ class Observability(Result):
     """Krylov observability; `per_observable[k]` is observable k's share of `value`."""
 
     per_observable: np.ndarray
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Lanczos(Result):
+    """b_1, b_2, ..., and what the computation showed of the `grade`, at which they end."""
+
+    grade: Count
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Complexity(Result):
+    """The mean site of a wave packet on the Lanczos chain, and its Shannon `entropy`."""
+
+    entropy: Any
+    entropy_error: Any
+    _packet: Callable[[], np.ndarray]
+
+    @cached_property
+    def amplitudes(self) -> np.ndarray:
+        """Of shape `times.shape + (sites,)`. They are computed when first asked for."""
+        return self._packet()
 
 
 def _brief(value: Any) -> str:

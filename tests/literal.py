@@ -1,5 +1,7 @@
 """The definitions, written plainly and slowly. They share no code with the library."""
 
+import math
+from fractions import Fraction
 from functools import reduce
 
 import numpy as np
@@ -87,6 +89,43 @@ def exact_grade(H, O):
         if k > 2 * order + 8:
             break
     return order
+
+
+def exact_lanczos(H, O, count):
+    """b_1, b_2, ... for real integer matrices, in exact arithmetic."""
+    H, now = (np.rint(A.real).astype(int).astype(object) for A in (H, O))
+    before, norm_before, b = now * 0, 1, []
+    for _ in range(count):
+        norm = (now * now).sum()
+        image = H @ now - now @ H
+        new = image * norm_before - before * (before * image).sum()
+        if not new.any():
+            break
+        b.append(math.sqrt(Fraction((new * new).sum(), norm * norm_before**2)))
+        before, norm_before, now = now, norm, new // math.gcd(*new.ravel())
+    return np.array(b)
+
+
+def krylov_vectors(apply, start, count):
+    """Gram-Schmidt on powers. It is right while the Krylov space is all that `apply` can reach."""
+    vectors = [start / np.linalg.norm(start)]
+    while len(vectors) < count:
+        new = apply(vectors[-1])
+        for _ in range(2):
+            new = new - sum(np.vdot(old, new) * old for old in vectors)
+        vectors.append(new / np.linalg.norm(new))
+    return np.array(vectors)
+
+
+def floquet_dimensions(U, observables):
+    kept, counts = [], [0] * len(observables)
+    for _ in range(U.size + 1):
+        for k, O in enumerate(observables):
+            if np.linalg.matrix_rank([*kept, O.ravel()], tol=1e-10) > len(kept):
+                kept.append(O.ravel())
+                counts[k] += 1
+        observables = [U.conj().T @ O @ U for O in observables]
+    return counts
 
 
 def partial_trace(matrix, keep):

@@ -54,6 +54,22 @@ def test_observability(run):
     assert "12.0559" in run("observability --qubits 4 -T 20 -V 30")
 
 
+def test_lanczos(run):
+    answer = run("lanczos --qubits 3 --times 0,1 --json")
+    assert len(answer["b"]) == len(answer["b_error"]) == 24
+    assert answer["b"][0] == pytest.approx(1 / sk.zeno_time(sk.ising(3), "Z0"))
+    assert answer["complexity"] == pytest.approx(
+        sk.krylov_complexity(sk.ising(3), "Z0", [0, 1]).value
+    )
+    assert Path("lanczos.png").exists()
+    assert "0 coefficients; grade 1" in run("lanczos --qubits 2 --observable I")
+
+
+def test_ranges(run):
+    answer = run("observability --qubits 2 -T 0.5:3 -V 1:120:4 --json")
+    assert (answer["T"], answer["V"]) == ([0.5, 1.5, 2.5], [1, 41, 80, 120])
+
+
 def test_an_infinite_time_is_null(run):
     np.save("H.npy", np.eye(2))
     assert run("observability --hamiltonian H.npy --json")["zeno_time"] is None
@@ -80,7 +96,7 @@ def test_matrix_files(run):
         ("grade --qubits 3 --observable Z3", "out of range"),
         ("grade --qubits 40", "memory"),
         ("scaling --qubits 4-40", "memory"),
-        ("grade --qubits 10 --memory-limit 1MB", "1 MB is available"),
+        ("grade --qubits 10 --method spectral --memory-limit 1MB", "1 MB is available"),
         ("grade --qubits 3 --model potts", "--model must be one of"),
         ("grade --qubits 3 --set delta=1", "a parameter of ising"),
         ("grade --hamiltonian missing.npz", "cannot read missing.npz"),

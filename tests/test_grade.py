@@ -13,8 +13,11 @@ def ising_grade(n):
     return 4**n // 2 - 2**n + 1
 
 
-@pytest.mark.parametrize("method", ["auto", "spectral"])
-@pytest.mark.parametrize(("model", "O", "grade"), RESOLVED)
+@pytest.mark.parametrize(
+    ("model", "O", "grade", "method"),
+    [(*case, method) for case in GRADES for method in ("auto", "modular")]
+    + [(*case, "spectral") for case in RESOLVED],
+)
 def test_reference_grades_are_exact(model, O, grade, method):
     result = sk.krylov_grade(MODELS[model], O, method)
     assert (result.lower, result.upper, result.exact) == (grade, grade, True)
@@ -55,6 +58,8 @@ def test_brackets_hold_the_exact_grade(seed):
     for method in ["spectral", "sparse"] if seed < 15 else ["spectral"]:
         result = sk.krylov_grade(H, O, method)
         assert result.lower <= grade <= result.upper
+    result = sk.krylov_grade(np.pi * H + np.eye(2**n) / 7, O / 3)
+    assert (result.lower, result.upper, result.method) == (grade, grade, "modular")
 
 
 @pytest.mark.parametrize("method", ["spectral", "sparse"])
@@ -77,6 +82,36 @@ def test_a_small_parameter_widens_the_bracket(n, couplings, O, method):
 def test_the_ferromagnets_doublets_are_not_taken_for_degenerate():
     result = sk.krylov_grade(MODELS["ferromagnet8"], "Z0", "spectral")
     assert result.lower <= 113 <= result.upper
+
+
+@pytest.mark.parametrize(("n", "h"), [(5, 3e-4), (6, 1e-4), (7, 1e-3), (8, 1e-3), (8, 3e-3)])
+def test_a_weak_field_still_splits_the_parity_doublets(n, h):
+    result = sk.krylov_grade(sk.ising(n, h), "Z0")
+    assert result.lower <= result.upper == ising_grade(n)
+
+
+@pytest.mark.parametrize(
+    ("terms", "O"),
+    [
+        ({"Z1": 2, "Z2": -10, "Y1": 2, "X1 Y2": -1, "X1 Z2": -300, "Y0 Y1": -10}, "X1"),
+        ({"Y0 Y2": -1, "Y0": -300, "Y1": 1, "Y0 Z1": 10, "X0": 2}, "Z0"),
+    ],
+)
+def test_snapshots_do_not_overlook_slow_frequencies(terms, O):
+    H = literal.pauli(3, terms)
+    result = sk.krylov_grade(H, O, "sparse")
+    assert result.lower <= literal.exact_grade(H, literal.pauli(3, O)) <= result.upper
+
+
+def test_modular_takes_decimals_and_refuses_what_is_not_rational():
+    result = sk.krylov_grade(sk.mixed_field_ising(5), "Z2")  # chaotic5, divided by 20
+    assert (result.value, result.method, result.resolution) == (513, "modular", 0)
+    assert sk.krylov_grade(sk.mixed_field_ising(9), "Z0").method == "spectral"
+    bound = sk.krylov_grade(sk.mixed_field_ising(7), "Z0", "modular", max_dimension=50)
+    assert bound.lower == 50 < bound.upper
+    for H in (sk.ising(3), sk.hamiltonian(2, {"Z0": 1, "X0 X1": 1e-20})):
+        with pytest.raises(ValueError, match="rational"):
+            sk.krylov_grade(H, "Z0", "modular")
 
 
 def test_elements_that_sink_into_the_noise_widen_the_bracket():

@@ -25,10 +25,10 @@ def test_jobs_that_cannot_fit_are_refused(call, message):
 def test_the_users_limit(monkeypatch):
     H = sk.ising(10)
     with pytest.raises(MemoryError, match="20 MB is available"):
-        sk.krylov_grade(sk.System(H, memory_limit="20MB"), "Z0")
+        sk.krylov_grade(sk.System(H, memory_limit="20MB"), "Z0", "spectral")
     monkeypatch.setenv("SPARSEKRYLOV_MEMORY_LIMIT", "20 MB")
     with pytest.raises(MemoryError, match="20 MB is available"):
-        sk.krylov_grade(H, "Z0")
+        sk.krylov_grade(H, "Z0", "spectral")
     assert sk.krylov_grade(sk.System(H, memory_limit="1GiB"), "Z0").exact
 
 

@@ -67,6 +67,8 @@ def test_the_error_covers_a_doubtful_dimension():
     true = 1 + 112 * (1 - abs(float(sk.autocorrelation(H, O, 3 / 113))))
     assert result.error[0] == 0
     assert 0 < abs(result.value[1] - true) <= result.error[1]
+    certified = sk.observability(H, O, 3, 120)
+    assert (certified.value, certified.error) == (pytest.approx(true), 0)
 
 
 def test_a_huge_v_costs_nothing():
@@ -83,6 +85,11 @@ def test_timescales(kind, size):
     for scale in (1, 1e-20):
         assert sk.zeno_time(scale * H, O) * scale == pytest.approx(zeno)
         assert sk.heisenberg_time(scale * H) * scale == pytest.approx(heisenberg, rel=1e-10)
+
+
+def test_the_heisenberg_time_where_levels_crowd_at_an_end():
+    H = np.diag(np.logspace(-8, 0, 300)) + 1e-9 * (np.eye(300, k=1) + np.eye(300, k=-1))
+    assert sk.heisenberg_time(H) == pytest.approx(2 * np.pi * 299 / np.ptp(np.linalg.eigvalsh(H)))
 
 
 def test_the_zeno_time_sets_the_first_decay():

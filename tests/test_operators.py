@@ -4,7 +4,7 @@ import pytest
 import qutip
 from qiskit.quantum_info import Operator, SparsePauliOp, Statevector
 from quspin.basis import spin_basis_1d, spin_basis_general
-from quspin.operators import hamiltonian
+from quspin.operators import hamiltonian, quantum_LinearOperator
 from references import ISING4_TERMS
 from scipy import sparse
 
@@ -61,6 +61,8 @@ FORMS = {
     "list": MATRIX.tolist,
     "fortran": lambda: np.asfortranarray(MATRIX),
     "coo_matrix": lambda: sparse.coo_matrix(MATRIX),
+    "dok_array": lambda: sparse.dok_array(MATRIX),
+    "matrix-free": lambda: sk.hamiltonian(3, TERMS, matrix_free=True),
     "csc_array": lambda: sparse.csc_array(MATRIX),
     "quspin": quspin_form,
     "quspin without a basis": lambda: hamiltonian([MATRIX], []),
@@ -98,6 +100,7 @@ SHIFT = (np.arange(6) + 1) % 6
     "basis",
     [
         spin_basis_1d(6, Nup=3),
+        spin_basis_1d(6, Nup=3, kblock=None, pblock=1),
         spin_basis_1d(6, Nup=2, kblock=1),
         spin_basis_1d(6, Nup=3, kblock=0, pblock=1, zblock=1),
         spin_basis_1d(6, kblock=2, pblock=-1),
@@ -130,6 +133,45 @@ def test_operators_from_another_sector_or_other_sites_are_refused():
         sk.krylov_grade(ring(spin_basis_1d(6, Nup=2)), ring(spin_basis_1d(6, Nup=4)))
     with pytest.raises(ValueError, match="spin-1/2"):
         sk.krylov_grade(ring(spin_basis_1d(2, S="3/2"), 2), "Z0")
+
+
+def test_quspin_operators_that_leave_the_sector_are_refused():
+    basis = spin_basis_1d(6, kblock=0)
+    with pytest.raises(ValueError, match="leaves the symmetry sector"):
+        sk.krylov_grade(ring(basis), hamiltonian([["z", [[1, 0]]]], [], basis=basis, **QUIET))
+    basis = spin_basis_1d(6, Nup=3)
+    xx, yy = (hamiltonian([[p, [[1, 0, 1]]]], [], basis=basis, **QUIET) for p in ("xx", "yy"))
+    assert sk.zeno_time(ring(basis), xx + yy) == pytest.approx(
+        sk.zeno_time(ring(basis), {"X0 X1": 1, "Y0 Y1": 1})
+    )
+
+
+def test_sites_that_are_not_qubits_are_never_taken_for_qubits():
+    cavity = qutip.tensor(qutip.num(4), qutip.sigmax())
+    with pytest.raises(ValueError, match="spin-1/2"):
+        sk.krylov_grade(cavity, "X1")
+    for state in (cavity, ring(spin_basis_1d(6, zblock=1))):
+        with pytest.raises(ValueError, match="needs qubits"):
+            sk.partial_trace(state, [0])
+
+
+@pytest.mark.parametrize("change", ["none", "transpose", "diagonal"])
+@pytest.mark.parametrize("options", [{"pauli": 1}, {"pauli": 0}, {"pauli": -1}, {"Nup": 2}])
+def test_quspins_matrix_free_operators_mean_what_they_do(options, change):
+    static = [
+        ["+-", [[1 + 2j, 0, 3]]],
+        ["-+", [[1 - 2j, 0, 3]]],
+        ["zz", [[0.3, 1, 2]]],
+        ["z", [[1, 4]]],
+    ]
+    H = quantum_LinearOperator(static, basis=spin_basis_1d(5, **options), **QUIET)
+    if change == "transpose":
+        H = H.T
+    if change == "diagonal":
+        H.set_diagonal(np.arange(H.Ns, dtype=complex))
+    system = sk.System(H)
+    np.testing.assert_allclose(system.generator.matrix.toarray(), H.dot(np.eye(H.Ns)), atol=1e-13)
+    assert bool(system.generator.paulis) == (change == "none" and "pauli" in options)
 
 
 def test_fidelity():

@@ -41,6 +41,18 @@ def test_dimensions_follow_the_literal_algorithm(seed):
         assert (capped.upper >= expected).all()
 
 
+def test_rounding_does_not_pass_for_independence_among_many_observables():
+    H = sk.hamiltonian(3, {"Y0 Y2": 3, "Y0": 3, "Z0": 1, "Z0 X1": 2, "Z2": 1})
+    observables = [
+        {"X0 Y2": -3, "Z0": 3},
+        {"X1 Y2": 1, "X1 X2": -3},
+        {"X1 X2": -3, "Z0 Y2": 3},
+        {"X0 X2": 2},
+        {"X1 Y2": 1, "Z0 Z2": -2},
+    ]
+    assert list(sk.krylov_dimensions(H, observables)) == [6, 5, 6, 6, 5]
+
+
 def test_even_splits_are_exact_at_sizes_that_no_basis_reaches():
     H = sk.System(sk.ising(9))
     assert list(sk.krylov_dimensions(H, sites(4))) == [32641] * 4

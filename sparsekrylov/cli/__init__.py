@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (krylov.scaling, krylov.grade, krylov.observability):
+for command in (krylov.scaling, krylov.grade, krylov.observability, krylov.lanczos):
     app.command()(command)
 
 

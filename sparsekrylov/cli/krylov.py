@@ -1,4 +1,4 @@
-"""The commands `scaling`, `grade` and `observability`."""
+"""The commands `scaling`, `grade`, `observability` and `lanczos`."""
 
 import time
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy as np
 from typer import Option
 
 import sparsekrylov as sk
-from sparsekrylov import arguments, memory, plots, progress
+from sparsekrylov import memory, plots, progress
 from sparsekrylov.cli import options, output
 
 _COLUMNS = {
@@ -18,7 +18,7 @@ _COLUMNS = {
     "Zeno time": 9,
     "Heisenberg time": 15,
     "seconds": 7,
-    "memory": 8,
+    "est. memory": 11,
 }
 
 
@@ -49,13 +49,13 @@ def scaling(
     )
     if hamiltonian and qubits:
         raise ValueError("--hamiltonian replaces --qubits; give either")
-    sizes = np.unique(arguments.integers(options.grid(qubits or "4-10", "--qubits"), "--qubits"))
+    sizes = np.unique(options.grid(qubits or "4-10", "--qubits", whole=True))
     cases: list[Any] = [(None, f) for f in hamiltonian or []] or [(int(n), None) for n in sizes]
     for case in cases if hamiltonian else (cases[0], cases[-1]):  # fail now, not after the rest
         system = source.load(*case)[0]
         sk.plan(sk.observability, system, observables, T, V, overlap, method).require()
-        sk.plan(sk.krylov_dimensions, system, observables, method).require()
-    sk.observability(sk.ising(3), "Z0", 1, 2, method=method)  # loads the kernels, untimed
+        sk.plan(sk.krylov_grade, system, observables[0], method).require()
+    _measure(sk.System(sk.ising(3)), ["Z0"], 1, 2, overlap, method)  # loads the kernels, untimed
     if not as_json:
         output.print_row(_COLUMNS, _COLUMNS.values())
     rows = []
@@ -71,7 +71,8 @@ def scaling(
         setup = {"observables": names, "T": T, "V": V, "overlap": overlap}
         output.print_json(setup | {"rows": rows, "figure": str(path)})
     else:
-        print(f"Observability of {', '.join(names)} at T = {T:g}, V = {V}. Figure: {path}")
+        print(f"Grade of {names[0]}; observability of {', '.join(names)} at T = {T:g}, V = {V}.")
+        print(f"Figure: {path}")
 
 
 def grade(
@@ -88,15 +89,13 @@ def grade(
 ) -> None:
     """The Krylov grade of one observable."""
     system, record = options.Source(model, seed, settings, memory_limit).load(qubits, hamiltonian)
-    names, observables = options.observables(observable)
-    if len(names) > 1:
-        raise ValueError("grade takes one --observable; `observability` takes several")
-    result = sk.krylov_grade(system, observables[0], method, max_dimension)
+    name, O = options.observable(observable, "grade")
+    result = sk.krylov_grade(system, O, method, max_dimension)
     if as_json:
-        answer = {"observable": names[0], "grade": result.lower, "method": result.method}
+        answer = {"observable": name, "grade": result.lower, "method": result.method}
         output.print_json(record | answer | output.count_record(result))
     else:
-        print(f"{output.title(record)}\nKrylov grade of {names[0]}: {result}")
+        print(f"{output.title(record)}\nKrylov grade of {name}: {result}")
         kind = "exact" if result.exact else "a bracket"
         print(f"({kind}; method {result.method}, frequency resolution {result.resolution:.1g})")
 
@@ -112,16 +111,17 @@ def observability(
     V: Annotated[str, Option("--V", "-V", help="Samples per clock cycle, likewise.")] = "1:120",
     overlap: options.Overlap = "fidelity",
     method: options.Method = "auto",
+    samples: options.Samples = None,
     memory_limit: options.MemoryLimit = None,
     figure: options.Figure = None,
     as_json: options.Json = False,
 ) -> None:
     """Krylov observability on a (T, V) grid: a table and a heat map."""
     path = output.figure_path(figure, "observability")
-    times, counts = options.grid(T, "--T"), arguments.integers(options.grid(V, "--V"), "V")
+    times, counts = options.grid(T, "--T"), options.grid(V, "--V", whole=True)
     system, record = options.Source(model, seed, settings, memory_limit).load(qubits, hamiltonian)
     names, observables = options.observables(observable)
-    result = sk.observability(system, observables, times, counts, overlap, method)
+    result = sk.observability(system, observables, times, counts, overlap, method, samples)
     scales = _timescales(system, observables)
     title = f"{output.title(record)}; {', '.join(names)}"
     plots.observability_map(times, counts, result.value, **scales, title=title).savefig(path)
@@ -131,9 +131,7 @@ def observability(
         output.print_json(record | setup | answer | scales | {"figure": str(path)})
         return
     print(f"{title}\nKrylov observability (method {result.method}; --json has every point)")
-    rows, columns = (
-        np.unique(np.linspace(0, len(x) - 1, 7).round()).astype(int) for x in (times, counts)
-    )
+    rows, columns = _some(times), _some(counts)
     widths = [6] + [15 if result.error.any() else 9] * len(columns)
     output.print_row(["T \\ V", *counts[columns]], widths)
     for i in rows:
@@ -143,25 +141,71 @@ def observability(
     print(f"Figure: {path}")
 
 
+def lanczos(
+    qubits: options.Qubits = None,
+    model: options.Model = None,
+    seed: options.Seed = None,
+    settings: options.Settings = None,
+    hamiltonian: options.File = None,
+    observable: options.Observables = None,
+    count: Annotated[
+        int | None, Option(help="How many coefficients.  [default: all to 8 qubits, then 100]")
+    ] = None,
+    times: Annotated[str, Option(help=f"For K(t). {options.GRID}")] = "0:10:201",
+    method: options.Method = "auto",
+    memory_limit: options.MemoryLimit = None,
+    figure: options.Figure = None,
+    as_json: options.Json = False,
+) -> None:
+    """Lanczos coefficients b_n and Krylov complexity K(t): tables and a figure."""
+    path, t = output.figure_path(figure, "lanczos"), options.grid(times, "--times")
+    system, record = options.Source(model, seed, settings, memory_limit).load(qubits, hamiltonian)
+    name, O = options.observable(observable, "lanczos")
+    count = 100 if count is None and system.dimension > 256 else count
+    b = sk.lanczos_coefficients(system, O, count, method)
+    K = sk.krylov_complexity(system, O, t, method)
+    title = f"{output.title(record)}; {name}"
+    plots.lanczos(b, t, K, title).savefig(path)
+    if as_json:
+        setup = {"observable": name, "method": b.method, "grade": output.count_record(b.grade)}
+        chain = {"b": b.value, "b_error": b.error, "times": t, "complexity": K.value}
+        packet = {"complexity_error": K.error, "entropy": K.entropy, "figure": str(path)}
+        output.print_json(record | setup | chain | packet)
+        return
+    print(f"{title}\n{len(b)} coefficients; grade {b.grade} (method {b.method}; --json has all)")
+    output.print_row(["n", "b_n"], [8, 18])
+    for i in np.unique(np.geomspace(1, len(b), 12).round().astype(int)) if len(b) else []:
+        output.print_row([i, _uncertain(b.value[i - 1], b.error[i - 1])], [8, 18])
+    output.print_row(["t", "K(t)"], [8, 18])
+    for i in _some(t):
+        output.print_row([f"{t[i]:.4g}", _uncertain(K.value[i], K.error[i])], [8, 18])
+    print(f"Figure: {path}")
+
+
+def _some(values: np.ndarray) -> np.ndarray:
+    """Evenly spread indices, few enough to print."""
+    return np.unique(np.linspace(0, len(values) - 1, 7).round()).astype(int)
+
+
 def _measure(
     system: sk.System, observables: list[Any], T: float, V: int, overlap: str, method: str
 ) -> dict[str, Any]:
-    """One row of `scaling`. The grade of several observables is the dimension of their space."""
-    plan = sk.plan(sk.krylov_dimensions, system, observables, method)
+    """One row of `scaling`. The grade is that of the first observable."""
+    plan = sk.plan(sk.krylov_grade, system, observables[0], method)
     start = time.perf_counter()
-    dimensions = sk.krylov_dimensions(system, observables, method)
+    grade = sk.krylov_grade(system, observables[0], method)
     seen = sk.observability(system, observables, T, V, overlap, method)
     return {
-        "grade": dimensions.lower.sum(),
-        "lower": dimensions.lower.sum(),
-        "upper": dimensions.upper.sum(),
-        "exact": dimensions.exact,
+        "grade": grade.lower,
+        "lower": grade.lower,
+        "upper": grade.upper,
+        "exact": grade.exact,
         "observability": seen.value,
         "observability_error": seen.error,
         **_timescales(system, observables),
-        "method": dimensions.method,
+        "method": grade.method,
         "seconds": time.perf_counter() - start,
-        "estimated_bytes": round(plan.costs[dimensions.method].bytes),
+        "estimated_bytes": round(plan.costs[plan.require()].bytes),
     }
 
 
@@ -183,4 +227,4 @@ def _cells(row: dict[str, Any]) -> list[Any]:
 
 
 def _uncertain(value: float, error: float) -> str:
-    return f"{value:.2f} +- {error:.2g}" if error else f"{value:.4f}"
+    return f"{value:.4g} +- {error:.2g}" if error > 1e-6 * abs(value) else f"{value:.6g}"

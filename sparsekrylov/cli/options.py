@@ -30,8 +30,9 @@ Observables = Annotated[
         help="A Pauli string such as 'X0 X1', or a matrix file. Repeat for several.  [default: Z0]",
     ),
 ]
-Method = Annotated[str, Option(help="auto, or a method such as spectral or sparse.")]
+Method = Annotated[str, Option(help="auto, spectral, sparse, stochastic or, for a grade, modular.")]
 Overlap = Annotated[str, Option(help="fidelity or sine.")]
+Samples = Annotated[int | None, Option(help="Random states of the stochastic method.")]
 MemoryLimit = Annotated[str | None, Option(metavar="SIZE", help="Such as 4GB.")]
 Figure = Annotated[
     Path | None, Option(help="Where the figure goes.  [default: a new COMMAND.png here]")
@@ -39,6 +40,8 @@ Figure = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 GRID = "A number, a list 5,10,20, or a range start:stop or start:stop:count."
 _MOST_POINTS = 1_000_000
+_MATRIX_FREE = 15  # qubits
+_FIXED = ("n", "seed", "matrix_free")
 
 
 @dataclass(frozen=True)
@@ -71,11 +74,14 @@ class Source:
         name = (self.model or "ising").lower().replace("-", "_")
         arguments.one_of(name, "--model", MODELS)
         parameters = {"seed": self.seed or 0} | self._parameters(name)
-        system = System(MODELS[name](qubits, **parameters), self.memory_limit)
+        system = System(
+            MODELS[name](qubits, matrix_free=qubits >= _MATRIX_FREE, **parameters),
+            self.memory_limit,
+        )
         return system, {"model": name, **parameters, "qubits": qubits, "dimension": 2**qubits}
 
     def _parameters(self, model: str) -> dict[str, Any]:
-        known = [p for p in inspect.signature(MODELS[model]).parameters if p not in ("n", "seed")]
+        known = [p for p in inspect.signature(MODELS[model]).parameters if p not in _FIXED]
         parameters = {}
         for setting in self.settings or []:
             name, _, text = (part.strip() for part in setting.partition("="))
@@ -93,17 +99,28 @@ class Source:
 def observables(texts: list[str] | None) -> tuple[list[str], list[Any]]:
     """The names of the observables, and the Pauli strings or matrices that they stand for."""
     names = texts or ["Z0"]
-    return names, [load_matrix(name) if re.search(r"[./\\]", name) else name for name in names]
+    is_file = [Path(name).is_file() or bool(re.search(r"\.np[yz]$|[/\\]", name)) for name in names]
+    return names, [load_matrix(n) if file else n for n, file in zip(names, is_file, strict=True)]
 
 
-def grid(text: str, name: str) -> np.ndarray:
-    """The numbers in "20", "5,10,20", "4-12", "1:40" (steps of 1) or "1:40:79"."""
+def observable(texts: list[str] | None, command: str) -> tuple[str, Any]:
+    names, values = observables(texts)
+    if len(names) > 1:
+        raise ValueError(f"{command} takes one --observable, got {len(names)}")
+    return names[0], values[0]
+
+
+def grid(text: str, name: str, whole: bool = False) -> np.ndarray:
+    """The numbers in "20", "5,10,20", "4-12", "1:40" (steps of 1) or "1:40:79".
+
+    With `whole`, the inner points of a range are rounded.
+    """
     values = []
     for item in text.split(","):
         try:
             start, *rest = (float(x) for x in re.split(r":|(?<=[\d. ])-", item.strip()))
             stop = rest[0] if rest else start
-            count = rest[1] if len(rest) == 2 else stop - start + 1
+            count = rest[1] if len(rest) == 2 else (stop - start) // 1 + 1
             if len(rest) > 2 or stop < start or not 1 <= count <= _MOST_POINTS or count % 1:
                 raise ValueError
         except ValueError:
@@ -111,5 +128,10 @@ def grid(text: str, name: str) -> np.ndarray:
                 f"{name} must be a number, a list such as 5,10,20, or a rising range such as 4-12 "
                 f"or start:stop:count, of up to {_MOST_POINTS:,} points; got {text!r}"
             ) from None
-        values.append(np.linspace(start, stop, int(count)))
-    return np.concatenate(values)
+        points = (
+            np.linspace(start, stop, int(count)) if len(rest) == 2 else start + np.arange(count)
+        )
+        if whole:
+            points[1:-1] = points[1:-1].round()
+        values.append(np.unique(points))
+    return arguments.integers(np.concatenate(values), name) if whole else np.concatenate(values)

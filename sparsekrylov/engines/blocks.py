@@ -21,7 +21,7 @@ class Blocks:
     def __init__(self, H: sparse.csr_array) -> None:
         self.dimension = H.shape[0]
         pattern = sparse.csr_array((np.ones(H.nnz), H.indices, H.indptr), shape=H.shape)
-        components = csgraph.connected_components(pattern, connection="strong")[1]
+        components = csgraph.connected_components(pattern, directed=False)[1]
         sizes = np.bincount(components)
         self.sizes = np.sort(sizes)[::-1]
         self._block_of = np.argsort(np.argsort(-sizes, kind="stable"))[components]

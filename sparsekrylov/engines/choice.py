@@ -1,24 +1,35 @@
 """The one rule that picks a method: the fastest exact one that fits in memory."""
 
+import math
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from sparsekrylov import arguments, memory
 
-Engine = TypeVar("Engine")
+
+class _Bounded(Protocol):
+    @property
+    def least_bytes(self) -> float: ...
+
+
+Engine = TypeVar("Engine", bound=_Bounded)
 _dry_run = ContextVar("dry_run", default=False)
 
 
 @dataclass(frozen=True)
 class Cost:
-    """Rough seconds on two cores, and peak bytes. A `fallback` runs only if nothing else fits."""
+    """Rough seconds on two cores, and peak bytes.
+
+    `auto` runs a `fallback` only if nothing else fits, and never a method that is not `unasked`.
+    """
 
     seconds: float
     bytes: float
     fallback: bool = False
     advice: str = ""
+    unasked: bool = True
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(
@@ -26,6 +37,7 @@ class Cost:
             self.bytes + other.bytes,
             self.fallback or other.fallback,
             self.advice or other.advice,
+            self.unasked and other.unasked,
         )
 
     def after(self, other: "Cost") -> "Cost":
@@ -69,7 +81,18 @@ def choose(
     """The name and the engine, built on `system` and `operands`, that should do a job."""
     arguments.one_of(method, "method", ["auto", *table])
     engines = {name: build(system, *operands) for name, build in table.items()}
-    decision = _decide({name: cost(engine) for name, engine in engines.items()}, method, system)
+
+    def priced(engine: Engine) -> Cost:
+        """A hopeless method is not priced closely, which would mean building H's matrix."""
+        hopeless = engine.least_bytes > 2**28 and not fits(engine.least_bytes)
+        return Cost(math.inf, engine.least_bytes) if hopeless else cost(engine)
+
+    def fits(size: float) -> bool:
+        return memory.fits(size, system.memory_limit)
+
+    if method != "auto" and not _dry_run.get() and fits(priced(engines[method]).bytes):
+        return method, engines[method]
+    decision = _decide({name: priced(engine) for name, engine in engines.items()}, method, system)
     if _dry_run.get():
         raise _Planned(decision)
     chosen = decision.require()
@@ -77,7 +100,8 @@ def choose(
 
 
 def _decide(costs: Mapping[str, Cost], method: str, system: Any) -> Plan:
-    ranked = sorted(costs, key=lambda name: (costs[name].fallback, costs[name].seconds))
+    offered = [name for name in costs if costs[name].unasked or name == method]
+    ranked = sorted(offered, key=lambda name: (costs[name].fallback, costs[name].seconds))
     fitting = [name for name in ranked if memory.fits(costs[name].bytes, system.memory_limit)]
     for name in fitting:
         if method in ("auto", name):

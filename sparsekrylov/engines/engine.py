@@ -1,4 +1,4 @@
-"""What every engine supplies to the measures."""
+"""What engines supply to the measures."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -11,20 +11,30 @@ from sparsekrylov.engines.blocks import Pair
 from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.gram_schmidt import Bracket
 from sparsekrylov.engines.system import System
-from sparsekrylov.operators.convert import Hermitian
+from sparsekrylov.operators.operator import Operator
 
 UNCAPPED = 2**60
 
 
-class Engine(ABC):
-    """Observables moving under a system. Building an engine costs nothing.
+class Counter(ABC):
+    """Counts the Krylov dimensions of observables. Building an engine costs nothing.
 
     `caps` say for each observable how far its dimension needs counting. Spaces are those of the
     observables divided by their norms, which must be linearly independent.
     """
 
-    def __init__(self, system: System, observables: Sequence[Hermitian]) -> None:
+    def __init__(self, system: System, observables: Sequence[Operator]) -> None:
         self.system, self.observables = system, observables
+
+    @property
+    def least_bytes(self) -> float:
+        """What any job needs, known without a look at H: a few copies of the smallest tiles."""
+        return self.system.dimension**2 / 2
+
+    @property
+    def resolution(self) -> float:
+        """The distance below which two frequencies count as one."""
+        return self.system.resolution()
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -41,10 +51,27 @@ class Engine(ABC):
         """The most that the joint Krylov dimension can be."""
         return self.system.blocks.dimension_bound([O.matrix for O in self.observables])
 
-    @property
     @abstractmethod
-    def resolution(self) -> float:
-        """The distance below which two frequencies count as one."""
+    def dimensions(self, caps: np.ndarray) -> Bracket:
+        """The dimensions of Algorithm 1."""
+
+    @abstractmethod
+    def dimensions_cost(self, caps: np.ndarray) -> Cost: ...
+
+
+class Correlator(Counter):
+    """Also gives autocorrelations."""
+
+    @abstractmethod
+    def autocorrelation(self, k: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Tr(O O(t)) / Tr(O O) of observable k at increasing `times` >= 0, and its error."""
+
+    @abstractmethod
+    def autocorrelation_cost(self, count: int, longest: float) -> Cost: ...
+
+
+class Evolver(Correlator):
+    """Also gives whole operators."""
 
     @abstractmethod
     def evolve(self, times: np.ndarray, out: np.ndarray | None = None) -> Iterator[np.ndarray]:
@@ -54,25 +81,15 @@ class Engine(ABC):
     def evolve_cost(self, times: np.ndarray) -> Cost: ...
 
     @abstractmethod
-    def autocorrelation(self, k: int, times: np.ndarray) -> np.ndarray:
-        """Tr(O O(t)) / Tr(O O) of observable k, at increasing `times` >= 0."""
-
-    @abstractmethod
-    def autocorrelation_cost(self, count: int, longest: float) -> Cost: ...
-
-    @abstractmethod
-    def dimensions(self, caps: np.ndarray) -> Bracket:
-        """The dimensions of Algorithm 1."""
-
-    @abstractmethod
-    def dimensions_cost(self, caps: np.ndarray) -> Cost: ...
-
-    @abstractmethod
     def snapshot_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
         """Up to `most` orthonormalised snapshots, in the order of Algorithm 1, and their count."""
 
+    def lanczos_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
+        """Likewise for powers of the generator. Those of a unitary are its snapshots."""
+        return self.snapshot_basis(caps, most)
+
     @abstractmethod
-    def snapshot_basis_cost(self, caps: np.ndarray, most: int) -> Cost: ...
+    def basis_cost(self, caps: np.ndarray, most: int) -> Cost: ...
 
     def _new_operators(self, count: int) -> np.ndarray:
         size = self.system.dimension

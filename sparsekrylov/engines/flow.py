@@ -1,4 +1,4 @@
-"""Matrix-free generators of motion on real vectors, and their exponentials by `expm_multiply`."""
+"""The matrix-free Liouvillian, and its exponential by `expm_multiply`."""
 
 import math
 import threading
@@ -34,15 +34,29 @@ class _Term:
     sign: int
 
 
-class Flow:
-    """dx/dt = G x for an antisymmetric G. The vector x holds named matrices, each row-major."""
+class Liouvillian:
+    """dO/dt = G O = i [H, O], on a vector that holds the given pairs of tiles, each row-major.
 
-    def __init__(self, system: System, shapes: dict[Pair, Pair], terms: Sequence[_Term]) -> None:
-        self.system, self._terms = system, [term for term in terms if term.A.nnz]
-        self._layout, self.length = {}, 0
-        for name, shape in shapes.items():
-            self._layout[name] = slice(self.length, self.length + math.prod(shape)), shape
+    A Hermitian O is stored as the real matrix M = Re O + Im O, which keeps Tr(AB) a dot product.
+    With H = R + iJ, the motion is dM/dt = [R, M^T] - [J, M], and G is antisymmetric.
+    """
+
+    def __init__(self, system: System, pairs: Sequence[Pair]) -> None:
+        self.system, blocks = system, system.blocks
+        parts = {a: _real_parts(H) for (a, _), H in blocks.cut(system.centred).items()}
+        self._layout: dict[Pair, tuple[slice, Pair]] = {}
+        self.length, terms = 0, []
+        for a, b in sorted({*pairs, *((b, a) for a, b in pairs)}):
+            shape = blocks.widths[a], blocks.widths[b]
+            self._layout[a, b] = slice(self.length, self.length + math.prod(shape)), shape
             self.length += math.prod(shape)
+            if a in parts:
+                terms.append(_Term((a, b), False, parts[a][0], (b, a), True, 1))
+                terms.append(_Term((a, b), False, parts[a][1], (a, b), False, -1))
+            if b in parts:
+                terms.append(_Term((a, b), True, parts[b][0], (b, a), False, -1))
+                terms.append(_Term((a, b), True, parts[b][1], (a, b), True, -1))
+        self._terms = [term for term in terms if term.A.nnz]
 
     def parts(self, x: np.ndarray) -> dict[Pair, np.ndarray]:
         """Views of the matrices in x."""
@@ -77,29 +91,6 @@ class Flow:
     def _one_norm(self) -> float:
         return one_norm_bound(self.system)
 
-
-class Liouvillian(Flow):
-    """dO/dt = i [H, O] on the given pairs of tiles.
-
-    A Hermitian O is stored as the real matrix M = Re O + Im O, which keeps Tr(AB) a dot product.
-    With H = R + iJ, the motion is dM/dt = [R, M^T] - [J, M].
-    """
-
-    def __init__(self, system: System, pairs: Sequence[Pair]) -> None:
-        blocks = system.blocks
-        parts = {a: _real_parts(H) for (a, _), H in blocks.cut(system.centred).items()}
-        names = sorted({*pairs, *((b, a) for a, b in pairs)})
-        terms = []
-        for a, b in names:
-            if a in parts:
-                terms.append(_Term((a, b), False, parts[a][0], (b, a), True, 1))
-                terms.append(_Term((a, b), False, parts[a][1], (a, b), False, -1))
-            if b in parts:
-                terms.append(_Term((a, b), True, parts[b][0], (b, a), False, -1))
-                terms.append(_Term((a, b), True, parts[b][1], (a, b), True, -1))
-        shapes = {(a, b): (blocks.widths[a], blocks.widths[b]) for a, b in names}
-        super().__init__(system, shapes, terms)
-
     def vectorise(self, O: sparse.csr_array) -> np.ndarray:
         x = np.zeros(self.length)
         parts = self.parts(x)
@@ -117,25 +108,15 @@ class Liouvillian(Flow):
         self.system.blocks.join(tiles, out[None])
 
 
-class Schrodinger(Flow):
-    """d psi/dt = -i H psi for `count` states, stored as their real and imaginary parts."""
-
-    def __init__(self, system: System, count: int) -> None:
-        (R, J), real, imag = _real_parts(system.centred), (0, 0), (0, 1)
-        motion = [(real, R, imag, 1), (real, J, real, 1), (imag, R, real, -1), (imag, J, imag, 1)]
-        terms = [_Term(to, False, A, source, False, sign) for to, A, source, sign in motion]
-        super().__init__(system, dict.fromkeys([real, imag], (system.dimension, count)), terms)
-
-
 def one_norm_bound(system: System) -> float:
-    """An upper bound on the 1-norm of either flow."""
+    """An upper bound on the 1-norm of the Liouvillian."""
     H = system.centred
     sizes = sparse.csr_array((abs(H.data.real) + abs(H.data.imag), H.indices, H.indptr), H.shape)
     return float(2 * sizes.sum(axis=1).max())
 
 
 class _Generator(LinearOperator):
-    def __init__(self, flow: Flow, time: float) -> None:
+    def __init__(self, flow: Liouvillian, time: float) -> None:
         super().__init__(float, (flow.length, flow.length))
         self._flow, self._time = flow, time
 

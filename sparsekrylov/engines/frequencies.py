@@ -6,81 +6,80 @@ from functools import cached_property
 import numpy as np
 
 from sparsekrylov import kernels
+from sparsekrylov.engines import noise
 from sparsekrylov.engines.blocks import Pair
 from sparsekrylov.engines.gram_schmidt import stands_clear
+from sparsekrylov.engines.rows import Rows
 from sparsekrylov.engines.system import System
-from sparsekrylov.operators.convert import Hermitian
-
-_BAND = 128  # neighbouring eigenstates whose mixing is summed one by one
-_SIGNIFICANCE = 30  # an element is real beyond this many times its estimated noise
-
-
-def spectral_norm(system: System) -> float:
-    return float(np.abs(system.spectrum.energies + system.centre).max())
+from sparsekrylov.operators.operator import Operator
 
 
 class Frequencies:
-    """The Krylov space of normalised observables, as one small matrix for each frequency w >= 0.
+    """The Krylov space of normalised observables: its `dimension`, and its `rows`.
 
-    Observable k is the sum over i of rows[i, k] times a unit operator that turns with frequency
-    `frequency[i]`. A row is one real dimension if it is `still` (w = 0), and two otherwise.
-    `errors[i]` bounds the rounding of row i. With `sample`, only that many eigenstates of each tile
-    are looked at, which gives a projection of the space.
+    With `sample`, only that many eigenstates of each tile are looked at, which gives a projection
+    of the space.
     """
 
     def __init__(
         self,
         system: System,
-        observables: Sequence[Hermitian],
+        observables: Sequence[Operator],
         tiles: Sequence[dict[Pair, np.ndarray]],
         sample: int | None = None,
     ) -> None:
         self._system, self._observables = system, observables
-        self._norm = spectral_norm(system)
-        self.resolution = system.resolution(self._norm)
+        self.resolution = noise.resolution(system)
         frequency, self._states, value, variance = self._significant_elements(tiles, sample)
         self._order = np.argsort(frequency)
-        frequency = frequency[self._order]
-        self._gaps = np.diff(frequency, prepend=0.0)
-        # Group 0 is the zero frequency, and may be empty.
+        self._frequency = frequency = frequency[self._order]
+        # The first group is at frequency 0 and, under a unitary, the last at pi. Both may be empty.
+        self._gaps = np.diff(frequency, prepend=0.0, append=[np.pi] * system.periodic)
         self._starts = np.pad(np.flatnonzero(self._gaps > self.resolution), 1)
         self._starts[-1] = len(frequency)
+        self._still_groups = np.array([0, (len(self._starts) - 2) * system.periodic])
         self._units = value.take(self._order, axis=0)
         del value
-        self.rows, self._groups, self._pivots, self.errors = kernels.factor_frequencies(
-            self._units, variance.take(self._order, axis=0), self._starts, np.zeros(1, int)
+        self._values, self._groups, self._pivots, self._errors = kernels.factor_frequencies(
+            self._units, variance.take(self._order, axis=0), self._starts, self._still_groups
         )
-        self._element_frequency = frequency
-        self.still = self._groups == 0
-        self.dimension = int(2 * len(self.rows) - self.still.sum())
+        self._still = (self._groups == 0) | (self._groups == self._still_groups[1])
+        self.dimension = 2 * len(self._still) - int(np.count_nonzero(self._still))
 
     @cached_property
-    def frequency(self) -> np.ndarray:
+    def rows(self) -> Rows:
         middle = (self._starts[self._groups] + self._starts[self._groups + 1]) // 2
-        return np.where(self.still, 0.0, self._element_frequency[middle])
+        frequency = np.where(self._still, np.pi * (self._groups > 0), self._frequency[middle])
+        return Rows(self._values, self._errors, frequency, self._still)
 
     @cached_property
     def dimension_bound(self) -> int:
         """`dimension`, plus whatever could hide under the noise or the resolution."""
-        matrices = [O.matrix for O in self._observables]
-        allowed = self._system.blocks.dimension_bound(matrices, self._levels)
+        system, matrices = self._system, [O.matrix for O in self._observables]
+        allowed = system.blocks.dimension_bound(matrices)
+        if allowed <= self.dimension or noise.has_small_parameter(system):
+            return max(allowed, self.dimension)
+        allowed = system.blocks.dimension_bound(matrices, self._levels)
         if allowed <= self.dimension:
             return self.dimension
-        sizes = np.abs(self.rows).max(axis=1)
-        if not stands_clear(sizes, (sizes / self.errors).min(initial=np.inf)):
+        sizes = np.abs(self._values).max(axis=1)
+        if not stands_clear(sizes, (sizes / self._errors).min(initial=np.inf)):
             return allowed
-        if self._merges_are_real(self._gaps):
+        # Under a short time step, the wide gap up to pi says nothing about the others.
+        empty_end = system.periodic and self._gaps.argmax() == len(self._gaps) - 1
+        if noise.merges_are_real(system, self._gaps[: -1 if empty_end else None]):
             return self.dimension
         high, low = self._levels[self._states].T
         transitions = np.sort((high * len(self._levels) + low)[high != low])
-        merges = np.count_nonzero(np.diff(transitions, prepend=-1)) - (len(self._starts) - 2)
+        distinct = len(self._starts) - 2 - system.periodic
+        merges = np.count_nonzero(np.diff(transitions, prepend=-1)) - distinct
         return min(allowed, self.dimension + 2 * len(matrices) * max(int(merges), 0))
 
     def operators(self, coordinates: np.ndarray) -> dict[Pair, np.ndarray]:
         """The eigenbasis tiles of the operators sum_i coordinates[:, i] (unit operator i)."""
         blocks = self._system.blocks
         groups = np.repeat(np.arange(len(self._starts) - 1), np.diff(self._starts))
-        weights = np.zeros((len(coordinates), len(self._starts), self.rows.shape[1]), complex)
+        weights = np.zeros((len(coordinates), len(self._starts), self._values.shape[1]), complex)
         weights[:, self._groups, self._pivots] = coordinates
         values = np.einsum("jek,ek->je", weights[:, groups], self._units)
         m, n = self._states[self._order].T
@@ -95,19 +94,12 @@ class Frequencies:
         """A number for each eigenstate, shared only by those that are cleanly degenerate."""
         order = np.argsort(self._system.spectrum.energies)
         gaps = np.diff(self._system.spectrum.energies[order])
-        apart = gaps > self.resolution if self._merges_are_real(gaps) else np.ones(len(gaps), bool)
+        apart = (
+            gaps > self.resolution
+            if noise.merges_are_real(self._system, gaps)
+            else np.ones(len(gaps), bool)
+        )
         return np.append(0, np.cumsum(apart))[np.argsort(order)]
-
-    def _merges_are_real(self, gaps: np.ndarray) -> bool:
-        """Whether the gaps under the resolution are far from the others, so that they are 0."""
-        width, wide = self._system.width, gaps[gaps > self.resolution]
-        if not len(wide):
-            return not width or width > 1e8 * self.resolution
-        if gaps.max(where=gaps <= self.resolution, initial=0) > self.resolution / 3:
-            return False  # wider than rounding makes them
-        if wide.min() < 1e4 * self.resolution or np.median(wide) < 0.05 * wide.mean():
-            return False  # the gaps reach down to the resolution, or crowd into multiplets
-        return stands_clear(wide / width, wide.min() / self.resolution)
 
     def _significant_elements(
         self, tiles: Sequence[dict[Pair, np.ndarray]], sample: int | None
@@ -130,8 +122,8 @@ class Frequencies:
             np.empty((most, len(tiles)), dtype),
             np.empty((most, len(tiles)), np.float32),
         )
-        gain = (_SIGNIFICANCE * self._system.hamiltonian.rounding) ** 2
-        floor = np.array([_SIGNIFICANCE * O.rounding for O in self._observables]) ** 2
+        gain = (noise.SIGNIFICANCE * self._system.generator.rounding) ** 2
+        floor = np.array([noise.SIGNIFICANCE * O.rounding for O in self._observables]) ** 2
         count = 0
         for a, b in pairs:
             values = np.zeros((len(tiles), sizes[a], sizes[b]), dtype)
@@ -141,29 +133,15 @@ class Frequencies:
             for k, tile in ((k, each[a, b]) for k, each in enumerate(tiles) if (a, b) in each):
                 values[k] = tile[rows][:, columns]
                 weights = _weights(tile)
-                self._spread(a, chosen[a], weights[:, columns], spread[k])
+                noise.spread(self._system, a, chosen[a], weights[:, columns], spread[k])
                 if a != b:
-                    self._spread(b, chosen[b], weights[rows].T, mirror[k])
+                    noise.spread(self._system, b, chosen[b], weights[rows].T, mirror[k])
             states = chosen[a] + blocks.tiles[a].start, chosen[b] + blocks.tiles[b].start
-            noise, free = (spread, mirror, gain, floor), (array[count:] for array in found)
-            count += kernels.collect_elements(values, *noise, *states, energies, a == b, *free)
+            levels, free = (energies, self._system.period), (array[count:] for array in found)
+            count += kernels.collect_elements(
+                values, spread, mirror, gain, floor, *states, *levels, a == b, *free
+            )
         return tuple(array[:count] for array in found)
-
-    def _spread(self, tile: int, rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-        """sum_k weights[k] ||H||^2 / (E_m - E_k)^2 for m in `rows`, or a little more.
-
-        Rounding mixes eigenvectors, which spreads the weight of large elements by this much.
-        """
-        span, norm = self._system.blocks.tiles[tile], self._norm or 1.0
-        energies, labels = self._system.spectrum.energies[span], self._system.blocks.labels[span]
-        total = weights.sum(axis=0)
-        for start in range(0, len(rows), _BAND):
-            strip, sums = rows[start : start + _BAND], out[start : start + _BAND]
-            mixing = kernels.mixing(energies / norm, labels, strip, self.resolution / norm)
-            near = slice(max(strip[0] - _BAND, 0), strip[-1] + _BAND + 1)
-            np.matmul(mixing[:, near], weights[near], out=sums)
-            mixing[:, near] = 0
-            sums += mixing.max(axis=1, keepdims=True) * total
 
 
 def _weights(tile: np.ndarray) -> np.ndarray:

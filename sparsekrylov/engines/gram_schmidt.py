@@ -7,6 +7,7 @@ import numpy as np
 
 PATIENCE = 30  # dependent snapshots in a row, after which an observable has nothing new
 _CLEARANCE = 1e3
+_SCALE_STEP = 20
 _CHANCE_STEP = 300  # random times alone can make the distances of snapshots drop this far
 
 
@@ -23,19 +24,27 @@ class Bracket:
         return cls(lower, lower + max(total - int(lower.sum()), 0))
 
 
-def stands_clear(values: np.ndarray, clearance: float, scale_step: float = 20) -> bool:
+def stands_clear(values: np.ndarray, clearance: float) -> bool:
     """Whether nothing real is likely to hide under the noise, beneath these `values` up to 1.
 
     The nearest value is `clearance` times its noise. That must be a wider step than any between
     the values, or they could be the top of a series such as 1, 1e-7, 1e-14. Nor may many values
-    lie a `scale_step` below the rest: that shows a small parameter, whose powers can be any size.
+    lie on a lower scale than the rest: that shows a small parameter, whose powers can be any size.
     """
     if clearance < _CLEARANCE:
         return False
     ladder = np.append(np.sort(values), 1)
     steps = ladder[1:] / ladder[:-1]
-    hierarchy = steps[max(1, len(steps) // 4) : -1].max(initial=1) > scale_step
+    hierarchy = steps[max(1, len(steps) // 4) : -1].max(initial=1) > _SCALE_STEP
     return bool(steps.max(initial=1) < clearance and not hierarchy)
+
+
+def ends_cleanly(distances: list[float], noise: float) -> bool:
+    """Whether the vectors that were kept at these distances hint at none under the `noise`."""
+    ladder = np.append(np.sort(distances), 1)
+    return (
+        ladder[0] > _CLEARANCE * noise and (ladder[1:] / ladder[:-1]).max(initial=1) < _CHANCE_STEP
+    )
 
 
 class Basis:
@@ -109,9 +118,10 @@ def span_snapshots(
         else:
             if k not in before_skip:
                 before_skip[k] = kept.copy()
-                clearance = min(distances, default=0) / noise
-                if not stands_clear(np.array(distances), clearance, _CHANCE_STEP):
+                if not ends_cleanly(distances, noise):
                     doubted.append(before_skip[k])
+            if distance > noise / 5:  # more than rounding makes
+                doubted.append(before_skip[k])
             idle[k] += 1
         if basis.size == basis.capacity or ((kept >= caps) | (idle >= PATIENCE)).all():
             break

@@ -1,6 +1,5 @@
 """The sparse engine: `expm_multiply` on vectorised operators, and incremental Gram-Schmidt."""
 
-import itertools
 import math
 from collections.abc import Iterator
 from functools import cached_property
@@ -8,27 +7,28 @@ from functools import cached_property
 import numpy as np
 
 from sparsekrylov import kernels, memory, progress
-from sparsekrylov.engines import gram_schmidt
+from sparsekrylov.engines import gram_schmidt, noise, witness
+from sparsekrylov.engines.chain import Coefficients
 from sparsekrylov.engines.choice import Cost
-from sparsekrylov.engines.engine import Engine
-from sparsekrylov.engines.flow import Flow, Liouvillian, Schrodinger, one_norm_bound
+from sparsekrylov.engines.engine import Evolver
+from sparsekrylov.engines.flow import Liouvillian, one_norm_bound
 from sparsekrylov.engines.gram_schmidt import Basis, Bracket
-from sparsekrylov.operators.convert import frobenius
+from sparsekrylov.engines.recurrence import Span, guarded_lanczos, lanczos_phases
+from sparsekrylov.operators.operator import frobenius
 
-_WORK_VECTORS = 18  # at the peak of `expm_multiply`'s norm estimate
+_WORK_VECTORS = 15  # at the peak of `expm_multiply`'s norm estimate
 _ANCHORS = 8  # early snapshots that each late one is compared with
 _HALF_WINDOW = 40  # grid points on each side of an interpolated time; the error is exp(-10 pi)
-_STEP = 30  # the mean step between snapshots, in units of one over the bandwidth
 
 
-class Sparse(Engine):
+class Sparse(Evolver):
     @cached_property
     def flow(self) -> Liouvillian:
         return Liouvillian(self.system, self.pairs)
 
     @property
-    def resolution(self) -> float:
-        return self.system.resolution()
+    def width(self) -> float:
+        return 2 * self.system.enclosure[1]
 
     def evolve(self, times: np.ndarray, out: np.ndarray | None = None) -> Iterator[np.ndarray]:
         start = self.flow.vectorise(self.observables[0].matrix)
@@ -37,37 +37,41 @@ class Sparse(Engine):
             self.flow.restore(x, stack[0])
             yield stack
 
-    def autocorrelation(self, k: int, times: np.ndarray) -> np.ndarray:
+    def autocorrelation(self, k: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         O, (spacing, points) = self.observables[k], self._grid(times.max(initial=0))
         own = Sparse(self.system, [O])
         start = own.flow.vectorise(O.matrix / O.norm)
         if not self._interpolates(len(times), points):
-            return np.array([kernels.overlap(start, x) for x in own._trajectory(start, times)])
+            values = [kernels.overlap(start, x) for x in own._trajectory(start, times)]
+            return np.array(values), np.zeros(len(times))
         # C(t - s) = Tr(O(s) O(t)): long steps in t and a few stored s fill an even grid.
         anchors = [start, *own._trajectory(start, -spacing * np.arange(1, _ANCHORS))]
         late = own._trajectory(start, spacing * np.arange(0, points, _ANCHORS))
         samples = np.array([kernels.overlap(anchor, x) for x in late for anchor in anchors])
-        return _interpolate(samples, times / spacing)
+        return _interpolate(samples, times / spacing), np.zeros(len(times))
 
     def dimensions(self, caps: np.ndarray) -> Bracket:
-        states, size = self._sketch(caps), gram_schmidt.capacity(caps, self.allowed)
-        if states:
-            basis = Basis(states**2, min(size, states**2))
-            lower = gram_schmidt.span_snapshots(basis, self._sketches(states), caps, size).lower
+        if self._has_witness(caps):
+            lower = witness.dimensions(self.system, self.observables, caps, self.allowed).lower
             if (lower >= caps).all():
                 return Bracket.within(lower, self.allowed)
-            job = f"a basis of {size} snapshots"
-            memory.require(self._span_cost(size).bytes, job, self.system.memory_limit)
-        basis = Basis(self.entries, size)
-        return gram_schmidt.span_snapshots(basis, self._snapshots(), caps, self.allowed)
+        return self._span(caps, gram_schmidt.capacity(caps, self.allowed))[1]
 
     def snapshot_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
-        basis = Basis(self.entries, min(most, self.allowed))
-        found = gram_schmidt.span_snapshots(basis, self._snapshots(), caps, self.allowed)
-        out = self._new_operators(basis.size)
-        for x, operator in zip(basis.vectors, out, strict=True):
-            self.flow.restore(x, operator)
-        return out, found
+        vectors, found = self._span(caps, min(most, self.allowed))
+        return self._operators(vectors), found
+
+    def lanczos_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
+        found, vectors = self._lanczos(most - 1, min(most, self.allowed))
+        size = found.lower if found.determined is None else min(found.lower, found.determined + 1)
+        bracket = Bracket.within(np.array([found.lower]), found.upper)
+        return lanczos_phases(self._operators(vectors[:size])), bracket
+
+    def coefficients(self, count: int) -> Coefficients:
+        """Reorthogonalised in full if that fits; otherwise the errors show what it would mend."""
+        size = min(count + 1, self.allowed)
+        fits = memory.fits(16.0 * (size + _WORK_VECTORS) * self.entries, self.system.memory_limit)
+        return self._lanczos(count, size if fits else 2)[0]
 
     def evolve_cost(self, times: np.ndarray) -> Cost:
         return self._motion_cost(len(times), float(np.abs(np.diff(times, prepend=0)).sum()))
@@ -81,17 +85,51 @@ class Sparse(Engine):
         return Cost(cost.seconds * len(self.observables), cost.bytes)
 
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
-        size, states = gram_schmidt.capacity(caps, self.allowed), self._sketch(caps)
-        if not states:
-            return self._span_cost(size)
-        share = 2 * states * self.system.dimension / self.entries
-        seconds = self._span_cost(size).seconds * share / len(caps)
-        stored = Basis.bytes(states**2, size) + 8.0 * _WORK_VECTORS * share * self.entries
-        return Cost(seconds, stored, fallback=True)
+        if self._has_witness(caps):
+            return witness.cost(self.system, caps, self.allowed)
+        return self._span_cost(gram_schmidt.capacity(caps, self.allowed))
 
-    def snapshot_basis_cost(self, caps: np.ndarray, most: int) -> Cost:
+    def basis_cost(self, caps: np.ndarray, most: int) -> Cost:
         size = min(most, self.allowed)
         return self._span_cost(size) + Cost(0, 16.0 * size * self.system.dimension**2)
+
+    def coefficients_cost(self, count: int) -> Cost:
+        size = min(count + 1, self.allowed)
+        whole = Basis.bytes(self.entries, size) * 2 if size == self.allowed else 0
+        extra = Cost(1e-9 * size**2 * self.entries, whole, True, "a smaller count needs less")
+        return self._motion_cost(size / 25, 0) + extra
+
+    def _lanczos(self, count: int, stored: int) -> tuple[Coefficients, np.ndarray]:
+        def span(cap: int) -> Span:
+            caps = np.array([cap])
+            if self._has_witness(caps):
+                seen = witness.dimensions(self.system, self.observables, caps, self.allowed)
+                if seen.lower[0] >= cap or not memory.fits(self._span_cost(cap).bytes, limit):
+                    return Span(int(seen.lower[0]), self.allowed)
+            vectors, found = self._span(caps, cap)
+            lower, upper = int(found.lower[0]), int(found.upper[0])
+            return Span(lower, upper, vectors if lower == upper else None)
+
+        O, system, limit = self.observables[0], self.system, self.system.memory_limit
+        rounding = 10 * max(O.rounding, system.generator.rounding) * system.norm_bound
+        options = system.width_bound, rounding, self.allowed, span
+        start = self.flow.vectorise(O.matrix / O.norm)
+        return guarded_lanczos(self.flow.apply, start, count, stored, *options)
+
+    def _span(self, caps: np.ndarray, size: int) -> tuple[np.ndarray, Bracket]:
+        job = f"a basis of {size} snapshots"
+        memory.require(self._span_cost(size).bytes, job, self.system.memory_limit)
+        basis = Basis(self.entries, size)
+        found = gram_schmidt.span_snapshots(basis, self._snapshots(), caps, self.allowed)
+        if noise.has_small_parameter(self.system):
+            found = Bracket.within(found.lower, self.allowed)
+        return basis.vectors, found
+
+    def _operators(self, vectors: np.ndarray) -> np.ndarray:
+        out = self._new_operators(len(vectors))
+        for x, operator in zip(vectors, out, strict=True):
+            self.flow.restore(x, operator)
+        return out
 
     def _trajectory(self, start: np.ndarray, times: np.ndarray) -> Iterator[np.ndarray]:
         x, now = start, 0.0
@@ -101,36 +139,17 @@ class Sparse(Engine):
             x, now = self.flow.advance(x, t - now), t
             yield x
 
-    def _wander(self, flow: Flow, vectors: list[np.ndarray]) -> Iterator[tuple[list, float]]:
-        """The vectors at irregular times, with the noise that they have gathered."""
-        rng, now = np.random.default_rng(0), 0.0
-        rounding = 100 * max(O.rounding for O in self.observables)
-        for _ in progress.track(itertools.count(), "snapshots"):
-            yield vectors, rounding + now * self.resolution / 2
-            step = rng.uniform(1 / 3, 5 / 3) * _STEP / self._bandwidth
-            vectors, now = [flow.advance(x, step) for x in vectors], now + step
-
     def _snapshots(self) -> Iterator[tuple[np.ndarray, float]]:
-        start = [self.flow.vectorise(O.matrix / O.norm) for O in self.observables]
-        return ((np.array(vectors), noise) for vectors, noise in self._wander(self.flow, start))
+        """The observables at irregular times, with the noise that they have gathered."""
+        vectors = [self.flow.vectorise(O.matrix / O.norm) for O in self.observables]
+        now, rounding = 0.0, max(O.rounding for O in self.observables)
+        for t in progress.track(noise.irregular_times(self._bandwidth), "snapshots"):
+            vectors, now = [self.flow.advance(x, t - now) for x in vectors], t
+            yield np.array(vectors), noise.gathered(self.system, rounding, t)
 
-    def _sketches(self, count: int) -> Iterator[tuple[np.ndarray, float]]:
-        """Snapshots seen between `count` random states. Independence here proves it for them."""
-        size = self.system.dimension
-        start = np.random.default_rng(0).standard_normal(2 * size * count) / np.sqrt(2 * count)
-        for (x,), noise in self._wander(Schrodinger(self.system, count), [start]):
-            real, imag = x.reshape(2, size, count)
-            states = real + 1j * imag
-            seen = np.array(
-                [states.conj().T @ (O.matrix @ states) / O.norm for O in self.observables]
-            )
-            sketch = (seen.real + seen.imag).reshape(len(seen), -1)
-            yield sketch, noise * max(1, np.linalg.norm(sketch, axis=1).max())
-
-    def _sketch(self, caps: np.ndarray) -> int | None:
-        """How many states should prove the caps, if they are far smaller than an operator."""
-        states = int(np.sqrt(3 * len(caps) * float(caps.max()))) + 8
-        return states if 8 * states * self.system.dimension < self.entries else None
+    def _has_witness(self, caps: np.ndarray) -> bool:
+        """Whether a few states are worth trying before whole operators."""
+        return self.entries > 4096 and 8 * len(caps) * float(caps.max()) < self.allowed
 
     @cached_property
     def _bandwidth(self) -> float:
@@ -149,13 +168,13 @@ class Sparse(Engine):
         return count > points / _ANCHORS + 2 * _ANCHORS
 
     def _motion_cost(self, steps: float, time: float) -> Cost:
-        H = self.system.hamiltonian.matrix
+        H = self.system.generator.matrix
         product = 3e-5 * len(self.pairs) + self.entries * (5e-9 + 6e-11 * H.nnz / H.shape[0])
         products = 50 * steps + 4 * time * one_norm_bound(self.system)
         return Cost(product * products, 8.0 * _WORK_VECTORS * self.entries + 60.0 * H.nnz)
 
     def _span_cost(self, size: int) -> Cost:
-        motion = self._motion_cost(size, size * _STEP / self._bandwidth)
+        motion = self._motion_cost(size, size * noise.MEAN_STEP / self._bandwidth)
         stored = Basis.bytes(self.entries, size) + 32.0 * len(self.observables) * self.entries
         advice = "a smaller max_dimension or V needs less"
         return motion + Cost(1e-10 * size * stored, stored, fallback=True, advice=advice)

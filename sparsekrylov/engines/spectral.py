@@ -6,19 +6,35 @@ from functools import cached_property
 import numpy as np
 
 from sparsekrylov import kernels, memory, progress
-from sparsekrylov.engines import gram_schmidt, splitting
+from sparsekrylov.engines import noise, splitting
 from sparsekrylov.engines.blocks import Pair
+from sparsekrylov.engines.chain import Coefficients
 from sparsekrylov.engines.choice import Cost
-from sparsekrylov.engines.engine import Engine
-from sparsekrylov.engines.frequencies import Frequencies, spectral_norm
-from sparsekrylov.engines.gram_schmidt import Basis, Bracket
+from sparsekrylov.engines.engine import UNCAPPED, Evolver
+from sparsekrylov.engines.frequencies import Frequencies
+from sparsekrylov.engines.gram_schmidt import Bracket
+from sparsekrylov.engines.measure import SECONDS_PER_ROTATION, Measure
+from sparsekrylov.engines.modular import Modular
+from sparsekrylov.engines.recurrence import lanczos, lanczos_phases
+from sparsekrylov.engines.system import System
 
 _FLOPS = 8e10
 _BATCH = 2**18  # array entries that are worked on at once
 _MOST_BINS = 2**18
 
 
-class Spectral(Engine):
+def diagonalisation_cost(system: System, working: float) -> Cost:
+    """With `working` more bytes for what follows it."""
+    if system.is_diagonalised:
+        return Cost(0, working)
+    widths, itemsize = np.array(system.blocks.widths, float), system.generator.dtype.itemsize
+    slowness = 30 if system.periodic else (itemsize / 8) ** 2
+    seconds = 8e-11 * slowness * (system.blocks.sizes.astype(float) ** 3).sum()
+    lapack = 4 * itemsize * widths.max() ** 2 + 40.0 * system.generator.matrix.nnz
+    return Cost(seconds, itemsize * (widths**2).sum() + max(working, lapack))
+
+
+class Spectral(Evolver):
     @cached_property
     def tiles(self) -> list[dict[Pair, np.ndarray]]:
         """The normalised observables in the eigenbasis."""
@@ -32,7 +48,11 @@ class Spectral(Engine):
 
     @property
     def resolution(self) -> float:
-        return self.system.resolution(spectral_norm(self.system))
+        return noise.resolution(self.system)
+
+    @property
+    def width(self) -> float:
+        return float(np.ptp(self.system.spectrum.energies))
 
     def evolve(self, times: np.ndarray, out: np.ndarray | None = None) -> Iterator[np.ndarray]:
         spectrum, spans = self.system.spectrum, self.system.blocks.tiles
@@ -47,10 +67,10 @@ class Spectral(Engine):
             spectrum.out_of_eigenbasis(turned, stack)
             yield stack
 
-    def autocorrelation(self, k: int, times: np.ndarray) -> np.ndarray:
+    def autocorrelation(self, k: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         energies, spans = self.system.spectrum.energies, self.system.blocks.tiles
-        longest = times.max(initial=0) or 1 / (self.system.width or 1)
-        bins = int(self.system.width * longest) + 2
+        longest = times.max(initial=0) or 1 / (self.width or 1)
+        bins = int(self.width * longest) + 2
         direct, binned = self._autocorrelation_seconds(len(times), bins)
         if binned < direct:
             scaled = energies * longest
@@ -58,7 +78,7 @@ class Spectral(Engine):
                 kernels.bin_moments(tile, scaled[spans[a]], scaled[spans[b]], a == b, bins)
                 for (a, b), tile in self.tiles[k].items()
             )
-            return kernels.sum_harmonics(moments, times / longest)
+            return kernels.sum_harmonics(moments, times / longest), np.zeros(len(times))
         total, step = np.zeros(len(times)), max(256, _BATCH // len(energies))
         for (a, b), tile in self.tiles[k].items():
             weights = np.abs(tile) ** 2 * (1 if a == b else 2)
@@ -68,41 +88,55 @@ class Spectral(Engine):
                 right = left if a == b else np.exp(1j * np.outer(energies[spans[b]], t)).view(float)
                 parts = np.einsum("mt,mt->t", left, weights @ right)
                 total[start : start + step] += parts[::2] + parts[1::2]
-        return total
+        return total, np.zeros(len(times))
 
     def dimensions(self, caps: np.ndarray) -> Bracket:
         sample = self._sample(caps)
         if sample:
             projection = Frequencies(self.system, self.observables, self.tiles, sample)
-            lower = splitting.split_dimension(projection, caps).lower
+            lower = self._split(projection, caps).lower
             if (lower >= caps).all():
                 return Bracket.within(lower, self.allowed)
             job = "resolving every Bohr frequency"
             memory.require(self._table_cost(caps).bytes, job, self.system.memory_limit)
         table = self.frequencies
-        found = splitting.split_dimension(table, caps)
+        found = self._split(table, caps)
         return Bracket(found.lower, found.upper + table.dimension_bound - table.dimension)
 
     def snapshot_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
-        found, table = self.dimensions(np.minimum(caps, most)), self.frequencies
+        found = self.dimensions(np.minimum(caps, most))
         counts = np.minimum(found.lower, most)
-        out = self._new_operators(min(int(counts.sum()), most))
-        rounds, members = np.nonzero(np.arange(min(counts.max(), len(out)))[:, None] < counts)
-        rounds, members = rounds[: len(out)], members[: len(out)]
-        job = f"orthogonalising {len(out)} snapshots"
-        memory.require(
-            out.nbytes + 48.0 * len(out) * table.dimension, job, self.system.memory_limit
+        size = self._affordable(min(int(counts.sum()), most))
+        return self._operators(self._snapshot_coordinates(counts, size)), found
+
+    def lanczos_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
+        # Frequency coordinates hold nothing but the Krylov space, so rounding cannot leak out.
+        found, rows = self.dimensions(caps), self.frequencies.rows
+        size, rates = (
+            self._affordable(min(rows.dimension, most)),
+            1j * rows.frequency / (self.width or 1),
         )
-        times = np.fromiter(splitting.generic_times(table.frequency), float, len(out))[rounds]
-        turned = np.exp(1j * np.outer(times, table.frequency)) * table.rows.T[members]
-        # These snapshots are known to be independent, so their Gram-Schmidt is a QR factorisation.
-        Q, R = np.linalg.qr(splitting.real_coordinates(turned, table.still).T)
-        Q = (Q * np.where(R.diagonal() < 0, -1, 1)).T
-        coordinates = Q[:, : len(table.rows)].astype(complex)
-        coordinates.imag[:, ~table.still] = Q[:, len(table.rows) :]
-        for batch in self._batches(len(out)):
-            self.system.spectrum.out_of_eigenbasis(table.operators(coordinates[batch]), out[batch])
-        return out, found
+
+        def apply(x: np.ndarray) -> np.ndarray:
+            return rows.to_real(rates * rows.to_complex(x))
+
+        vectors = lanczos(apply, rows.to_real(rows.values[:, 0]), size - 1, size)[1]
+        return lanczos_phases(self._operators(vectors)), found
+
+    def coefficients(self, count: int) -> Coefficients:
+        table = self.frequencies
+        rows, lower, upper = table.rows, table.dimension, table.dimension_bound
+        weights, moving = np.abs(rows.values[:, 0]) ** 2, ~rows.still
+        clean = Measure(rows.frequency[moving], weights[moving], True, weights[rows.still].sum())
+        if lower < upper and (grade := Modular(self.system, self.observables).certify(lower)):
+            lower = upper = int(grade.lower[0])
+        if upper == table.dimension:
+            twin = clean.shaken(table.resolution / 20, rows.errors[moving] / noise.SIGNIFICANCE)
+        else:  # whatever hides under the noise is in the elements as they were computed
+            floor = self.observables[0].rounding / self.system.dimension
+            twin = self._raw_measure().shaken(table.resolution / 20, floor)
+        count = min(count, upper - 1)
+        return Coefficients(clean.chain(count), twin.chain(count), self.width, lower, upper)
 
     def evolve_cost(self, times: np.ndarray) -> Cost:
         seconds = self._transform_seconds * (1 if self.system.is_real else 2)
@@ -119,9 +153,55 @@ class Spectral(Engine):
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
         return self._preparation + (Cost(0.01, 0) if self._sample(caps) else self._table_cost(caps))
 
-    def snapshot_basis_cost(self, caps: np.ndarray, most: int) -> Cost:
-        """The result is left out: it is checked once the dimension is known."""
-        return self._preparation + self._table_cost(caps) + Cost(0, 48.0 * self.system.dimension**2)
+    def basis_cost(self, caps: np.ndarray, most: int) -> Cost:
+        """Without a limit, the result is checked only once the dimension is known."""
+        size = min(most, self.allowed) if most < UNCAPPED else 1
+        result = Cost(0, self._basis_bytes(size, self.allowed), advice="lower max_dimension")
+        return self._preparation + self._table_cost(caps) + result
+
+    def coefficients_cost(self, count: int) -> Cost:
+        rotations = self.allowed * min(count, self.allowed / 2) / 2
+        chain = Cost(SECONDS_PER_ROTATION * rotations, 60.0 * self.entries)
+        return self._preparation + self._table_cost(np.array([count])) + chain
+
+    def _split(self, table: Frequencies, caps: np.ndarray) -> Bracket:
+        return splitting.split_dimension(table, caps, self.system.memory_limit)
+
+    def _snapshot_coordinates(self, counts: np.ndarray, size: int) -> np.ndarray:
+        rows = self.frequencies.rows
+        rounds, members = np.nonzero(np.arange(min(counts.max(), size))[:, None] < counts)
+        times = np.fromiter(splitting.generic_times(rows.frequency), float, size)[rounds[:size]]
+        turned = np.exp(1j * np.outer(times, rows.frequency)) * rows.values.T[members[:size]]
+        # These snapshots are known to be independent, so their Gram-Schmidt is a QR factorisation.
+        Q, R = np.linalg.qr(rows.to_real(turned).T)
+        return (Q * np.where(R.diagonal() < 0, -1, 1)).T
+
+    def _operators(self, coordinates: np.ndarray) -> np.ndarray:
+        table, out = self.frequencies, self._new_operators(len(coordinates))
+        for batch in self._batches(len(out)):
+            tiles = table.operators(table.rows.to_complex(coordinates[batch]))
+            self.system.spectrum.out_of_eigenbasis(tiles, out[batch])
+        return out
+
+    def _affordable(self, size: int) -> int:
+        need, limit = self._basis_bytes(size, self.frequencies.dimension), self.system.memory_limit
+        memory.require(need, f"a basis of {size} operators", limit, "set a smaller max_dimension")
+        return size
+
+    def _basis_bytes(self, size: int, dimension: int) -> float:
+        operator = 16.0 * self.system.dimension**2
+        return size * max(operator + 8.0 * dimension, 48.0 * dimension) + 4 * operator
+
+    def _raw_measure(self) -> Measure:
+        """Every non-zero element at its own frequency."""
+        energies, spans = self.system.spectrum.energies, self.system.blocks.tiles
+        nodes, weights, still = [], [], 0.0
+        for (a, b), tile in self.tiles[0].items():
+            m, n = np.nonzero(np.triu(tile, 1) if a == b else tile)
+            nodes.append(np.abs(energies[spans[a]][m] - energies[spans[b]][n]))
+            weights.append(2 * np.abs(tile[m, n]) ** 2)
+            still += float(np.linalg.norm(tile.diagonal())) ** 2 * (a == b)
+        return Measure(np.concatenate(nodes), np.concatenate(weights), True, still)
 
     def _batches(self, count: int) -> list[slice]:
         step = max(1, _BATCH // self.system.dimension**2)
@@ -140,9 +220,7 @@ class Spectral(Engine):
 
     @cached_property
     def _itemsize(self) -> int:
-        return max(
-            each.matrix.dtype.itemsize for each in (self.system.hamiltonian, *self.observables)
-        )
+        return max(each.dtype.itemsize for each in (self.system.generator, *self.observables))
 
     @cached_property
     def _largest(self) -> int:
@@ -157,22 +235,16 @@ class Spectral(Engine):
     @cached_property
     def _preparation(self) -> Cost:
         """Diagonalising, and holding the observables in the eigenbasis."""
-        blocks, count = self.system.blocks, len(self.observables)
-        widths, itemsize = np.array(blocks.widths, float), 8 if self.system.is_real else 16
+        widths, count = self.system.blocks.widths, len(self.observables)
         held = count * sum(widths[a] * widths[b] for a, b in self.pairs)
         working = self._itemsize * (held + 2.0 * self._largest)
         working += 48.0 * max(O.matrix.nnz for O in self.observables)
-        seconds = count * self._transform_seconds / 2
-        if self.system.is_diagonalised:
-            return Cost(seconds, working)
-        seconds += 8e-11 * (itemsize / 8) ** 2 * (blocks.sizes.astype(float) ** 3).sum()
-        lapack = 4 * itemsize * widths.max() ** 2 + 40.0 * self.system.hamiltonian.matrix.nnz
-        return Cost(seconds, itemsize * (widths**2).sum() + max(working, lapack))
+        return diagonalisation_cost(self.system, working) + Cost(
+            count * self._transform_seconds / 2, 0
+        )
 
     def _table_cost(self, caps: np.ndarray) -> Cost:
         elements, count = self.entries / 2, len(caps)
         size = elements * (50 + count * (2 * self._itemsize + 8))
-        if count > 1:
-            literal = min(gram_schmidt.capacity(caps, self.allowed), splitting.LITERAL_LIMIT)
-            size += elements * (50 + 4 * count * self._itemsize) + Basis.bytes(2 * literal, literal)
-        return Cost(count * (self._transform_seconds / 2 + 1e-7 * elements), size)
+        size += elements * (60 + 5 * count * self._itemsize) * (count > 1)
+        return Cost(count * 1.2e-7 * elements, size)

@@ -1,18 +1,21 @@
 """A Hamiltonian diagonalised block by block, and operators moved into and out of its eigenbasis."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from sparsekrylov import progress
 from sparsekrylov.engines.blocks import Blocks, Pair
 
-_DENSE = 0.05  # the filling above which BLAS beats a sparse product
+DENSE = 0.05  # the filling above which BLAS beats a sparse product
 
 
 class Spectrum:
     """`energies` in the order of `blocks`, and one matrix of eigenvectors for each tile."""
 
-    def __init__(self, H: sparse.csr_array, blocks: Blocks) -> None:
+    def __init__(self, H: sparse.csr_array, blocks: Blocks, unitary: bool) -> None:
         self.blocks = blocks
         self.energies = np.zeros(blocks.dimension)
         self.vectors = []
@@ -20,7 +23,10 @@ class Spectrum:
         for a in progress.track(range(len(blocks.tiles)), "diagonalising"):
             span, shape = blocks.tiles[a], (blocks.widths[a],) * 2
             tile = parts[a, a].toarray() if (a, a) in parts else np.zeros(shape, H.dtype)
-            self.energies[span], vectors = _diagonalise(tile, blocks.sizes[blocks.labels[span]])
+            sizes = blocks.sizes[blocks.labels[span]]
+            self.energies[span], vectors = _diagonalise(
+                tile, sizes, _schur if unitary else np.linalg.eigh
+            )
             self.vectors.append(vectors)
 
     def into_eigenbasis(self, O: sparse.csr_array) -> dict[Pair, np.ndarray]:
@@ -55,16 +61,27 @@ def unpack(packed: np.ndarray, mirror: np.ndarray) -> np.ndarray:
     return out
 
 
-def _diagonalise(tile: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _diagonalise(
+    tile: np.ndarray, sizes: np.ndarray, solve: Callable[..., Any]
+) -> tuple[np.ndarray, np.ndarray]:
     """Blocks of one size go to LAPACK as a stack; `sizes` is that of each state's block."""
     if sizes[0] == len(tile):
-        return np.linalg.eigh(tile)
+        return solve(tile)
     energies, vectors = np.empty(len(tile)), np.zeros_like(tile)
     for size in np.unique(sizes):
         states = np.flatnonzero(sizes == size).reshape(-1, size)
         index = states[:, :, None], states[:, None, :]
-        energies[states], vectors[index] = np.linalg.eigh(tile[index])
+        energies[states], vectors[index] = solve(tile[index])
     return energies, vectors
+
+
+def _schur(U: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Minus the eigenphases, and eigenvectors that are orthonormal even where those coincide."""
+    if U.ndim == 3:
+        energies, vectors = zip(*map(_schur, U), strict=True)
+        return np.array(energies), np.array(vectors)
+    triangle, vectors = linalg.schur(U, check_finite=False)
+    return -np.angle(triangle.diagonal()), np.ascontiguousarray(vectors)
 
 
 def _transform(left: np.ndarray, O: sparse.csr_array, right: np.ndarray) -> np.ndarray:
@@ -78,7 +95,7 @@ def _transform(left: np.ndarray, O: sparse.csr_array, right: np.ndarray) -> np.n
         out = W.conj().T @ W
         out.flat[:: len(out) + 1] += lowest
         return out
-    if O.nnz > _DENSE * O.shape[0] * O.shape[1]:
+    if O.nnz > DENSE * O.shape[0] * O.shape[1]:
         return _product(left.conj().T, O.toarray() @ right)
     rows = np.flatnonzero(np.diff(O.indptr))
     if len(rows) < len(left):

@@ -7,42 +7,25 @@ exponential. That proves an even split at any size. Other splits need Gram-Schmi
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csgraph
 
-from sparsekrylov import kernels, progress
+from sparsekrylov import kernels, memory, progress
 from sparsekrylov.engines import gram_schmidt
 from sparsekrylov.engines.frequencies import Frequencies
 from sparsekrylov.engines.gram_schmidt import Basis, Bracket
+from sparsekrylov.engines.rows import Rows
 
 LITERAL_LIMIT = 6000  # the most snapshots that are orthogonalised
 _OPEN_HANDS = 64
-_ROW_NOISE = 1e-11  # rows are normalised, unless that would lift their error above this
 
 
-@dataclass(frozen=True)
-class _Rows:
-    values: np.ndarray
-    errors: np.ndarray
-    frequency: np.ndarray
-    still: np.ndarray
-
-    @property
-    def dimension(self) -> int:
-        return int(2 * len(self.still) - self.still.sum())
-
-    def select(self, rows: np.ndarray | slice, columns: np.ndarray | slice) -> "_Rows":
-        values = np.ascontiguousarray(self.values[rows][:, columns])
-        return _Rows(values, self.errors[rows], self.frequency[rows], self.still[rows])
-
-
-def split_dimension(table: Frequencies, caps: np.ndarray) -> Bracket:
+def split_dimension(table: Frequencies, caps: np.ndarray, limit: float | None) -> Bracket:
     """Each observable's share of the table's dimension, counted at least as far as its cap."""
     if len(caps) == 1:
         return Bracket.within(np.array([table.dimension]), table.dimension)
-    rows = _Rows(table.rows, table.errors, table.frequency, table.still)
+    rows = table.rows
     present = np.abs(rows.values) > rows.errors[:, None]
     present[np.arange(len(present)), np.abs(rows.values).argmax(axis=1)] = True
     shared = np.array([present[column].any(axis=0) for column in present.T])
@@ -51,27 +34,22 @@ def split_dimension(table: Frequencies, caps: np.ndarray) -> Bracket:
     for family in np.unique(families):  # observables that share no frequency do not compete
         members = families == family
         own = rows.select(present[:, members].any(axis=1), members)
-        part = _split_family(own, caps[members], table.resolution)
+        part = _split_family(own, caps[members], table.resolution, limit)
         lower[members], upper[members] = part.lower, part.upper
     return Bracket(lower, upper)
 
 
-def generic_times(frequency: np.ndarray, seed: int = 0) -> Iterator[float]:
+def generic_times(frequency: np.ndarray) -> Iterator[float]:
     """0, then random times far enough apart to tell all the frequencies from each other."""
     distinct = np.unique(np.append(frequency, 0))
     span = 0.1 / np.diff(distinct).min() + 60 * len(distinct) / distinct[-1] if distinct[-1] else 1
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     yield 0.0
     while True:
         yield rng.uniform(0, span)
 
 
-def real_coordinates(turned: np.ndarray, still: np.ndarray) -> np.ndarray:
-    """The real and imaginary parts along the last axis, less the zeros of `still` rows."""
-    return np.concatenate([turned.real, turned.imag[..., ~still]], axis=-1)
-
-
-def _split_family(rows: _Rows, caps: np.ndarray, resolution: float) -> Bracket:
+def _split_family(rows: Rows, caps: np.ndarray, resolution: float, limit: float | None) -> Bracket:
     if len(caps) == 1 or not rows.dimension:
         return Bracket.within(np.full(len(caps), rows.dimension), rows.dimension)
     # An observable capped at 1 can take no more than that one dimension from the others.
@@ -84,7 +62,8 @@ def _split_family(rows: _Rows, caps: np.ndarray, resolution: float) -> Bracket:
         return Bracket.within(lower, rows.dimension)
     needed = gram_schmidt.capacity(caps, rows.dimension)
     part = _certificate(rows, needed) if needed < min(rows.dimension, LITERAL_LIMIT) else rows
-    if needed * part.dimension > LITERAL_LIMIT**2:
+    affordable = needed * part.dimension <= LITERAL_LIMIT**2
+    if not affordable or not memory.fits(Basis.bytes(part.dimension, needed + 600), limit):
         return Bracket.within(lower, rows.dimension)
     basis = Basis(part.dimension, min(needed, part.dimension))
     found = gram_schmidt.span_snapshots(basis, _snapshots(part, resolution), caps, rows.dimension)
@@ -93,7 +72,7 @@ def _split_family(rows: _Rows, caps: np.ndarray, resolution: float) -> Bracket:
     return found
 
 
-def _deal(rows: _Rows, most: int) -> np.ndarray:
+def _deal(rows: Rows, most: int) -> np.ndarray:
     """Lower bounds on the dimensions, from the hands that span all observables."""
     count, moving = rows.values.shape[1], ~rows.still
     values = np.concatenate([rows.values[::-1], rows.values[moving].conj()])
@@ -111,27 +90,27 @@ def _deal(rows: _Rows, most: int) -> np.ndarray:
     return lower
 
 
-def _certificate(rows: _Rows, snapshots: int) -> _Rows:
+def _certificate(rows: Rows, snapshots: int) -> Rows:
     """Few rows that make the same ones of the first `snapshots` independent as all rows do.
 
     The hands' spans shrink at most once per observable, so among this many hands one span recurs
     for every time. The rows that are left out lie in it.
     """
-    order = np.argsort(rows.errors / np.linalg.norm(rows.values, axis=1))
+    order = rows.clearest_first()
     chosen, hands = rows.select(order, slice(None)), snapshots + rows.values.shape[1]
     dealt = kernels.deal_rows(chosen.values, chosen.errors, chosen.frequency, hands, hands)
     return rows.select(np.isin(rows.frequency, chosen.frequency[dealt >= 0]), slice(None))
 
 
-def _snapshots(rows: _Rows, resolution: float) -> Iterator[tuple[np.ndarray, float]]:
-    scale = 1 / np.maximum(np.linalg.norm(rows.values, axis=1), rows.errors / _ROW_NOISE)
-    columns = (rows.values * scale[:, None]).T
+def _snapshots(rows: Rows, resolution: float) -> Iterator[tuple[np.ndarray, float]]:
+    rows = rows.balanced()
+    columns = rows.values.T
     length = np.linalg.norm(columns, axis=1).max()
-    noise = float(np.linalg.norm(rows.errors * scale) / length)
+    noise = float(np.linalg.norm(rows.errors) / length)
     times, batch = generic_times(rows.frequency), max(1, 96 // len(columns))
     for _ in progress.track(range(LITERAL_LIMIT), "orthogonalising"):
         t = np.fromiter(times, float, batch)
         turned = np.exp(1j * np.multiply.outer(t, rows.frequency))[:, None] * (columns / length)
-        # Rounding breaks the sum rules between frequencies by about resolution / 10.
-        drift = t.max() * resolution / 10
-        yield real_coordinates(turned, rows.still).reshape(-1, rows.dimension), noise + drift
+        # Rounding breaks the sum rules between frequencies by a fraction of the resolution.
+        drift = t.max() * resolution / 2
+        yield rows.to_real(turned).reshape(-1, rows.dimension), noise + drift

@@ -1,25 +1,28 @@
 """A checked Hamiltonian that remembers what has been computed about it."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import eigsh
+from scipy.linalg import eigvalsh_tridiagonal
+from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
-from sparsekrylov import memory
+from sparsekrylov import arguments, memory
 from sparsekrylov.engines.blocks import Blocks
+from sparsekrylov.engines.recurrence import lanczos
 from sparsekrylov.engines.spectrum import Spectrum
-from sparsekrylov.operators.convert import EPS, Hermitian, as_hermitian, frobenius
+from sparsekrylov.operators.convert import as_hermitian, basis_of, is_pauli_text
+from sparsekrylov.operators.floquet import Floquet
 from sparsekrylov.operators.observables import as_observable, as_observables
+from sparsekrylov.operators.operator import EPS, Operator
 
 RESOLUTION = 100  # energies closer than this many roundings of ||H|| count as one
 _PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this are refused
 
 
 class System:
-    """A Hamiltonian that keeps its diagonalisation between calls. It goes wherever H goes.
+    """A Hamiltonian, or a `Floquet`, that keeps its diagonalisation. It goes wherever H goes.
 
     `memory_limit`, such as "4GB", caps the memory of each call on it.
 
@@ -27,109 +30,155 @@ class System:
     System(dimension=2, real, not diagonalised)
     """
 
-    hamiltonian: Hermitian
-    basis: Any
-    memory_limit: float | None
+    generator: Operator
+    """H, or U if `periodic`. The energies of U are minus its eigenphases."""
+    periodic = False
+    basis: Any = None
+    memory_limit: float | None = None
 
     def __init__(self, H: Any, memory_limit: float | str | None = None) -> None:
         if isinstance(H, System):
             vars(self).update(vars(H))
-        elif isinstance(H, str | Mapping):
+        elif isinstance(H, Floquet):
+            self.generator, self.basis, self.periodic = H.unitary, H.basis, True
+        elif isinstance(H, Operator):
+            self.generator = H
+        elif is_pauli_text(H):
             raise TypeError(f"H must be an operator, got {H!r}; see hamiltonian(n, terms)")
         else:
-            self.hamiltonian = as_hermitian(H, "H")
-            self.basis = getattr(H, "basis", None)
-            self.memory_limit = None
+            self.generator, self.basis = as_hermitian(H, "H"), basis_of(H)
         if memory_limit is not None:
             self.memory_limit = memory.parse_size(memory_limit)
 
     def __repr__(self) -> str:
-        field = "real" if self.is_real else "complex"
+        kind = "Floquet" if self.periodic else "real" if self.is_real else "complex"
         state = "diagonalised" if self.is_diagonalised else "not diagonalised"
-        return f"System(dimension={self.dimension}, {field}, {state})"
+        return f"System(dimension={self.dimension}, {kind}, {state})"
 
     @property
     def dimension(self) -> int:
-        return self.hamiltonian.matrix.shape[0]
+        return self.generator.dimension
 
     @property
     def is_real(self) -> bool:
-        return self.hamiltonian.matrix.dtype == float
+        return self.generator.dtype == float
 
     @property
     def is_diagonalised(self) -> bool:
         return "spectrum" in vars(self)
 
-    def observable(self, O: Any) -> Hermitian:
+    @property
+    def period(self) -> float:
+        """Of the energies, or 0."""
+        return 2 * np.pi * self.periodic
+
+    @property
+    def product_seconds(self) -> float:
+        """Rough time of H acting on one state."""
+        per_entry = 1e-10 if self.generator.paulis else 2e-10
+        return 1e-5 + self.dimension * (3e-9 + per_entry * self.generator.row_entries)
+
+    def observable(self, O: Any) -> Operator:
         return as_observable(O, self.dimension, self.basis)
 
-    def observables(self, observables: Any) -> list[Hermitian]:
+    def observables(self, observables: Any) -> list[Operator]:
         return as_observables(observables, self.dimension, self.basis)
 
-    @cached_property
-    def centre(self) -> float:
-        diagonal = self.hamiltonian.matrix.diagonal().real
-        return float(diagonal.min() / 2 + diagonal.max() / 2)
+    def times(self, values: Any, name: str) -> np.ndarray:
+        times = arguments.reals(values, name)
+        if self.periodic:
+            arguments.expect(times == np.rint(times), times, name, "whole applications of U")
+        longest = _PHASE_ERROR / EPS / (self.width_bound or EPS)
+        expected = f"at most {longest:.3g} for this H, or rounding decides the phases"
+        arguments.expect(np.abs(times) <= longest, times, name, expected)
+        return times
 
     @cached_property
     def centred(self) -> sparse.csr_array:
-        """H - centre, which generates the same evolution with less rounding."""
-        H = self.hamiltonian.matrix
-        return (
-            H - self.centre * sparse.eye_array(self.dimension, format="csr") if self.centre else H
-        )
+        """H less its centre, which generates the same evolution with less rounding."""
+        H, centre = self.generator.matrix, 0 if self.periodic else self.generator.centre
+        return H - centre * sparse.eye_array(self.dimension, format="csr") if centre else H
 
     @cached_property
     def blocks(self) -> Blocks:
-        return Blocks(self.hamiltonian.matrix)
+        return Blocks(self.generator.matrix)
 
     @cached_property
     def spectrum(self) -> Spectrum:
         """The diagonalisation of the centred H."""
-        return Spectrum(self.centred, self.blocks)
+        return Spectrum(self.centred, self.blocks, self.periodic)
 
-    @cached_property
+    @property
     def width_bound(self) -> float:
-        """An upper bound on every Bohr frequency, from Gershgorin's discs or the norm."""
-        H = self.centred
-        diagonal = H.diagonal().real
-        radii = abs(H).sum(axis=1) - abs(diagonal)
-        discs = (diagonal + radii).max() - (diagonal - radii).min()
-        return float(min(discs, np.sqrt(2) * frobenius(H.data)))
+        """An upper bound on every Bohr frequency."""
+        return self.period or float(self.generator.interval[1] - self.generator.interval[0])
 
-    @cached_property
+    @property
     def norm_bound(self) -> float:
         """An upper bound on the largest |energy| of H as given, which sets the rounding level."""
-        return float(min(abs(self.hamiltonian.matrix).sum(axis=1).max(), self.hamiltonian.norm))
+        H = self.generator
+        return np.pi if self.periodic else float(max(abs(H.centre + end) for end in H.interval))
+
+    @cached_property
+    def enclosure(self) -> tuple[float, float]:
+        """The middle and the radius of a narrow interval around the energies.
+
+        40 Lanczos steps from a random state miss an end by 8% of the width less than once in 10^6.
+        """
+        (low, high), centre = self.generator.interval, self.generator.centre
+        if high > low:
+            chain = lanczos(self._act, self._random_state(), 40, 2, 1e-12)[0]
+            ends = eigvalsh_tridiagonal(chain.a, chain.b)[[0, -1]] * self.width_bound
+            margin = 0.09 * (ends[1] - ends[0]) + 1e-9 * self.width_bound
+            low, high = max(low, ends[0] - margin), min(high, ends[1] + margin)
+        return centre + (low + high) / 2, (high - low) / 2 or abs(centre) or 1.0
 
     @cached_property
     def width(self) -> float:
         """The highest energy minus the lowest."""
         if self.is_diagonalised:
             return float(np.ptp(self.spectrum.energies))
-        if len(self.blocks.sizes) == self.dimension:
-            return self.width_bound
-        H = self.centred / self.width_bound
-        if self.dimension <= 256:
-            return float(np.ptp(np.linalg.eigvalsh(H.toarray())) * self.width_bound)
-        # ARPACK's tolerance is relative, so both ends are moved away from 0.
-        H = H + 2 * sparse.eye_array(self.dimension, format="csr")
-        start = np.random.default_rng(0).standard_normal(self.dimension)
-        ends = [eigsh(H, 1, which=end, v0=start, ncv=40, tol=1e-12)[0][0] for end in ("SA", "LA")]
-        return float((ends[1] - ends[0]) * self.width_bound)
+        if self.dimension > 256 and self.width_bound:
+            try:
+                return self._iterated_width()
+            except ArpackNoConvergence:  # levels crowd at an end
+                job = "diagonalising H, whose extreme levels do not converge otherwise,"
+                memory.require(48.0 * self.dimension**2, job, self.memory_limit)
+        return (
+            float(np.ptp(np.linalg.eigvalsh(self.centred.toarray()))) if self.width_bound else 0.0
+        )
 
     def resolution(self, norm: float | None = None) -> float:
         """The smallest difference of frequencies that H as given can express."""
-        return RESOLUTION * self.hamiltonian.rounding * (self.norm_bound if norm is None else norm)
+        return RESOLUTION * self.generator.rounding * (self.norm_bound if norm is None else norm)
 
-    def check_times(self, times: np.ndarray, name: str) -> None:
-        longest = np.abs(times).max(initial=0)
-        if longest * self.width_bound * EPS > _PHASE_ERROR:
-            raise ValueError(
-                f"{name} must be at most {_PHASE_ERROR / (self.width_bound * EPS):.3g} for this H, "
-                f"got {longest:g}: beyond that, rounding decides the phases"
-            )
+    def _act(self, x: np.ndarray) -> np.ndarray:
+        """The centred H over `width_bound`, on one state."""
+        states, H = np.ascontiguousarray(x.reshape(1, -1), complex), self.generator
+        image = H.apply(states, scale=1 / self.width_bound, shift=H.centre)[0]
+        return image.real.copy() if self.is_real else image
+
+    def _random_state(self) -> np.ndarray:
+        return np.random.default_rng(0).standard_normal(self.dimension).astype(self.generator.dtype)
+
+    def _iterated_width(self) -> float:
+        size, dtype = self.dimension, self.generator.dtype
+        memory.require(
+            60.0 * dtype.itemsize * size, "finding the extreme energies", self.memory_limit
+        )
+        # ARPACK's tolerance is relative, so both ends are moved away from 0.
+        H = LinearOperator((size, size), lambda x: self._act(x) + 2 * x.ravel(), dtype=dtype)
+        options = {"v0": self._random_state(), "ncv": 24, "tol": 1e-10, "maxiter": 400}
+        low, high = (eigsh(H, 1, which=end, **options)[0][0] for end in ("SA", "LA"))
+        return float((high - low) * self.width_bound)
 
 
 def as_system(H: Any) -> System:
     return H if isinstance(H, System) else System(H)
+
+
+def as_hamiltonian(H: Any, measure: str) -> System:
+    system = as_system(H)
+    if system.periodic:
+        raise TypeError(f"{measure} needs a Hamiltonian, got a Floquet unitary")
+    return system

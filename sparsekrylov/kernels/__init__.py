@@ -1,9 +1,20 @@
 """numba kernels. They see only checked arrays, and numba loads when the first one is used."""
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+Action = Callable[..., None]
+PAULI_BLOCK = 16  # amplitudes that a Pauli sum moves together
 _MODULES = {
+    "matrix_action": "action",
+    "pauli_action": "action",
+    "accumulate": "action",
+    "add_nodes": "jacobi",
+    "chain_series": "jacobi",
+    "reduce_and_square": "residues",
+    "discrepancy": "residues",
+    "add_multiple": "residues",
     "add_product": "liouvillian",
     "overlap": "traces",
     "partial_trace": "traces",

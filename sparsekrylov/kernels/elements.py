@@ -6,12 +6,22 @@ from sparsekrylov.kernels.runtime import kernel
 
 
 @kernel
-def mixing(energies: np.ndarray, blocks: np.ndarray, rows: np.ndarray, gap: float) -> np.ndarray:
-    """1 / (E_m - E_k)^2 for m in `rows`; 0 across blocks, and between levels within `gap`."""
+def _wrapped(difference: float, period: float) -> float:
+    return difference - period * ((2 * difference > period) - (2 * difference < -period))
+
+
+@kernel
+def mixing(
+    energies: np.ndarray, blocks: np.ndarray, rows: np.ndarray, gap: float, period: float
+) -> np.ndarray:
+    """1 / (E_m - E_k)^2 for m in `rows`; 0 across blocks, and between levels within `gap`.
+
+    Here and below, differences are taken modulo `period`, unless that is 0.
+    """
     out = np.empty((len(rows), len(energies)), np.float32)
     for i, m in enumerate(rows):
         for k in range(len(energies)):
-            square = (energies[m] - energies[k]) ** 2
+            square = _wrapped(energies[m] - energies[k], period) ** 2
             out[i, k] = 1 / square if (square > gap * gap) & (blocks[m] == blocks[k]) else 0
     return out
 
@@ -26,6 +36,7 @@ def collect_elements(
     rows: np.ndarray,
     columns: np.ndarray,
     energies: np.ndarray,
+    period: float,
     symmetric: bool,
     frequency: np.ndarray,
     states: np.ndarray,
@@ -45,7 +56,7 @@ def collect_elements(
         for i in range(right if symmetric else len(rows)):
             for j in range(max(left, i) if symmetric else left, right):
                 m, n = rows[i], columns[j]
-                difference = energies[m] - energies[n]
+                difference = _wrapped(energies[m] - energies[n], period)
                 frequency[count] = abs(difference)
                 states[count, 0] = m if difference >= 0 else n
                 states[count, 1] = n if difference >= 0 else m

@@ -105,8 +105,10 @@ def deal_rows(
                     for other in range(start, stop):
                         if dealt[other] < 0:
                             share = (np.conj(new[:count]) * rows[other]).sum() / length**2
+                            doubt = errors[other] + _length(rows[other]) * error / length
+                            doubt = (doubt + abs(share) * error) / length  # of the share
                             rows[other] -= share * rows[i]
-                            errors[other] += abs(share) * error
+                            errors[other] += abs(share) * errors[i] + doubt * _length(rows[i])
             if not left:
                 break
         while first < hands and sizes[first % window] == count:
@@ -131,8 +133,12 @@ def _residual(
                 along += np.conj(members[member, k]) * new[k]
             for k in range(2 * count):
                 new[k] -= along * members[member, k]
-    length = spread = 0.0
-    for k in range(count):
-        length += new[k].real ** 2 + new[k].imag ** 2
-        spread += new[count + k].real ** 2 + new[count + k].imag ** 2
-    return np.sqrt(length), np.sqrt(spread)
+    return _length(new[:count]), _length(new[count:])
+
+
+@kernel
+def _length(x: np.ndarray) -> float:
+    total = 0.0
+    for entry in x:
+        total += entry.real**2 + entry.imag**2
+    return np.sqrt(total)

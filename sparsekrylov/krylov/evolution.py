@@ -6,15 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments
 from sparsekrylov.engines.choice import Cost, choose
-from sparsekrylov.engines.engine import Engine
-from sparsekrylov.engines.sparse import Sparse
-from sparsekrylov.engines.spectral import Spectral
+from sparsekrylov.engines.engine import Correlator, Evolver
+from sparsekrylov.engines.methods import correlators, evolvers
 from sparsekrylov.engines.system import System, as_system
 from sparsekrylov.result import Result
-
-METHODS: dict[str, type[Engine]] = {"spectral": Spectral, "sparse": Sparse}
 
 
 def evolve(H: Any, O: Any, times: Any, method: str = "auto") -> np.ndarray:
@@ -41,8 +37,17 @@ def iter_evolve(H: Any, O: Any, times: Any, method: str = "auto") -> Iterator[np
     return (operator for stack in engine.evolve(times.ravel()) for operator in stack)
 
 
-def autocorrelation(H: Any, O: Any, times: Any, method: str = "auto") -> Result:
+def autocorrelation(
+    H: Any,
+    O: Any,
+    times: Any,
+    method: str = "auto",
+    samples: int | None = None,
+    seed: int | None = 0,
+) -> Result:
     """C(t) = Tr(O O(t)) / Tr(O O), real and even, in the shape of `times`.
+
+    The stochastic method averages over `samples` random states, drawn from `seed`.
 
     >>> import sparsekrylov as sk
     >>> sk.autocorrelation([[1, 0], [0, -1]], "X0", [0, np.pi / 6])
@@ -51,22 +56,23 @@ def autocorrelation(H: Any, O: Any, times: Any, method: str = "auto") -> Result:
     system, times = _timed(H, times)
     distinct, where = np.unique(np.abs(times), return_inverse=True)
 
-    def cost(engine: Engine) -> Cost:
-        return engine.autocorrelation_cost(len(distinct), distinct.max(initial=0))
+    def cost(engine: Correlator) -> Cost:
+        arrays = Cost(0, 80.0 * times.size)
+        return engine.autocorrelation_cost(len(distinct), distinct.max(initial=0)) + arrays
 
-    method, engine = choose(METHODS, method, cost, system, [system.observable(O)])
-    values = np.clip(engine.autocorrelation(0, distinct), -1, 1)[where].reshape(times.shape)
-    return Result(values, np.zeros(times.shape), method)
+    table = correlators(system, samples, seed)
+    method, engine = choose(table, method, cost, system, [system.observable(O)])
+    values, errors = (x[where].reshape(times.shape) for x in engine.autocorrelation(0, distinct))
+    return Result(np.clip(values, -1, 1), errors, method)
 
 
 def _timed(H: Any, times: Any) -> tuple[System, np.ndarray]:
-    system, times = as_system(H), arguments.reals(times, "times")
-    system.check_times(times, "times")
-    return system, times
+    system = as_system(H)
+    return system, system.times(times, "times")
 
 
-def _evolver(system: System, O: Any, times: np.ndarray, method: str, output: Cost) -> Engine:
-    def cost(engine: Engine) -> Cost:
+def _evolver(system: System, O: Any, times: np.ndarray, method: str, output: Cost) -> Evolver:
+    def cost(engine: Evolver) -> Cost:
         return engine.evolve_cost(times) + output
 
-    return choose(METHODS, method, cost, system, [system.observable(O)])[1]
+    return choose(evolvers(system), method, cost, system, [system.observable(O)])[1]

@@ -1,32 +1,34 @@
 """Krylov observability: the effective dimension that V samples in a time T explore."""
 
 from collections.abc import Callable
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from sparsekrylov import arguments, memory, progress
 from sparsekrylov.engines.choice import Cost, choose
-from sparsekrylov.engines.engine import Engine
-from sparsekrylov.engines.sparse import Sparse
-from sparsekrylov.engines.spectral import Spectral
-from sparsekrylov.engines.system import as_system
+from sparsekrylov.engines.engine import Correlator
+from sparsekrylov.engines.methods import correlators
+from sparsekrylov.engines.system import System, as_system
 from sparsekrylov.krylov.spaces import Family
 from sparsekrylov.result import Observability
 
 Overlap = Callable[[np.ndarray], np.ndarray]
-METHODS: dict[str, type[Engine]] = {"spectral": Spectral, "sparse": Sparse}
 OVERLAPS: dict[str, Overlap] = {"fidelity": lambda F: F, "sine": lambda F: 1 - np.sqrt(1 - F**2)}
+_NORMAL_QUANTILES = [NormalDist().inv_cdf((i + 0.5) / 32) for i in range(32)]
 _CANDIDATES = 64  # values of R that are tried across a bracket
 
 
 def observability(
     H: Any,
     observables: Any,
-    T: Any,
-    V: Any,
+    T: Any = None,
+    V: Any = None,
     overlap: str | Overlap = "fidelity",
     method: str = "auto",
+    samples: int | None = None,
+    seed: int | None = 0,
 ) -> Observability:
     """sum_k p_k, with p_k = 1 + (R_k - 1)(1 - f(F_k)), of shape `T.shape + V.shape`.
 
@@ -35,45 +37,72 @@ def observability(
     ("fidelity"), 1 - sqrt(1 - F^2) ("sine"), or your own function of an array of F. Where M_k is
     only bracketed and V reaches into the bracket, `.error` covers the bracket.
 
+    A `Floquet` unitary takes no T: its samples are one application apart. The stochastic method
+    averages over `samples` random states, drawn from `seed`.
+
     >>> import sparsekrylov as sk
     >>> sk.observability(sk.ising(4), "Z0", T=20, V=30)
     Observability(12.05592845, method='spectral')
     """
-    system, T, V = as_system(H), arguments.reals(T, "T"), arguments.integers(V, "V")
-    arguments.expect(T >= 0, T, "T", "at least 0")
-    system.check_times(T, "T")
+    system = as_system(H)
+    T, V = _grid(system, T, V)
     f, observables = _overlap(overlap), system.observables(observables)
     family = Family(system, observables, int(V.max(initial=1)))
-    grid = Cost(0, 8.0 * T.size * V.size * (len(observables) + 12))
+    grid = Cost(0, 8.0 * T.size * (V.size + _CANDIDATES) * (len(observables) + 12))
     memory.require(grid.bytes, f"a grid of {T.size} x {V.size} points", system.memory_limit)
 
-    def cost(engine: Engine) -> Cost:
-        longest = T.max(initial=0) / V[V > 1].min(initial=2**53)
-        motion = engine.autocorrelation_cost(T.size * V.size, longest)
+    def steps(R: np.ndarray) -> np.ndarray:
+        return T.reshape(-1, 1) / (1 if system.periodic else R) * (R > 1)
+
+    def cost(engine: Correlator) -> Cost:
+        motion = engine.autocorrelation_cost(
+            T.size * V.size, steps(np.unique(V)[:2]).max(initial=0)
+        )
         return motion.after(engine.dimensions_cost(family.caps)) + grid
 
-    method, engine = choose(METHODS, method, cost, system, family.independent)
-    dimensions = family.bracket(engine.dimensions(family.caps))
-    shares, error = np.zeros((len(observables), T.size, V.size)), np.zeros((T.size, V.size))
+    table = correlators(system, samples, seed)
+    chosen, engine = choose(table, method, cost, system, family.independent)
+    dimensions = family.count(engine, chosen, certify=method == "auto")
+    shares = np.zeros((len(observables), T.size, V.size))
+    variance, bias, spread = np.zeros((3, T.size, V.size))
     for place, k in enumerate(progress.track(family.members, "observables")):
         low, high = (np.minimum(V.ravel(), M[k]) for M in (dimensions.lower, dimensions.upper))
         others = np.linspace(dimensions.lower[k], high.max(initial=1), _CANDIDATES).round()
         R = np.unique([*low, *high, *others[others > low.max(initial=1)]])
-        p = _share(engine, place, T.ravel(), R, f)
-        shares[k] = p[:, np.searchsorted(R, low)]
-        error += _spread(p, R, dimensions.lower[k], high)
+        # Unitary evolution makes the R - 1 overlaps in p_k equal.
+        terms = (R - 1) * _novelty(engine, place, steps(R), f)
+        p, shift, scatter = terms[:, :, np.searchsorted(R, low)]
+        shares[k], bias, variance = 1 + p, bias + shift, variance + scatter**2
+        spread += _spread(terms[0], R, dimensions.lower[k], high)
     shape = T.shape + V.shape
-    shares = shares.reshape(len(observables), *shape)
-    return Observability(shares.sum(axis=0), error.reshape(shape), method, shares)
+    shares, error = shares.reshape(len(observables), *shape), np.sqrt(variance + bias**2) + spread
+    return Observability(shares.sum(axis=0), error.reshape(shape), chosen, shares)
 
 
-def _share(engine: Engine, k: int, T: np.ndarray, R: np.ndarray, f: Overlap) -> np.ndarray:
-    """p_k for each T and R. Unitary evolution makes the R - 1 overlaps in it equal."""
-    steps = np.where(R > 1, T[:, None] / R, 0)
+def _grid(system: System, T: Any, V: Any) -> tuple[np.ndarray, np.ndarray]:
+    if system.periodic:
+        if T is not None and V is not None:
+            raise TypeError("a Floquet unitary takes V but no T: samples are one application apart")
+        T, V = 1, T if V is None else V
+    times = system.times(T, "T")
+    arguments.expect(times >= 0, times, "T", "at least 0")
+    return times, arguments.integers(V, "V")
+
+
+def _novelty(engine: Correlator, k: int, steps: np.ndarray, f: Overlap) -> np.ndarray:
+    """1 - f(|C|) after each of `steps`, stacked with the bias and the scatter that C's error makes.
+
+    Near C = 0, noise can only raise |C|. That bias has one sign for all observables, so it adds up.
+    """
     times, where = np.unique(steps, return_inverse=True)
-    F = np.minimum(np.abs(engine.autocorrelation(k, times)), 1)
-    F[times == 0] = 1
-    return 1 + (R - 1) * (1 - f(F))[where].reshape(steps.shape)
+    C, errors = engine.autocorrelation(k, times)
+    out = np.zeros((3, len(times)))
+    out[0] = 1 - f(np.where(times > 0, np.minimum(np.abs(C), 1), 1))
+    if errors.any():
+        likely = np.sqrt(np.clip(C**2 - errors**2, 0, 1))
+        draws = np.array([f(np.minimum(np.abs(likely + z * errors), 1)) for z in _NORMAL_QUANTILES])
+        out[1], out[2] = f(likely) - draws.mean(axis=0), draws.std(axis=0)
+    return out[:, where.reshape(steps.shape)]
 
 
 def _spread(p: np.ndarray, R: np.ndarray, lower: int, high: np.ndarray) -> np.ndarray:

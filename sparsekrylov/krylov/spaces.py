@@ -1,54 +1,64 @@
 """Krylov spaces of operators: their dimensions and orthonormal bases."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from sparsekrylov import arguments
 from sparsekrylov.engines.choice import choose
-from sparsekrylov.engines.engine import UNCAPPED, Engine
+from sparsekrylov.engines.engine import UNCAPPED, Counter
 from sparsekrylov.engines.gram_schmidt import Bracket
 from sparsekrylov.engines.independence import ceilings
-from sparsekrylov.engines.sparse import Sparse
-from sparsekrylov.engines.spectral import Spectral
+from sparsekrylov.engines.methods import correlators, evolvers, graders
+from sparsekrylov.engines.modular import Modular
 from sparsekrylov.engines.system import System, as_system
-from sparsekrylov.operators.convert import Hermitian
+from sparsekrylov.operators.operator import Operator
 from sparsekrylov.result import Count, InexactWarning
-
-METHODS: dict[str, type[Engine]] = {"spectral": Spectral, "sparse": Sparse}
 
 
 class Family:
     """Observables whose dimensions are counted up to `limit`. Engines get the independent ones."""
 
-    def __init__(self, system: System, observables: Sequence[Hermitian], limit: int) -> None:
+    def __init__(self, system: System, observables: Sequence[Operator], limit: int) -> None:
         self._ceilings = ceilings(system, observables)
         self.members = np.flatnonzero(self._ceilings)
         self.independent = [observables[k] for k in self.members.tolist()]
         self.caps = np.minimum(self._ceilings[self.members], limit)
 
+    def count(self, engine: Counter, method: str, certify: bool) -> Count:
+        """The engine's count. With `certify`, exact arithmetic replaces it where that is cheap."""
+        found, resolution = engine.dimensions(self.caps), engine.resolution
+        if certify and len(self.caps) == 1 and found.lower[0] < self.caps[0]:
+            exact = Modular(engine.system, self.independent)
+            if certified := exact.certify(int(found.lower[0]), int(self.caps[0])):
+                found, method, resolution = certified, "modular", exact.resolution
+        found = self.bracket(found)
+        return Count(found.lower, found.upper - found.lower, method, resolution)
+
     def bracket(self, found: Bracket) -> Bracket:
         """An engine's answer, for all the observables."""
         lower, upper = np.zeros((2, len(self._ceilings)), np.int64)
+        upper[self.members] = np.maximum(found.upper, 1)
+        upper = np.minimum(upper, self._ceilings)
         lower[self.members] = np.clip(found.lower, 1, self.caps)
-        upper[self.members] = found.upper
-        return Bracket(lower, np.clip(upper, lower, self._ceilings))
+        return Bracket(lower, np.maximum(upper, lower))
 
 
 def krylov_grade(H: Any, O: Any, method: str = "auto", max_dimension: int | None = None) -> Count:
     """The dimension M of span{O, [H, O], [H, [H, O]], ...}.
 
     M is the number of distinct Bohr frequencies on which O has weight. Where rounding cannot
-    decide, or counting stops at `max_dimension`, M lies between `.lower` and `.upper`.
+    decide, or counting stops at `max_dimension`, M lies between `.lower` and `.upper`. For
+    rational entries, "modular" gives M exactly; "auto" adds it if it takes a second or so.
 
     >>> import sparsekrylov as sk
     >>> sk.krylov_grade(sk.ising(4), "Z0")
     Count(113, method='spectral')
     """
     system = as_system(H)
-    count = _count(system, [system.observable(O)], method, max_dimension)
+    count = _count(graders(system), system, [system.observable(O)], method, max_dimension)
     return Count(count.value[0], count.error[0], count.method, count.resolution)
 
 
@@ -65,36 +75,43 @@ def krylov_dimensions(
     Count([57, 57, 0], method='spectral')
     """
     system = as_system(H)
-    return _count(system, system.observables(observables), method, max_dimension)
+    return _count(
+        correlators(system), system, system.observables(observables), method, max_dimension
+    )
 
 
 def krylov_basis(
     H: Any,
     O: Any,
-    kind: str = "snapshots",
+    kind: str = "lanczos",
     max_dimension: int | None = None,
     method: str = "auto",
 ) -> np.ndarray:
-    """Hermitian matrices, of shape (M, D, D), that are an orthonormal basis of the Krylov space.
+    """An orthonormal basis of the Krylov space, of shape (M, D, D), or its first `max_dimension`.
 
-    They are the Gram-Schmidt vectors of snapshots O(t_j) with t_0 = 0, at most `max_dimension`.
-    `O` may be several observables, which gives their joint space.
+    The "lanczos" basis is the W_n of `lanczos_coefficients`. The "snapshots" basis is Hermitian:
+    the Gram-Schmidt vectors of O(t_j) with t_0 = 0. It also takes several observables, and gives
+    their joint space. Under a `Floquet` unitary the two kinds are the same.
 
     >>> import sparsekrylov as sk
-    >>> sk.krylov_basis(sk.ising(3), "Z0", kind="snapshots").shape
+    >>> sk.krylov_basis(sk.ising(3), "Z0").shape
     (25, 8, 8)
     """
-    arguments.one_of(kind, "kind", ["snapshots"])
+    arguments.one_of(kind, "kind", ["lanczos", "snapshots"])
     system, most = as_system(H), _limit(max_dimension)
-    family = Family(system, system.observables(O), UNCAPPED)
+    observables = system.observables(O)
+    if kind == "lanczos" and len(observables) > 1 and not system.periodic:
+        raise ValueError("the Lanczos basis is that of one observable; use kind='snapshots'")
+    family = Family(system, observables, UNCAPPED)
     _, engine = choose(
-        METHODS,
+        evolvers(system),
         method,
-        lambda engine: engine.snapshot_basis_cost(family.caps, most),
+        lambda engine: engine.basis_cost(family.caps, most),
         system,
         family.independent,
     )
-    basis, found = engine.snapshot_basis(family.caps, most)
+    build = engine.lanczos_basis if kind == "lanczos" else engine.snapshot_basis
+    basis, found = build(family.caps, most)
     possible = min(int(family.bracket(found).upper.sum()), engine.allowed)
     if len(basis) < min(most, possible):
         message = f"rounding leaves the dimension between {len(basis)} and {possible}"
@@ -102,13 +119,18 @@ def krylov_basis(
     return basis
 
 
-def _count(system: System, observables: list[Hermitian], method: str, most: int | None) -> Count:
+def _count(
+    table: Mapping[str, Callable[..., Counter]],
+    system: System,
+    observables: list[Operator],
+    method: str,
+    most: int | None,
+) -> Count:
     family = Family(system, observables, _limit(most))
-    method, engine = choose(
-        METHODS, method, lambda each: each.dimensions_cost(family.caps), system, family.independent
+    chosen, engine = choose(
+        table, method, lambda each: each.dimensions_cost(family.caps), system, family.independent
     )
-    found = family.bracket(engine.dimensions(family.caps))
-    return Count(found.lower, found.upper - found.lower, method, engine.resolution)
+    return family.count(engine, chosen, certify=method == "auto")
 
 
 def _limit(max_dimension: int | None) -> int:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import memory
-from sparsekrylov.engines.system import as_system
-from sparsekrylov.operators.convert import entries, frobenius
+from sparsekrylov.engines.system import System, as_hamiltonian
+from sparsekrylov.operators.operator import Operator, frobenius
 
+_PRODUCTS_AT_ONCE = 2**22
 _SPARSE_SLOWDOWN = 200  # of one multiplication in a sparse product, against one in BLAS
 
 
@@ -20,17 +21,10 @@ def zeno_time(H: Any, O: Any) -> float:
     >>> round(zeno_time([[1, 0], [0, -1]], "X0"), 12)
     0.5
     """
-    system = as_system(H)
-    observable, size = system.observable(O), system.dimension
-    A, B = system.centred, observable.matrix / observable.norm
-    work = float(np.diff(A.indptr).astype(float) @ np.diff(B.indptr))
-    memory.require(64 * min(work, float(size) ** 2), "the commutator [H, O]", system.memory_limit)
-    if work > size**2:
-        product = (A.toarray() if work * _SPARSE_SLOWDOWN > size**3 else A) @ B.toarray()
-    else:
-        product = A @ B
-    rate = frobenius(entries(product - product.conj().T))
-    rounding = max(system.hamiltonian.rounding, observable.rounding)
+    system = as_hamiltonian(H, "zeno_time")
+    observable = system.observable(O)
+    rate = _commutator_norm(system, observable) / observable.norm
+    rounding = max(system.generator.rounding, observable.rounding)
     return 1 / rate if rate > 10 * rounding * system.norm_bound else math.inf
 
 
@@ -40,7 +34,25 @@ def heisenberg_time(H: Any) -> float:
     >>> round(heisenberg_time([[1, 0], [0, -1]]) / math.pi, 12)
     1.0
     """
-    system = as_system(H)
+    system = as_hamiltonian(H, "heisenberg_time")
     if system.width <= system.resolution() / 10:
         return math.inf
     return 2 * math.pi * (system.dimension - 1) / system.width
+
+
+def _commutator_norm(system: System, O: Operator) -> float:
+    H, size = system.generator, system.dimension
+    if H.paulis and O.paulis:
+        return H.paulis.commutator_norm(O.paulis) * math.sqrt(size)
+    work = H.row_entries * O.row_entries
+    if work > size:  # the product is dense
+        memory.require(64.0 * size**2, "the commutator [H, O]", system.memory_limit)
+        A = system.centred.toarray() if work * _SPARSE_SLOWDOWN > size**2 else system.centred
+        product = A @ O.matrix.toarray()
+        return frobenius(product - product.conj().T)
+    norms = []
+    for rows in np.array_split(np.arange(size), int(size * work // _PRODUCTS_AT_ONCE) + 1):
+        left = O.matrix[rows]
+        needed = np.unique(left.indices)
+        norms.append(frobenius((H.rows(rows) @ O.matrix - left[:, needed] @ H.rows(needed)).data))
+    return math.hypot(*norms)

@@ -1,14 +1,15 @@
 """Overlaps and partial traces of operators and states."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from sparsekrylov import arguments, kernels, memory
-from sparsekrylov.operators.convert import as_array, double, entries, frobenius
+from sparsekrylov.operators.convert import as_array, basis_of, double, entries, is_pauli_text
+from sparsekrylov.operators.from_quspin import is_all_qubits
 from sparsekrylov.operators.observables import as_observable
+from sparsekrylov.operators.operator import frobenius
 from sparsekrylov.operators.pauli import count_qubits
 
 
@@ -20,11 +21,11 @@ def fidelity(A: Any, B: Any) -> float:
     >>> round(fidelity("Z0", [[1, 1], [1, -1]]) ** 2, 12)
     0.5
     """
-    if isinstance(A, str | Mapping) and not isinstance(B, str | Mapping):
+    if is_pauli_text(A) and not is_pauli_text(B):
         return fidelity(B, A)
     a = double(as_array(A, "A"))
-    if isinstance(B, str | Mapping) and a.ndim:
-        B = as_observable(B, a.shape[0], getattr(A, "basis", None)).matrix
+    if is_pauli_text(B) and a.ndim:
+        B = as_observable(B, a.shape[0], basis_of(A)).matrix
     b = double(as_array(B, "B"))
     if a.shape != b.shape:
         raise ValueError(f"A and B must have one shape, got {a.shape} and {b.shape}")
@@ -51,6 +52,8 @@ def partial_trace(state: Any, keep: Any) -> np.ndarray:
     pure = array.ndim == 1 or (array.ndim == 2 and array.shape[1] == 1 < array.shape[0])
     if 0 in array.shape or not (pure or (array.ndim == 2 and array.shape[0] == array.shape[1])):
         raise ValueError(f"state must be a vector or a square matrix, got shape {array.shape}")
+    if (basis := basis_of(state)) is not None and not is_all_qubits(basis):
+        raise ValueError("a partial trace needs qubits, but state is on other sites or in a sector")
     qubits = count_qubits(array.shape[0], "a partial trace")
     sites = arguments.integers(sorted(keep) if isinstance(keep, set) else keep, "keep", 0).ravel()
     arguments.expect(sites < qubits, sites, "keep", f"a site in the range 0 to {qubits - 1}")

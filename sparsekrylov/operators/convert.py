@@ -2,36 +2,32 @@
 
 import reprlib
 import sys
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from sparsekrylov import memory
+from sparsekrylov.operators import from_quspin
+from sparsekrylov.operators.operator import EPS, Operator, frobenius
 from sparsekrylov.operators.pauli import PauliSum
 
-EPS = float(np.finfo(float).eps)
+
+def is_pauli_text(value: Any) -> bool:
+    """A string or a mapping of strings. SciPy's DOK matrices are mappings too."""
+    return isinstance(value, str | Mapping) and not sparse.issparse(value)
 
 
-@dataclass(frozen=True)
-class Hermitian:
-    """An exactly Hermitian matrix that shares no memory with the user's object.
-
-    It is real wherever it can be. `rounding` is the relative precision of the entries as given.
-    """
-
-    matrix: sparse.csr_array
-    rounding: float = EPS
-
-    @property
-    def norm(self) -> float:
-        return frobenius(self.matrix.data)
-
-
-def frobenius(array: np.ndarray) -> float:
-    """The 2-norm of all entries, free of overflow and underflow."""
-    return float(linalg.norm(array.ravel(), check_finite=False)) if array.size else 0.0
+def basis_of(value: Any) -> Any:
+    """What an object says of its sites: a QuSpin basis, or their dimensions if not all qubits."""
+    if is_instance(value, "qutip", "Qobj"):
+        dims = tuple(value.dims[0])
+    elif is_instance(value, "qiskit.quantum_info", "Statevector", "DensityMatrix"):
+        dims = value.dims()[::-1]
+    else:
+        return getattr(value, "basis", None)
+    return dims if len(dims) > 1 and set(dims) != {2} else None
 
 
 def is_instance(value: Any, module: str, *classes: str) -> bool:
@@ -43,6 +39,8 @@ def is_instance(value: Any, module: str, *classes: str) -> bool:
 def as_array(value: Any, name: str) -> Any:
     """Any operator or state as a finite NumPy array or a new CSR array, in its own precision."""
     array = _unwrap(value, name)
+    if isinstance(array, PauliSum):
+        array = array.matrix()
     if sparse.issparse(array):
         memory.require(8.0 * array.shape[0] + 24 * array.nnz, f"{name}, of shape {array.shape},")
         array = sparse.csr_array(array, copy=True)
@@ -70,14 +68,39 @@ def double(array: Any) -> Any:
     return array.astype(complex if array.dtype.kind == "c" else float, copy=False)
 
 
-def as_hermitian(value: Any, name: str) -> Hermitian:
+def as_square(value: Any, name: str) -> tuple[sparse.csr_array, float]:
+    """A matrix in double precision, and the relative precision in which it came."""
     array = as_array(value, name)
     if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.shape[0]:
         raise ValueError(f"{name} must be a square matrix, got shape {array.shape}")
-    rounding = _precision(entries(array))
-    stored = np.count_nonzero(entries(array))
-    memory.require(stored * (24.0 + 3 * double(array[:0]).dtype.itemsize), f"a copy of {name}")
-    matrix = sparse.csr_array(double(array))
+    stored, itemsize = np.count_nonzero(entries(array)), 16 if array.dtype.kind == "c" else 8
+    memory.require(stored * (24.0 + 3 * itemsize), f"a copy of {name}")
+    return sparse.csr_array(double(array)), _precision(entries(array))
+
+
+def as_state(value: Any, dimension: int) -> tuple[np.ndarray, float]:
+    """A normalised complex vector, and the relative precision in which it came."""
+    array = as_array(value, "state")
+    if array.shape not in ((dimension,), (dimension, 1)):
+        raise ValueError(f"state must be a vector of length {dimension}, got shape {array.shape}")
+    state = (array.toarray() if sparse.issparse(array) else array).ravel().astype(complex)
+    if not state.any():
+        raise ValueError("state is zero, so it cannot be normalised")
+    return state / frobenius(state), _precision(entries(array))
+
+
+def as_hermitian(value: Any, name: str) -> Operator:
+    """Pauli sums stay matrix-free."""
+    source = _unwrap(value, name)
+    if isinstance(source, PauliSum) and np.isfinite(source.coefficients).all():
+        if not source.hermitian_coefficients.imag.any():
+            return Operator(source)
+        if (
+            np.abs(source.hermitian_coefficients.imag).max()
+            > 1e-11 * np.abs(source.coefficients).max()
+        ):
+            raise ValueError(f"{name} is not Hermitian: a Pauli string has a complex coefficient")
+    matrix, rounding = as_square(source, name)
     skew = matrix.conj().T.tocsr() - matrix
     if skew.nnz:
         asymmetry = np.abs(skew.data).max() / np.abs(matrix.data).max()
@@ -92,7 +115,7 @@ def as_hermitian(value: Any, name: str) -> Hermitian:
         matrix.data = matrix.data.real.copy()
     matrix.eliminate_zeros()
     matrix.sort_indices()
-    return Hermitian(matrix, rounding)
+    return Operator(matrix, rounding)
 
 
 def _precision(values: np.ndarray) -> float:
@@ -104,8 +127,10 @@ def _precision(values: np.ndarray) -> float:
 
 
 def _unwrap(value: Any, name: str) -> Any:
-    if is_instance(value, "quspin.operators", "hamiltonian", "quantum_operator"):
-        return _from_quspin(value, name)
+    if is_instance(
+        value, "quspin.operators", "hamiltonian", "quantum_operator", "quantum_LinearOperator"
+    ):
+        return from_quspin.read_operator(value, name)
     if is_instance(value, "qutip", "QobjEvo"):
         raise ValueError(f"{name} is time-dependent (driven); pass a constant Qobj")
     if is_instance(value, "qutip", "Qobj"):
@@ -113,27 +138,10 @@ def _unwrap(value: Any, name: str) -> Any:
             raise TypeError(f"{name} must be an operator or a state, got a QuTiP superoperator")
         return value.to("csr").data_as("csr_matrix") if value.isoper else value.full()
     if is_instance(value, "qiskit.quantum_info", "SparsePauliOp", "Pauli"):
-        return _from_qiskit(value, name).matrix()
+        return _from_qiskit(value, name)
     if is_instance(value, "qiskit.quantum_info", "Operator", "Statevector", "DensityMatrix"):
         return value.reverse_qargs().data
     return value
-
-
-def _from_quspin(operator: Any, name: str) -> Any:
-    if hasattr(operator, "tohamiltonian"):
-        raise ValueError(f"{name} has free parameters; fix them with .tohamiltonian(pars)")
-    if operator.dynamic:
-        raise ValueError(
-            f"{name} is a driven (time-dependent) QuSpin operator; "
-            "pass its static part, or .tocsr(time=t) for one instant"
-        )
-    matrix = operator.tocsr()
-    if not matrix.data.any():
-        raise ValueError(
-            f"{name} is zero. QuSpin drops entries under about 1e-14, terms that leave the "
-            "symmetry sector, and imaginary terms in a real dtype"
-        )
-    return matrix
 
 
 def _from_qiskit(operator: Any, name: str) -> PauliSum:

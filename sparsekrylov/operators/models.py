@@ -6,13 +6,18 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
-from sparsekrylov import arguments
-from sparsekrylov.operators.pauli import PauliSum, require_qubits
+from sparsekrylov import arguments, memory
+from sparsekrylov.operators.from_quspin import QUIET
+from sparsekrylov.operators.pauli import PauliSum, parse_terms, require_qubits
 
 
-def hamiltonian(n: int, terms: Mapping[str, float]) -> Any:
+def hamiltonian(n: int, terms: Mapping[str, float], *, matrix_free: bool = False) -> Any:
     """Any sum of Pauli strings on `n` qubits.
+
+    It is a QuSpin `hamiltonian` or, with `matrix_free`, a `quantum_LinearOperator`, which stores
+    no matrix.
 
     >>> hamiltonian(2, {"X0 X1": 0.5, "Z0": 1.0}).toarray()[0]
     array([1. , 0. , 0. , 0.5])
@@ -20,25 +25,32 @@ def hamiltonian(n: int, terms: Mapping[str, float]) -> Any:
     if not isinstance(terms, Mapping):
         raise TypeError(f"terms must map Pauli strings to coefficients, got {terms!r}")
     n = _qubits(n)
+    factors = parse_terms(n, terms, "term")
+    paulis = PauliSum.from_factors(n, factors)
+    memory.require(100.0 * 2**n, f"a basis of {n} qubits")
     # QuSpin's own construction would drop couplings under 1e-14, so it is given the matrix.
-    matrix = PauliSum.parse(n, terms, "term").matrix()
+    matrix = None if matrix_free else csr_matrix(paulis.matrix())
     from quspin import basis, operators
-    from scipy.sparse import csr_matrix
 
-    return operators.hamiltonian(
-        [csr_matrix(matrix)], [], basis=basis.spin_basis_1d(n), dtype=matrix.dtype.type
-    )
+    options = {"basis": basis.spin_basis_1d(n), "dtype": paulis.coefficients.dtype.type, **QUIET}
+    if matrix is not None:
+        return operators.hamiltonian([matrix], [], **options)
+    static = [
+        [p.lower().replace("i", "I") or "I", [[c, *(at or [0])]]] for p, at, c in factors if c
+    ]
+    return operators.quantum_LinearOperator(static, **options)
 
 
-def ising(n: int, h: float = 0.5, seed: int | None = 0) -> Any:
+def ising(n: int, h: float = 0.5, seed: int | None = 0, *, matrix_free: bool = False) -> Any:
     """H = sum_{i<j} J_ij X_i X_j + h sum_i Z_i, with J_ij uniform on [0.25, 0.75].
 
     The couplings are drawn row by row from `numpy.random.default_rng(seed)`.
     """
     n = _qubits(n)
     pairs = [f"X{i} X{j}" for i, j in combinations(range(n), 2)]
-    couplings = _generator(seed).uniform(0.25, 0.75, len(pairs))
-    return hamiltonian(n, dict(zip(pairs, couplings, strict=True)) | _field(n, "Z", h, "h"))
+    couplings = np.random.default_rng(arguments.seed(seed)).uniform(0.25, 0.75, len(pairs))
+    terms = dict(zip(pairs, couplings, strict=True)) | _field(n, "Z", h, "h")
+    return hamiltonian(n, terms, matrix_free=matrix_free)
 
 
 def xxz(
@@ -50,6 +62,7 @@ def xxz(
     periodic: bool = False,
     disorder: float = 0.0,
     seed: int | None = 0,
+    matrix_free: bool = False,
 ) -> Any:
     """H = J sum_i (X_i X_i+1 + Y_i Y_i+1 + delta Z_i Z_i+1) + sum_i h_i Z_i.
 
@@ -57,7 +70,7 @@ def xxz(
     """
     n, J, delta = _qubits(n), arguments.real(J, "J"), arguments.real(delta, "delta")
     bonds = _bonds(n, periodic, X=J, Y=J, Z=J * delta)
-    return hamiltonian(n, bonds | _field(n, "Z", h, "h", disorder, seed))
+    return hamiltonian(n, bonds | _field(n, "Z", h, "h", disorder, seed), matrix_free=matrix_free)
 
 
 def mixed_field_ising(
@@ -69,6 +82,7 @@ def mixed_field_ising(
     periodic: bool = False,
     disorder: float = 0.0,
     seed: int | None = 0,
+    matrix_free: bool = False,
 ) -> Any:
     """H = J sum_i Z_i Z_i+1 + hx sum_i X_i + sum_i h_i Z_i, chaotic at the default fields.
 
@@ -76,7 +90,9 @@ def mixed_field_ising(
     """
     n = _qubits(n)
     fields = _field(n, "X", hx, "hx") | _field(n, "Z", hz, "hz", disorder, seed)
-    return hamiltonian(n, _bonds(n, periodic, Z=arguments.real(J, "J")) | fields)
+    return hamiltonian(
+        n, _bonds(n, periodic, Z=arguments.real(J, "J")) | fields, matrix_free=matrix_free
+    )
 
 
 MODELS: dict[str, Callable[..., Any]] = {f.__name__: f for f in (ising, xxz, mixed_field_ising)}
@@ -86,13 +102,6 @@ def _qubits(n: int) -> int:
     n = arguments.integer(n, "the number of qubits")
     require_qubits(n)
     return n
-
-
-def _generator(seed: int | None) -> np.random.Generator:
-    try:
-        return np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise ValueError(f"seed must be a non-negative integer, got {seed!r}") from None
 
 
 def _bonds(n: int, periodic: bool, **couplings: float) -> dict[str, float]:
@@ -110,5 +119,7 @@ def _bonds(n: int, periodic: bool, **couplings: float) -> dict[str, float]:
 def _field(
     n: int, axis: str, mean: float, name: str, disorder: float = 0.0, seed: int | None = 0
 ) -> dict[str, float]:
-    noise = arguments.real(disorder, "disorder") * _generator(seed).uniform(-1, 1, n)
+    noise = arguments.real(disorder, "disorder") * np.random.default_rng(
+        arguments.seed(seed)
+    ).uniform(-1, 1, n)
     return {f"{axis}{i}": h for i, h in enumerate(arguments.real(mean, name) + noise)}

@@ -1,37 +1,40 @@
 """Observables, placed on the Hilbert space of their Hamiltonian."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from numbers import Number
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from sparsekrylov.operators.convert import Hermitian, as_hermitian, frobenius, is_instance
+from sparsekrylov.operators import from_quspin
+from sparsekrylov.operators.convert import as_hermitian, is_instance, is_pauli_text
+from sparsekrylov.operators.operator import Operator, frobenius
 from sparsekrylov.operators.pauli import PauliSum, count_qubits
 
 
-def as_observable(value: Any, dimension: int, basis: Any, name: str = "observable") -> Hermitian:
-    """A checked, non-zero observable. `basis` is the Hamiltonian's QuSpin basis, or None."""
-    if isinstance(value, str | Mapping):
+def as_observable(value: Any, dimension: int, basis: Any, name: str = "observable") -> Operator:
+    """A checked, non-zero observable. `basis` is `basis_of` the Hamiltonian."""
+    if is_pauli_text(value):
         observable = _from_strings(value, dimension, basis, name)
     else:
         observable = as_hermitian(value, name)
-    if observable.matrix.shape[0] != dimension:
-        raise ValueError(
-            f"{name} has shape {observable.matrix.shape}, but H has shape {(dimension, dimension)}"
-        )
+    if observable.dimension != dimension:
+        shapes = (observable.dimension,) * 2, (dimension,) * 2
+        raise ValueError(f"{name} has shape {shapes[0]}, but H has shape {shapes[1]}")
     own = getattr(value, "basis", None)
-    if own is not None and basis is not None and _sector(own) != _sector(basis):
+    if own is not None and hasattr(basis, "Ns") and _sector(own) != _sector(basis):
         raise ValueError(f"{name} is built on another QuSpin basis or symmetry sector than H")
-    if not observable.matrix.nnz:
+    if own is not None and (paulis := from_quspin.terms_in_sector(value)):
+        _restrict(paulis, own, name)
+    if not observable.norm:
         raise ValueError(f"{name} is zero, so it has no Krylov space and cannot be normalised")
     return observable
 
 
-def as_observables(values: Any, dimension: int, basis: Any) -> list[Hermitian]:
+def as_observables(values: Any, dimension: int, basis: Any) -> list[Operator]:
     """One observable or several, in the order given."""
-    if isinstance(values, Iterator):
+    if isinstance(values, Iterator) or is_instance(values, "qiskit.quantum_info", "PauliList"):
         values = list(values)
     if not _is_several(values):
         return [as_observable(values, dimension, basis)]
@@ -50,30 +53,25 @@ def _is_several(values: Any) -> bool:
 
 
 def _sector(basis: Any) -> tuple[Any, ...]:
-    blocks = {key: value for key, value in getattr(basis, "blocks", {}).items() if key != "a"}
-    return np.asarray(getattr(basis, "states", [])).tolist(), sorted(blocks.values())
+    blocks = getattr(basis, "blocks", {}).items()
+    numbers = sorted(value for key, value in blocks if key != "a" and value is not None)
+    return np.asarray(getattr(basis, "states", [])).tolist(), numbers
 
 
-def _from_strings(terms: Any, dimension: int, basis: Any, name: str) -> Hermitian:
-    if basis is None:
-        qubits = count_qubits(dimension, f"{name} {terms!r}")
-        return Hermitian(PauliSum.parse(qubits, terms, name).matrix())
-    spins = is_instance(basis, "quspin.basis", "spin_basis_1d", "spin_basis_general")
-    if not spins or basis.sps != 2:
-        raise ValueError(
-            f"{name} {terms!r} needs a spin-1/2 basis, but H is on a {type(basis).__name__} "
-            "of other sites; pass a QuSpin operator on that basis"
-        )
-    paulis = PauliSum.parse(basis.N, terms, name)
-    if dimension == 2**basis.N and (np.diff(basis.states.astype(np.int64)) == -1).all():
-        return Hermitian(paulis.matrix())
-    return _restrict(paulis, basis, f"{name} {terms!r}")
+def _from_strings(terms: Any, dimension: int, basis: Any, name: str) -> Operator:
+    label = f"{name} {terms!r}"
+    if basis is None or from_quspin.is_all_qubits(basis):
+        return Operator(PauliSum.parse(count_qubits(dimension, label), terms, name))
+    if not from_quspin.is_spin_half(basis):
+        sites = f"dimensions {basis}" if isinstance(basis, tuple) else f"a {type(basis).__name__}"
+        raise ValueError(f"{label} needs spin-1/2 sites, but H is on {sites}; pass an operator")
+    return _restrict(PauliSum.parse(basis.N, terms, name), basis, label)
 
 
-def _restrict(paulis: PauliSum, basis: Any, name: str) -> Hermitian:
+def _restrict(paulis: PauliSum, basis: Any, name: str) -> Operator:
     """P† O P for the sector's isometry P, provided that O P stays in the range of P."""
     embedding = basis.get_proj(np.complex128).tocoo()
-    images, amplitudes = paulis.columns(embedding.row.astype(np.int64))
+    images, amplitudes = paulis.images(embedding.row.astype(np.int64))
     # Only the product states that occur are numbered: a small sector may have many sites.
     states, rows = np.unique(np.column_stack([embedding.row, images]), return_inverse=True)
     rows, shape = rows.reshape(len(images), -1), (len(states), basis.Ns)

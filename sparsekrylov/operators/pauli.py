@@ -1,5 +1,6 @@
 """Sums of Pauli strings, which act on basis states by index XOR."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ class PauliSum:
             bits = [(p, 1 << qubits - 1 - int(i)) for p, i in zip(letters, sites, strict=True)]
             key = sum(b for p, b in bits if p in "XY"), sum(b for p, b in bits if p in "YZ")
             total[key] = total.get(key, 0) + coefficient * 1j ** (letters.count("Y") % 4)
-        keys = sorted(total) or [(0, 0)]
+        keys = sorted(key for key in total if total[key]) or [(0, 0)]
         values = np.array([total.get(key, 0) for key in keys], dtype=complex)
         flips, signs = np.array(keys, dtype=np.int64).T.copy()
         return cls(qubits, flips, signs, values if values.imag.any() else values.real.copy())
@@ -42,12 +43,29 @@ class PauliSum:
     @classmethod
     def parse(cls, qubits: int, terms: str | Mapping[str, Any], name: str) -> "PauliSum":
         """From a string such as "X0 X1", or a mapping of strings to real coefficients."""
-        pairs = [(terms, 1.0)] if isinstance(terms, str) else terms.items()
-        return cls.from_factors(
-            qubits, [(*_factors(s, qubits, name), _coefficient(c, s, name)) for s, c in pairs]
-        )
+        return cls.from_factors(qubits, parse_terms(qubits, terms, name))
 
-    def columns(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    @property
+    def is_identity(self) -> np.ndarray:
+        return (self.flips | self.signs) == 0
+
+    @property
+    def hermitian_coefficients(self) -> np.ndarray:
+        """Those of the strings of X, Y and Z, which are real if the sum is Hermitian."""
+        ys = np.bitwise_count(self.flips & self.signs) % 4
+        return self.coefficients * np.array([1, -1j, -1, 1j])[ys]
+
+    def commutator_norm(self, other: "PauliSum") -> float:
+        """||[A, B]|| / sqrt(D). Two strings commute, or their commutator is twice their product."""
+        swaps = np.bitwise_count(self.signs[:, None] & other.flips) & 1
+        i, j = np.nonzero(swaps != np.bitwise_count(self.flips[:, None] & other.signs) & 1)
+        values = np.where(swaps[i, j], -2, 2) * self.coefficients[i] * other.coefficients[j]
+        strings = [self.flips[i] ^ other.flips[j], self.signs[i] ^ other.signs[j]]
+        sums = np.zeros(len(values), complex)
+        np.add.at(sums, np.unique(strings, axis=1, return_inverse=True)[1].ravel(), values)
+        return math.hypot(*np.abs(sums))
+
+    def images(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sum sends states[i] to sum_g amplitudes[i, g] |images[i, g]>; returns both."""
         flips, groups = np.unique(self.flips, return_inverse=True)
         amplitudes = np.zeros((len(flips), len(states)), self.coefficients.dtype)
@@ -56,18 +74,32 @@ class PauliSum:
             amplitudes[group] += np.where(odd, -coefficient, coefficient)
         return states[:, None] ^ flips, amplitudes.T
 
-    def matrix(self, memory_limit: float | None = None) -> sparse.csr_array:
+    def columns(self, states: np.ndarray) -> sparse.csc_array:
+        """Some columns of the matrix."""
+        images, amplitudes = self.images(states)
+        index = np.int32 if max(images.size, 2**self.qubits) < 2**31 else np.int64
+        starts = np.arange(0, images.size + 1, images.shape[1], dtype=index)
+        shape = 2**self.qubits, len(states)
+        columns = sparse.csc_array(
+            (amplitudes.ravel(), images.astype(index).ravel(), starts), shape
+        )
+        columns.eliminate_zeros()
+        return columns
+
+    def matrix(self) -> sparse.csr_array:
         size, width = 2**self.qubits, len(np.unique(self.flips))
         need = size * (width * (12 + 3 * self.coefficients.itemsize) + 40.0)
-        memory.require(need, f"a sparse matrix on {self.qubits} qubits", memory_limit)
-        images, amplitudes = self.columns(np.arange(size))
-        index = np.int32 if size * width < 2**31 else np.int64
-        starts = np.arange(0, size * width + 1, width, dtype=index)
-        by_column = sparse.csc_array(
-            (amplitudes.ravel(), images.astype(index).ravel(), starts), shape=(size, size)
-        )
-        by_column.eliminate_zeros()
-        return by_column.tocsr()
+        advice = "models take matrix_free=True" if width > 1 else ""
+        memory.require(need, f"a sparse matrix on {self.qubits} qubits", advice=advice)
+        return self.columns(np.arange(size)).tocsr()
+
+
+def parse_terms(
+    qubits: int, terms: str | Mapping[str, Any], name: str
+) -> list[tuple[str, list[int], float]]:
+    """The (letters, sites, coefficient) of each term."""
+    pairs = [(terms, 1.0)] if isinstance(terms, str) else terms.items()
+    return [(*_factors(s, qubits, name), _coefficient(c, s, name)) for s, c in pairs]
 
 
 def require_qubits(qubits: int) -> None:

@@ -1,0 +1,62 @@
+"""Lanczos coefficients and Krylov complexity, beside full reorthogonalisation and `eigh`."""
+
+from functools import partial
+
+import numpy as np
+from harness import Case, main
+from krylov import eigh, z
+
+import sparsekrylov as sk
+
+
+def coefficients(count, n):
+    return partial(sk.lanczos_coefficients, sk.ising(n), "Z0", count)
+
+
+def recurrence(H, O, count):
+    """Full reorthogonalisation: two passes of BLAS over all earlier vectors, in real arithmetic."""
+    basis, b = np.zeros((count + 1, O.size)), np.zeros(count)
+    basis[0] = O.ravel() / np.linalg.norm(O)
+    for k in range(count):
+        X = basis[k].reshape(O.shape)
+        w = (H @ X - X @ H).ravel()
+        for _ in range(2):
+            w -= basis[: k + 1] @ w @ basis[: k + 1]
+        b[k] = np.linalg.norm(w)
+        basis[k + 1] = w / b[k]
+    return b
+
+
+def reorthogonalised(n):
+    return partial(recurrence, sk.ising(n).toarray(), np.diag(z(n, 0)), 4**n // 2 - 2**n)
+
+
+def check(count, n, ours, others):
+    assert len(ours) == (count or 4**n // 2 - 2**n)
+    first = recurrence(sk.ising(n).tocsr(), np.diag(z(n, 0)), 10)
+    np.testing.assert_allclose(ours[:10], first, rtol=1e-10)
+    assert (ours.error < 1e-2 * ours.value).all()
+    if "reorthogonalisation" in others:
+        np.testing.assert_allclose(ours, others["reorthogonalisation"], rtol=1e-8)
+
+
+def complexity(n):
+    H = sk.ising(n)
+    return lambda: sk.krylov_complexity(H, "Z0", np.linspace(0, 10, 201))
+
+
+def check_complexity(n, ours, _):
+    expected = sk.autocorrelation(sk.ising(n), "Z0", np.linspace(0, 10, 201))
+    np.testing.assert_allclose(ours.amplitudes[:, 0], expected, atol=1e-10)
+
+
+WHOLE = partial(coefficients, None), partial(check, None)
+CASES = [
+    Case("All coefficients", 6, *WHOLE, {"reorthogonalisation": reorthogonalised}, warm_up=4),
+    Case("All coefficients", 8, *WHOLE),
+    Case("100 coefficients", 12, partial(coefficients, 100), partial(check, 100), {"eigh": eigh}),
+    Case("K(t), 201 times to 10", 12, complexity, check_complexity, {"eigh": eigh}),
+]
+
+if __name__ == "__main__":
+    main(CASES)

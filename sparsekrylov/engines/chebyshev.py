@@ -1,0 +1,63 @@
+"""Pure states under exp(-iHt), by Chebyshev series in a matrix-free H."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov import kernels
+
+LONGEST_STEP = 300  # of time, in units of one over the spectral radius
+_MOST_OUTPUTS = 8  # times that share one series
+_OUTPUT_BYTES = 2**28
+
+
+def bessel_series(x: np.ndarray, tolerance: float = 1e-16) -> np.ndarray:
+    """c with exp(-i x[j] y) = sum_k c[j, k] T_k(y) on [-1, 1], less the terms under `tolerance`."""
+    from scipy.special import jv
+
+    k = np.arange(int(x.max() + 12 * x.max() ** (1 / 3) + 12))
+    series = jv(k, x[:, None]) * np.where(k, 2, 1) * np.array([1, -1j, -1, 1j])[k % 4]
+    series[(np.abs(series) < tolerance) & (k > x[:, None])] = 0
+    return series[:, : np.flatnonzero(series.any(axis=0))[-1] + 1]
+
+
+def trajectory(
+    system: Any, states: np.ndarray, times: Iterable[float], tolerance: float = 1e-16
+) -> Iterator[np.ndarray]:
+    """The rows of `states` at increasing `times` >= 0, each up to a phase common to all rows."""
+    now, times, radius = 0.0, iter(times), system.enclosure[1]
+    while len(batch := np.fromiter(islice(times, _outputs(states.nbytes)), float)):
+        while len(batch):
+            near = (batch - now) * radius <= LONGEST_STEP
+            targets = batch[near] if near.any() else np.array([now + LONGEST_STEP / radius])
+            moved = _propagate(system, states, targets - now, tolerance)
+            yield from moved[: near.sum()]
+            states, now, batch = moved[-1].copy(), targets[-1], batch[~near]
+            del moved
+
+
+def peak_bytes(state_bytes: float) -> float:
+    """Of `trajectory`, while its caller still holds the previous states."""
+    return (2 * _outputs(state_bytes) + 4) * state_bytes
+
+
+def _outputs(state_bytes: float) -> int:
+    return int(np.clip(_OUTPUT_BYTES // state_bytes, 1, _MOST_OUTPUTS))
+
+
+def _propagate(system: Any, states: np.ndarray, steps: np.ndarray, tolerance: float) -> np.ndarray:
+    (middle, radius), H = system.enclosure, system.generator
+    series = np.ascontiguousarray(bessel_series(steps * radius, tolerance).T)
+    sums = np.zeros((len(steps), *states.shape), complex)
+    now, before = states.copy(), np.zeros_like(states)
+    for k, weights in enumerate(series):
+        if k:
+            H.apply(now, before, min(k, 2) / radius, middle, -1)
+            now, before = before, now
+        kernels.accumulate(sums, weights, now)
+    norms = (kernels.overlap(x.ravel(), x.ravel()).real for x in (sums[-1], states))
+    if not abs(next(norms) / next(norms) - 1) < 1e-9 + 1e3 * tolerance:
+        raise ArithmeticError("the Chebyshev series lost the states' norm; use method='spectral'")
+    return sums

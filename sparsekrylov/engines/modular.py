@@ -1,0 +1,142 @@
+"""The exact grade of rational matrices, with no tolerance.
+
+The moments ||L^k O||^2 = sum weight w^(2k) are whole numbers. The order of their shortest linear
+recurrence modulo a prime, found by Berlekamp-Massey, is the number of distinct w^2. A prime can
+only undercount, and does so about once in prime / grade, so two are tried.
+"""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from sparsekrylov import kernels, progress
+from sparsekrylov.engines.choice import Cost
+from sparsekrylov.engines.engine import UNCAPPED, Counter
+from sparsekrylov.engines.flow import Liouvillian, one_norm_bound
+from sparsekrylov.engines.gram_schmidt import Bracket
+from sparsekrylov.engines.system import System
+from sparsekrylov.operators.operator import Operator
+
+AFFORDABLE = 1.0  # seconds that `auto` spends on certifying a grade
+_PRIMES = (2**31 - 1, 2**31 - 19, 2**26 - 5, 2**26 - 27)
+_CONFIRMATIONS = 4  # terms that must obey a recurrence after those that made it
+
+
+class Modular(Counter):
+    @property
+    def resolution(self) -> float:
+        return 0.0
+
+    def dimensions(self, caps: np.ndarray) -> Bracket:
+        if self._problem is None:
+            raise ValueError(
+                "method='modular' needs the entries of H, and of the observable, to be small "
+                "rational multiples of one number; use method='spectral'"
+            )
+        flow, start, primes = self._problem
+        cap, lower, closed = min(int(caps[0]), self.allowed), 1, False
+        for prime in primes:
+            grade, ended = _grade(_moments(flow, start, prime), prime, cap)
+            lower, closed = (grade, ended) if grade >= lower else (lower, closed)
+            if lower >= cap and not closed:
+                break
+        return Bracket.within(np.array([lower]), lower if closed else self.allowed)
+
+    def dimensions_cost(self, caps: np.ndarray) -> Cost:
+        steps = min(int(caps[0]), self.allowed)
+        size = (
+            32.0 * self.entries + 100.0 * self.system.dimension * self.system.generator.row_entries
+        )
+        return Cost(self._seconds(steps), size, unasked=False)
+
+    def certify(self, estimate: int, cap: int = UNCAPPED) -> Bracket | None:
+        """The grade, if the entries allow it and it is cheap, given that it is near `estimate`."""
+        if self.system.periodic or self.least_bytes > 2**25:
+            return None
+        if self._seconds(estimate) > AFFORDABLE or self._problem is None:
+            return None
+        budget = estimate + 1
+        while self._seconds(budget + budget // 4 + 1) < 1.5 * AFFORDABLE and budget < self.allowed:
+            budget += budget // 4 + 1
+        found = self.dimensions(np.array([min(budget, cap)]))
+        return found if found.lower[0] in (found.upper[0], *range(cap, cap + 3)) else None
+
+    def _seconds(self, steps: float) -> float:
+        product = 1.5e-5 * (1 + len(self.pairs))
+        product += self.entries * (1.2e-9 + 4e-11 * self.system.generator.row_entries)
+        return 2 * steps * (product + 3e-10 * steps)
+
+    @cached_property
+    def _problem(self) -> tuple[Liouvillian, np.ndarray, list[int]] | None:
+        """The whole-number Liouvillian, the observable, and primes for which products are exact."""
+        H = _whole_numbers(self.system.generator, shift=True)
+        O = None if H is None else _whole_numbers(self.observables[0], shift=False)
+        if H is None or O is None:
+            return None
+        system = System(Operator(H))
+        primes = [prime for prime in _PRIMES if prime * one_norm_bound(system) < 2**52][:2]
+        flow = Liouvillian(system, system.blocks.pairs([O]))
+        return (flow, flow.vectorise(O), primes) if primes else None
+
+
+def _whole_numbers(operator: Operator, shift: bool) -> sparse.csr_array | None:
+    """The multiple of the operator, less a constant if `shift`, that has whole entries."""
+    A = operator.matrix
+    tolerance = 8 * operator.rounding * np.abs(A.data).max(initial=0)
+    if shift and (constant := A.diagonal()[0].real):
+        A = A - constant * sparse.eye_array(A.shape[0], format="csr")
+    parts = A.data.view(float)
+    largest = np.abs(parts).max(initial=0)
+    if (parts == np.rint(parts)).all() and largest < 2**24:
+        return A
+    # Any number is this close to a fraction with a large enough denominator, so that is limited.
+    limit, denominator = int(np.sqrt(1e-3 * largest / tolerance)), 1
+    while denominator <= limit:
+        scaled = parts * (denominator / largest)
+        misfit = np.abs(scaled - np.rint(scaled)) > tolerance * denominator / largest
+        if not misfit.any():
+            whole = sparse.csr_array((np.rint(scaled).view(A.dtype), A.indices, A.indptr), A.shape)
+            lost = (whole.data == 0) & (A.indices != A.tocoo().row)
+            return None if lost.any() else whole
+        fraction = Fraction(parts[misfit.argmax()] / largest).limit_denominator(limit)
+        if denominator % fraction.denominator == 0:
+            break
+        denominator = math.lcm(denominator, fraction.denominator)
+    return None
+
+
+def _moments(flow: Liouvillian, start: np.ndarray, prime: int) -> Iterator[int]:
+    x = start.copy()
+    while True:
+        yield kernels.reduce_and_square(x, prime)
+        x = flow.apply(x)
+
+
+def _grade(moments: Iterator[int], prime: int, cap: int) -> tuple[int, bool]:
+    """The grade and True, or a lower bound of at least `cap` and False."""
+    terms = np.zeros(256, np.int64)  # the latest first, filled from the end
+    recurrence, previous = np.ones(1, np.int64), np.ones(1, np.int64)
+    gap, inverse, grade = 1, 1, 0
+    for count, moment in enumerate(progress.track(moments, "moments"), 1):
+        if count > len(terms):
+            terms = np.append(np.zeros_like(terms), terms)
+        terms[-count], order = moment, len(recurrence) - 1
+        miss = kernels.discrepancy(recurrence, terms[-count:], prime)
+        if miss:
+            old, grows = recurrence, 2 * order < count
+            if grows:
+                recurrence = np.concatenate([old, np.zeros(count - 2 * order, np.int64)])
+            kernels.add_multiple(recurrence[gap:], previous, -miss * inverse % prime, prime)
+            if grows:
+                previous, inverse, gap = old, pow(miss, -1, prime), 0
+        gap, order = gap + 1, len(recurrence) - 1
+        grade = 2 * order - (recurrence[-1] == 0)  # w^2 = 0 is one frequency, and the others two
+        if count >= 2 * order + _CONFIRMATIONS:
+            return int(grade), True
+        if 2 * order - 1 > cap:
+            break
+    return 2 * order - 1, False

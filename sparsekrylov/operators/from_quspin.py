@@ -1,0 +1,107 @@
+"""Reading QuSpin's operators, around its traps."""
+
+import math
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sparsekrylov import memory
+from sparsekrylov.operators.operator import Operator
+from sparsekrylov.operators.pauli import MAX_QUBITS, PauliSum
+
+QUIET = {"check_herm": False, "check_symm": False, "check_pcon": False}  # they print and prompt
+_LETTERS = {"+": {"X": 1, "Y": 1j}, "-": {"X": 1, "Y": -1j}}
+_DROPPED = 1e-13  # QuSpin's own product leaves out couplings under about a tenth of this
+
+
+def read_operator(operator: Any, name: str) -> sparse.csr_array | PauliSum:
+    if hasattr(operator, "tohamiltonian"):
+        raise ValueError(f"{name} has free parameters; fix them with .tohamiltonian(pars)")
+    if hasattr(operator, "static_list"):
+        return _read_matrix_free(operator, name)
+    if operator.dynamic:
+        raise ValueError(
+            f"{name} is a driven (time-dependent) QuSpin operator; "
+            "pass its static part, or .tocsr(time=t) for one instant"
+        )
+    matrix = operator.tocsr()
+    if not matrix.data.any():
+        raise ValueError(
+            f"{name} is zero. QuSpin drops entries under about 1e-14, terms that leave the "
+            "symmetry sector, and imaginary terms in a real dtype"
+        )
+    return matrix
+
+
+def is_spin_half(basis: Any) -> bool:
+    from quspin.basis import spin_basis_1d, spin_basis_general
+
+    return isinstance(basis, spin_basis_1d | spin_basis_general) and basis.sps == 2
+
+
+def is_all_qubits(basis: Any) -> bool:
+    """Whether the basis is that of Kronecker products, in their order."""
+    if not is_spin_half(basis) or basis.N > MAX_QUBITS or basis.Ns != 2**basis.N:
+        return False
+    return bool((basis.states[:-1] > basis.states[1:]).all())
+
+
+def terms_in_sector(operator: Any) -> PauliSum | None:
+    """The terms of an operator that was built in a symmetry sector, which they may leave.
+
+    None if there is no sector, or if arithmetic has since made the remembered terms stale.
+    """
+    from quspin.operators import hamiltonian
+
+    basis, terms = operator.basis, getattr(operator, "_static_opstr_list", None)
+    if not terms or not is_spin_half(basis) or basis.N > MAX_QUBITS or basis.Ns == 2**basis.N:
+        return None
+    if any(len(set(row[1:])) < len(row) - 1 for _, rows in terms for row in rows):
+        return None
+    rebuilt = hamiltonian(terms, [], basis=basis, **QUIET).tocsr()
+    same = abs(rebuilt - operator.tocsr()).max() <= 1e-12 * abs(rebuilt).max()
+    return _pauli_sum(terms, basis) if same else None
+
+
+def _read_matrix_free(operator: Any, name: str) -> sparse.csr_array | PauliSum:
+    """A `quantum_LinearOperator` is rebuilt from its terms, and checked against its own product.
+
+    The terms do not tell whether it was since transposed, or given a diagonal.
+    """
+    from quspin.operators import hamiltonian
+
+    basis, terms = operator.basis, operator.static_list
+    x, y = np.exp(2j * np.pi * np.random.default_rng(0).random((2, 1, basis.Ns)))
+    image = operator.dot(x[0])
+    couplings = np.abs([row[0] for _, rows in terms for row in rows])
+    if not np.isfinite(couplings).all() or not np.isfinite(image).all():
+        raise ValueError(f"{name} must be finite, but it holds NaN or infinity")
+    size = couplings.sum() + np.abs(image).max()
+    tolerance = _DROPPED * len(couplings) + 100 * np.finfo(operator.dtype).eps * size
+    if is_all_qubits(basis):
+        paulis = _pauli_sum(terms, basis)
+        if np.abs(Operator(paulis).apply(x)[0] - image).max() <= tolerance:
+            return paulis
+    memory.require(60.0 * basis.Ns * len(couplings), f"the sparse matrix of {name}")
+    matrix = sparse.csr_array(hamiltonian(terms, [], basis=basis, **QUIET).tocsr())
+    for candidate in (matrix, matrix.conj(), matrix.T, matrix.T.conj()):
+        diagonal = (image - candidate @ x[0]) / x[0]
+        if np.abs(candidate @ y[0] + diagonal * y[0] - operator.dot(y[0])).max() <= tolerance:
+            for part in (diagonal.real, diagonal.imag):
+                part[np.abs(part) <= tolerance] = 0
+            return candidate + sparse.diags_array(diagonal)
+    raise ValueError(f"{name} does not act as its static_list says; pass a QuSpin hamiltonian")
+
+
+def _pauli_sum(terms: list[Any], basis: Any) -> PauliSum:
+    convention = getattr(basis, "_pauli", 1)  # 1: Pauli matrices, 0: spins, -1: as 1 but S+ and S-
+    factors = []
+    for string, rows in terms:
+        halved = {1: "", 0: "xyz+-", -1: "+-"}[convention]
+        scale = 0.5 ** sum(letter in halved for letter in string)
+        for choice in product(*(_LETTERS.get(p, {p.upper(): 1}).items() for p in string)):
+            letters, phase = "".join(p for p, _ in choice), math.prod(c for _, c in choice)
+            factors += [(letters, sites, scale * phase * coupling) for coupling, *sites in rows]
+    return PauliSum.from_factors(basis.N, factors)

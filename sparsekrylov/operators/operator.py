@@ -1,0 +1,83 @@
+"""A checked operator: a sparse matrix, or a Pauli sum that builds one only if asked."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg, sparse
+
+from sparsekrylov import kernels
+from sparsekrylov.operators.pauli import PauliSum
+
+EPS = float(np.finfo(float).eps)
+
+
+class Operator:
+    """It shares no memory with the user's object, and is real wherever it can be.
+
+    `rounding` is the relative precision of the entries as given.
+    """
+
+    def __init__(self, source: sparse.csr_array | PauliSum, rounding: float = EPS) -> None:
+        self._source, self.rounding = source, rounding
+        self.paulis = source if isinstance(source, PauliSum) else None
+        if isinstance(source, PauliSum):
+            self.dimension, self.dtype = 2**source.qubits, source.coefficients.dtype
+            self.norm = frobenius(source.coefficients) * self.dimension**0.5
+            self.row_entries = float(len(np.unique(source.flips)))
+        else:
+            self.dimension, self.dtype = source.shape[0], source.dtype
+            self.norm = frobenius(source.data)
+            self.row_entries = source.nnz / self.dimension
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        return self.paulis.matrix() if self.paulis else self._source
+
+    @cached_property
+    def centre(self) -> float:
+        """A real number near the middle of the diagonal."""
+        if self.paulis:
+            return float(self.paulis.coefficients[self.paulis.is_identity].real.sum())
+        diagonal = self.matrix.diagonal().real
+        return float(diagonal.min() / 2 + diagonal.max() / 2)
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        """Bounds on the eigenvalues of a Hermitian operator, less `centre`."""
+        if self.paulis:
+            radius = float(np.abs(self.paulis.coefficients[~self.paulis.is_identity]).sum())
+            return -radius, radius
+        A = self.matrix
+        rows = np.repeat(np.arange(self.dimension), np.diff(A.indptr))
+        diagonal, others = A.diagonal().real - self.centre, np.abs(A.data) * (A.indices != rows)
+        discs = np.bincount(rows, others, self.dimension)
+        radius = np.hypot(frobenius(diagonal), frobenius(others))
+        return max((diagonal - discs).min(), -radius), min((diagonal + discs).max(), radius)
+
+    def rows(self, index: np.ndarray) -> sparse.csr_array:
+        """Some rows of a Hermitian operator."""
+        return self.paulis.columns(index).T.conj() if self.paulis else self.matrix[index]
+
+    def apply(
+        self,
+        states: np.ndarray,
+        out: np.ndarray | None = None,
+        scale: float = 1.0,
+        shift: float = 0.0,
+        keep: float = 0.0,
+    ) -> np.ndarray:
+        """out = scale (A - shift) states + keep out, for complex states in contiguous rows."""
+        out = np.zeros_like(states) if out is None else out
+        self._action(states, out, scale, shift, keep)
+        return out
+
+    @cached_property
+    def _action(self) -> "kernels.Action":
+        if self.paulis and self.dimension >= kernels.PAULI_BLOCK:
+            return kernels.pauli_action(self.paulis)
+        return kernels.matrix_action(self.matrix)
+
+
+def frobenius(array: np.ndarray) -> float:
+    """The 2-norm of all entries, free of overflow and underflow."""
+    return float(linalg.norm(array.ravel(), check_finite=False)) if array.size else 0.0
