@@ -24,6 +24,16 @@ def test_the_kernels_apply_the_literal_matrix(seed, n):
         np.testing.assert_allclose(result, 0.3 * (x @ A.T - 2 * x) - old, atol=1e-12)
 
 
+def test_a_matrix_is_recognised_as_a_pauli_sum_only_if_it_is_a_short_one():
+    rng = np.random.default_rng(0)
+    A = PauliSum.parse(7, literal.random_terms(rng, 7, 30), "H").matrix()
+    np.testing.assert_allclose(PauliSum.from_matrix(A).matrix().toarray(), A.toarray(), atol=1e-14)
+    A.data *= rng.random(A.nnz)
+    assert PauliSum.from_matrix(A) is None
+    H, x = sk.xxz(12, disorder=1).tocsr(), rng.random((1, 2**12)) + 0j
+    np.testing.assert_allclose(sk.System(H).generator.apply(x)[0], H @ x[0], atol=1e-13)
+
+
 def test_chebyshev_steps_short_and_long():
     H = literal.random_hermitian(np.random.default_rng(0), 20, "complex") + 9 * np.eye(20)
     energies, vectors = np.linalg.eigh(H)

@@ -13,13 +13,12 @@ def coefficients(count, n):
     return partial(sk.lanczos_coefficients, sk.ising(n), "Z0", count)
 
 
-def recurrence(H, O, count):
+def recurrence(apply, start, count):
     """Full reorthogonalisation: two passes of BLAS over all earlier vectors, in real arithmetic."""
-    basis, b = np.zeros((count + 1, O.size)), np.zeros(count)
-    basis[0] = O.ravel() / np.linalg.norm(O)
+    basis, b = np.zeros((count + 1, len(start))), np.zeros(count)
+    basis[0] = start / np.linalg.norm(start)
     for k in range(count):
-        X = basis[k].reshape(O.shape)
-        w = (H @ X - X @ H).ravel()
+        w = apply(basis[k])
         for _ in range(2):
             w -= basis[: k + 1] @ w @ basis[: k + 1]
         b[k] = np.linalg.norm(w)
@@ -28,12 +27,27 @@ def recurrence(H, O, count):
 
 
 def reorthogonalised(n):
-    return partial(recurrence, sk.ising(n).toarray(), np.diag(z(n, 0)), 4**n // 2 - 2**n)
+    """On the Bohr frequencies, prepared untimed. On whole matrices it is slower, and goes wrong."""
+    H, parity = sk.ising(n).toarray(), np.bitwise_count(np.arange(2**n)) % 2
+    frequencies, amplitudes, conserved = [], [], 0
+    for block in (parity == 0, parity == 1):
+        energies, vectors = np.linalg.eigh(H[np.ix_(block, block)])
+        O, moving = vectors.T * z(n, 0)[block] @ vectors, ~np.eye(len(energies), dtype=bool)
+        frequencies += list(np.subtract.outer(energies, energies)[moving])
+        amplitudes += list(O[moving])
+        conserved += (O.diagonal() ** 2).sum()
+    multiply = partial(np.multiply, np.array([0, *frequencies]))
+    return partial(recurrence, multiply, np.array([conserved**0.5, *amplitudes]), len(frequencies))
 
 
 def check(count, n, ours, others):
     assert len(ours) == (count or 4**n // 2 - 2**n)
-    first = recurrence(sk.ising(n).tocsr(), np.diag(z(n, 0)), 10)
+    H, shape = sk.ising(n).tocsr(), (2**n, 2**n)
+    first = recurrence(
+        lambda x: (H @ x.reshape(shape) - x.reshape(shape) @ H).ravel(),
+        np.diag(z(n, 0)).ravel(),
+        10,
+    )
     np.testing.assert_allclose(ours[:10], first, rtol=1e-10)
     assert (ours.error < 1e-2 * ours.value).all()
     if "reorthogonalisation" in others:

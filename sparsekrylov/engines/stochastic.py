@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sparsekrylov import kernels, progress
-from sparsekrylov.engines import chebyshev, noise, witness
+from sparsekrylov.engines import chebyshev, witness
 from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.engine import UNCAPPED, Correlator
 from sparsekrylov.engines.gram_schmidt import Bracket
@@ -62,16 +62,7 @@ class Stochastic(Correlator):
         return _ratio(*self._signals(k, times))
 
     def dimensions(self, caps: np.ndarray) -> Bracket:
-        caps, lower = np.where(caps < UNCAPPED, caps, DEFAULT_CAP), np.zeros_like(caps)
-        for stretch in (1, 5.3):  # longer steps part closer frequencies
-            found = witness.dimensions(self.system, self.observables, caps, self.allowed, stretch)
-            closed = len(caps) == 1 and found.upper == found.lower >= lower
-            if closed and not noise.has_small_parameter(self.system):
-                return found
-            lower = np.maximum(lower, found.lower)
-            if (lower >= caps).all():
-                break
-        return Bracket.within(lower, self.allowed)
+        return witness.dimensions(self.system, self.observables, _finite(caps), self.allowed)
 
     def autocorrelation_cost(self, count: int, longest: float) -> Cost:
         products = 2 * self.samples * (self.system.width_bound * longest + 15)
@@ -80,7 +71,7 @@ class Stochastic(Correlator):
         return Cost(seconds, held + 32.0 * count * self.samples, fallback=True)
 
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
-        return witness.cost(self.system, np.where(caps < UNCAPPED, caps, DEFAULT_CAP), self.allowed)
+        return witness.cost(self.system, _finite(caps), self.allowed)
 
     def _signals(self, k: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Re <r| O O(t) |r> for each time and sample, and <r| O O |r> for each sample."""
@@ -98,6 +89,10 @@ class Stochastic(Correlator):
                 image = O.apply(moved[:count], scale=1 / O.norm)
                 signals[j, first : first + count] = _overlaps(moved[count:], image)
         return signals, norms
+
+
+def _finite(caps: np.ndarray) -> np.ndarray:
+    return np.where(caps < UNCAPPED, caps, DEFAULT_CAP)
 
 
 def _overlaps(left: np.ndarray, right: np.ndarray) -> list[float]:

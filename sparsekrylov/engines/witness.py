@@ -13,13 +13,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sparsekrylov import kernels, progress
-from sparsekrylov.engines import chebyshev, gram_schmidt
+from sparsekrylov.engines import chebyshev, gram_schmidt, noise
 from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.gram_schmidt import Basis, Bracket
 from sparsekrylov.engines.system import System
 from sparsekrylov.operators.operator import Operator
 
 _TOLERANCE = 1e-14
+_STEPS = (0.5731, 4.627)  # in Zeno times; the longer, dearer one parts closer frequencies
 
 
 def random_states(rng: np.random.Generator, count: int, dimension: int) -> np.ndarray:
@@ -37,18 +38,21 @@ def rate(system: System, O: Operator) -> float:
 
 
 def dimensions(
-    system: System,
-    observables: Sequence[Operator],
-    caps: np.ndarray,
-    total: int,
-    stretch: float = 1,
+    system: System, observables: Sequence[Operator], caps: np.ndarray, total: int
 ) -> Bracket:
-    """Algorithm 1 on the images of the snapshots. A `stretch` lengthens the steps."""
-    states, shifts, size = _shape(caps, total)
-    slowest = min(rate(system, O) for O in observables)
-    step = stretch * 0.8731 / max(slowest, system.enclosure[1] / 20)  # no simple fraction of pi
-    rows = _hankel_rows(system, observables, states, shifts, step)
-    return gram_schmidt.span_snapshots(Basis(shifts * states**2, size), rows, caps, total)
+    """Algorithm 1 on the images of the snapshots. Only one observable's space is ever closed."""
+    (states, shifts, size), lower = _shape(caps, total), np.zeros_like(caps)
+    pace = max(min(rate(system, O) for O in observables), system.enclosure[1] / 30)
+    for step in _STEPS:
+        rows = _hankel_rows(system, observables, states, shifts, step / pace)
+        found = gram_schmidt.span_snapshots(Basis(shifts * states**2, size), rows, caps, total)
+        closed = len(caps) == 1 and found.upper == found.lower >= lower
+        if closed and not noise.has_small_parameter(system):
+            return found
+        lower = np.maximum(lower, found.lower)
+        if (lower >= caps).all():
+            break
+    return Bracket.within(lower, total)
 
 
 def cost(system: System, caps: np.ndarray, total: int) -> Cost:

@@ -73,8 +73,11 @@ class Operator:
 
     @cached_property
     def _action(self) -> "kernels.Action":
-        if self.paulis and self.dimension >= kernels.PAULI_BLOCK:
-            return kernels.pauli_action(self.paulis)
+        # A large matrix is bound by memory traffic, which the Pauli sum behind it would spare.
+        worth_a_look = self.dimension >= 2**12 and self.row_entries > 4
+        paulis = self.paulis or (PauliSum.from_matrix(self.matrix) if worth_a_look else None)
+        if paulis and self.dimension >= kernels.PAULI_BLOCK:
+            return kernels.pauli_action(paulis)
         return kernels.matrix_action(self.matrix)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from sparsekrylov import memory
 
@@ -44,6 +44,26 @@ class PauliSum:
     def parse(cls, qubits: int, terms: str | Mapping[str, Any], name: str) -> "PauliSum":
         """From a string such as "X0 X1", or a mapping of strings to real coefficients."""
         return cls.from_factors(qubits, parse_terms(qubits, terms, name))
+
+    @classmethod
+    def from_matrix(cls, A: sparse.csr_array) -> "PauliSum | None":
+        """The sum that a matrix is to rounding, if it has few terms."""
+        size, qubits = A.shape[0], A.shape[0].bit_length() - 1
+        if size != 2**qubits or A.nnz > qubits**3 * size:
+            return None
+        masks = np.repeat(np.arange(size, dtype=np.int32), np.diff(A.indptr)) ^ A.indices
+        used = np.bincount(masks, minlength=1) > 0
+        if used.sum() * size > 4 * A.nnz:
+            return None
+        table = np.zeros((used.sum(), size), A.dtype)
+        table[(np.cumsum(used) - 1)[masks], A.indices] = A.data
+        # The coefficients that go with one flip are the Walsh transform of its entries.
+        left, right = (linalg.hadamard(2**n, float) for n in (qubits // 2, qubits - qubits // 2))
+        table = (left @ table.reshape(-1, len(left), len(right)) @ right).reshape(-1, size) / size
+        flip, signs = np.nonzero(np.abs(table) > 1e-15 * np.abs(A.data).max(initial=0))
+        if not 0 < len(flip) <= 4 * len(table) + qubits**2:
+            return None
+        return cls(qubits, np.flatnonzero(used)[flip], signs, table[flip, signs])
 
     @property
     def is_identity(self) -> np.ndarray:
