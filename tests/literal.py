@@ -94,10 +94,14 @@ def exact_grade(H, O):
 def exact_lanczos(H, O, count):
     """b_1, b_2, ... for real integer matrices, in exact arithmetic."""
     H, now = (np.rint(A.real).astype(int).astype(object) for A in (H, O))
+
+    def times_h(X):
+        return np.array([sum((row[j] * X[j] for j in np.flatnonzero(row)), 0 * X[0]) for row in H])
+
     before, norm_before, b = now * 0, 1, []
     for _ in range(count):
         norm = (now * now).sum()
-        image = H @ now - now @ H
+        image = times_h(now) - times_h(now.T).T
         new = image * norm_before - before * (before * image).sum()
         if not new.any():
             break

@@ -35,6 +35,9 @@ def test_the_published_ring(method):
         (chain(6, XX=1000, Z=1), "Z0"),
         (chain(4, ZZ=20, X=2, Z=10), "Z0"),
         (chain(4, ZZ=300, X=1, Z=300), "Z3"),
+        (chain(4, ZZ=1, X=1, Z=100), "X3"),
+        (chain(4, XX=100, Z=1, YY=1), "X1"),
+        (chain(4, YY=100, Z=1), "X0"),
         (chain(7, XX=2, Z=1), "Z0"),
     ],
 )
@@ -42,9 +45,19 @@ def test_errors_cover_exact_arithmetic(H, O, method):
     exact = literal.exact_lanczos(H.toarray(), literal.pauli(H.basis.N, O), 36)
     result = sk.lanczos_coefficients(H, O, 36, method)
     assert 3 <= len(result) <= len(exact)
+    assert len(result) == len(exact) or not result.grade.exact
     miss = np.abs(result.value - exact[: len(result)])
     assert (miss <= 2 * result.error + 1e-9 * exact.max()).all()
-    assert result.error[:2].max() < 1e-6
+    assert (result.error < 1e-6 * result.value)[:2].all()
+
+
+def test_a_chaotic_chain_whose_elements_sink_into_the_noise():
+    H = chain(8, ZZ=20, X=-21, Z=10)
+    exact = literal.exact_lanczos(H.toarray(), literal.pauli(8, "Z0"), 26)
+    result = sk.lanczos_coefficients(H, "Z0", 26)
+    assert not result.grade.exact
+    assert (np.abs(result.value - exact) <= result.error + 1e-9 * exact).all()
+    np.testing.assert_allclose(result.value[:22], exact[:22], rtol=1e-3)
 
 
 def test_coefficients_beyond_double_precision_say_so():

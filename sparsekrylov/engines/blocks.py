@@ -71,7 +71,7 @@ class Blocks:
 
         `levels` tightens it by naming the eigenstates that share an energy.
         """
-        reaches = [self._reach(matrix) for matrix in matrices]
+        reaches = [self.reach(matrix) for matrix in matrices]
         reach = sum(reaches[1:], reaches[0]).astype(np.int64)
         if levels is None or levels.max() == len(levels) - 1:
             conserved = self.sizes @ reach.diagonal()
@@ -83,7 +83,7 @@ class Blocks:
         moving = np.minimum(elements.data, most).sum() - np.minimum(conserved, most).sum()
         return int(moving + min(conserved.sum(), most))
 
-    def _reach(self, matrix: sparse.csr_array) -> sparse.csr_array:
+    def reach(self, matrix: sparse.csr_array) -> sparse.csr_array:
         """Which pairs of blocks the matrix joins."""
         entries = np.ones(matrix.nnz, bool), self._ends(matrix, self._block_of)
         return sparse.csr_array(entries, shape=(len(self.sizes),) * 2)

@@ -53,6 +53,11 @@ class Frequencies:
         return Rows(self._values, self._errors, frequency, self._still)
 
     @cached_property
+    def clearance(self) -> float:
+        """How many times its error the least certain row is."""
+        return float((self._sizes / self._errors).min(initial=np.inf))
+
+    @cached_property
     def dimension_bound(self) -> int:
         """`dimension`, plus whatever could hide under the noise or the resolution."""
         system, matrices = self._system, [O.matrix for O in self._observables]
@@ -62,8 +67,7 @@ class Frequencies:
         allowed = system.blocks.dimension_bound(matrices, self._levels)
         if allowed <= self.dimension:
             return self.dimension
-        sizes = np.abs(self._values).max(axis=1)
-        if not stands_clear(sizes, (sizes / self._errors).min(initial=np.inf)):
+        if not stands_clear(self._sizes, self.clearance):
             return allowed
         # Under a short time step, the wide gap up to pi says nothing about the others.
         empty_end = system.periodic and self._gaps.argmax() == len(self._gaps) - 1
@@ -88,6 +92,10 @@ class Frequencies:
         dense[:, m, n], dense[:, n, m] = values, values.conj()
         pairs = blocks.pairs([O.matrix for O in self._observables])
         return {(a, b): dense[:, blocks.tiles[a], blocks.tiles[b]] for a, b in pairs}
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        return np.abs(self._values).max(axis=1)
 
     @cached_property
     def _levels(self) -> np.ndarray:

@@ -23,6 +23,14 @@ class Measure:
     symmetric: bool
     still: float = 0.0
 
+    def merged(self, resolution: float) -> "Measure":
+        """A symmetric measure in order, with nodes within `resolution` of each other made one."""
+        order = np.argsort(self.nodes)
+        nodes, weights = self.nodes[order], self.weights[order]
+        starts = np.flatnonzero(np.diff(nodes, prepend=0) > resolution)
+        still = self.still + weights[: starts.min(initial=len(nodes))].sum()
+        return Measure(nodes[starts], np.add.reduceat(weights, starts), True, still)
+
     def shaken(self, node_error: float, amplitude_errors: np.ndarray | float) -> "Measure":
         """The measure as another rounding might have left it."""
         rng = np.random.default_rng(0)

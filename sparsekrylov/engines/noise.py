@@ -11,6 +11,7 @@ from sparsekrylov.operators.operator import frobenius
 
 SIGNIFICANCE = 30  # an amplitude is real beyond this many times its estimated noise
 MEAN_STEP = 30  # between snapshots, in units of one over the bandwidth
+SNAPSHOT_FAINTEST = 1e-5  # snapshots see less than a spectrum does
 _BAND = 128  # neighbouring eigenstates whose mixing is summed one by one
 
 
@@ -58,8 +59,8 @@ def merges_are_real(system: System, gaps: np.ndarray) -> bool:
     return stands_clear(wide / width, wide.min() / least)
 
 
-def has_small_parameter(system: System) -> bool:
-    """Whether H's entries lie on two scales whose ratio, to the power log2(D), is near rounding.
+def has_small_parameter(system: System, faintest: float = 1e-10) -> bool:
+    """Whether H's entries lie on two scales whose ratio, to the power log2(D), is under `faintest`.
 
     Perturbation theory then reaches splittings and matrix elements that no spectrum shows, as in a
     ferromagnet in a weak field.
@@ -87,7 +88,7 @@ def has_small_parameter(system: System) -> bool:
     norms = sorted([frobenius(diagonal), frobenius(others)])
     if H.row_entries <= size / 2 and norms[0] > system.resolution() * np.sqrt(len(diagonal)):
         ratios = np.append(ratios, norms[0] / norms[1])
-    return bool(np.min(ratios, initial=1) ** np.log2(size) < 1e-10)
+    return bool(np.min(ratios, initial=1) ** np.log2(size) < faintest)
 
 
 def irregular_times(bandwidth: float) -> Iterator[float]:

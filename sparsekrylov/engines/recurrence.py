@@ -15,6 +15,7 @@ from sparsekrylov.engines.chain import Chain, Coefficients, drift, significant
 
 Product = Callable[[np.ndarray], np.ndarray]
 _CLOSED = 1e-12  # of the width: a smaller coefficient ends the chain
+_EXAGGERATION = 50  # of the rounding, in the second run
 _LOST = 1e-4  # a larger drift means that both runs have left the Krylov space
 
 
@@ -70,13 +71,13 @@ def guarded_lanczos(
     count: int,
     stored: int,
     width: float,
-    noise: float,
+    rounding: float,
     allowed: int,
     span: Callable[[int], Span],
 ) -> tuple[Coefficients, np.ndarray]:
     """The coefficients with their errors, and the vectors. `span(cap)` counts snapshots to a cap.
 
-    `noise` is the rounding of one product, and the Krylov dimension is at most `allowed`.
+    `rounding` is that of one product, and the Krylov dimension is at most `allowed`.
     """
 
     def twice(steps: int, basis: np.ndarray | None = None) -> tuple[Coefficients, np.ndarray]:
@@ -85,10 +86,10 @@ def guarded_lanczos(
                 w = perturbed(apply(x), noise, rng) if noise else apply(x)
                 return w if basis is None else (basis @ w.view(float) @ basis).view(w.dtype)
 
-            return lanczos(product, start, steps, stored, _CLOSED * width + 10 * noise)
+            return lanczos(product, start, steps, stored, closed)
 
         rng = np.random.default_rng(0)
-        twin = run(noise)[0]
+        twin = run(_EXAGGERATION * rounding)[0]
         chain, vectors = run(0)
         determined = int((drift(chain, twin) < _LOST).sum())
         if not determined == len(chain.b) == len(twin.b):
@@ -96,11 +97,13 @@ def guarded_lanczos(
         upper = len(chain.a) if determined < steps else allowed
         return Coefficients(chain, twin, width, len(chain.a), upper), vectors
 
-    count = min(count, allowed - 1)
+    count, closed = min(count, allowed - 1), _CLOSED * width + 10 * _EXAGGERATION * rounding
     found, vectors = twice(count)
     if found.determined is None and not significant(drift(found.chain, found.twin)).any():
         return found, vectors
     space = span(min(allowed, max(2 * count, 1100 if allowed <= 1100 else 300)))
+    if space.upper < found.lower:  # the snapshots missed a weight that the recurrence resolved
+        return found, vectors
     if space.vectors is None:
         lower = max(space.lower, found.lower)
         return replace(found, lower=lower, upper=max(min(space.upper, found.upper), lower)), vectors

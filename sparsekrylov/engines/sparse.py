@@ -111,7 +111,7 @@ class Sparse(Evolver):
             return Span(lower, upper, vectors if lower == upper else None)
 
         O, system, limit = self.observables[0], self.system, self.system.memory_limit
-        rounding = 10 * max(O.rounding, system.generator.rounding) * system.norm_bound
+        rounding = max(O.rounding, system.generator.rounding) * system.norm_bound
         options = system.width_bound, rounding, self.allowed, span
         start = self.flow.vectorise(O.matrix / O.norm)
         return guarded_lanczos(self.flow.apply, start, count, stored, *options)
@@ -121,7 +121,7 @@ class Sparse(Evolver):
         memory.require(self._span_cost(size).bytes, job, self.system.memory_limit)
         basis = Basis(self.entries, size)
         found = gram_schmidt.span_snapshots(basis, self._snapshots(), caps, self.allowed)
-        if noise.has_small_parameter(self.system):
+        if noise.has_small_parameter(self.system, noise.SNAPSHOT_FAINTEST):
             found = Bracket.within(found.lower, self.allowed)
         return basis.vectors, found
 

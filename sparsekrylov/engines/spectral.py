@@ -1,7 +1,7 @@
 """The spectral engine: in the eigenbasis, O_mn(t) = exp(i (E_m - E_n) t) O_mn."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -130,13 +130,17 @@ class Spectral(Evolver):
         clean = Measure(rows.frequency[moving], weights[moving], True, weights[rows.still].sum())
         if lower < upper and (grade := Modular(self.system, self.observables).certify(lower)):
             lower = upper = int(grade.lower[0])
+        jitter = table.resolution / 20
+        shaken = partial(clean.shaken, jitter, rows.errors[moving] / noise.SIGNIFICANCE)
         if upper == table.dimension:
-            twin = clean.shaken(table.resolution / 20, rows.errors[moving] / noise.SIGNIFICANCE)
+            best, twin = clean, shaken()
+        elif table.clearance < 2 and not noise.has_small_parameter(self.system):
+            # Real elements sink into the noise. Their frequencies matter more than their weights.
+            best, twin = self._raw_measure().merged(table.resolution), shaken()
         else:  # whatever hides under the noise is in the elements as they were computed
-            floor = self.observables[0].rounding / self.system.dimension
-            twin = self._raw_measure().shaken(table.resolution / 20, floor)
+            best, twin = clean, self._raw_measure().shaken(jitter, self.observables[0].rounding)
         count = min(count, upper - 1)
-        return Coefficients(clean.chain(count), twin.chain(count), self.width, lower, upper)
+        return Coefficients(best.chain(count), twin.chain(count), self.width, lower, upper)
 
     def evolve_cost(self, times: np.ndarray) -> Cost:
         seconds = self._transform_seconds * (1 if self.system.is_real else 2)
@@ -193,13 +197,16 @@ class Spectral(Evolver):
         return size * max(operator + 8.0 * dimension, 48.0 * dimension) + 4 * operator
 
     def _raw_measure(self) -> Measure:
-        """Every non-zero element at its own frequency."""
-        energies, spans = self.system.spectrum.energies, self.system.blocks.tiles
+        """Every element that the blocks allow, at its own frequency and never quite 0."""
+        blocks, energies, O = self.system.blocks, self.system.spectrum.energies, self.observables[0]
+        reach, floor = blocks.reach(O.matrix).toarray(), (O.rounding / O.dimension) ** 2
         nodes, weights, still = [], [], 0.0
         for (a, b), tile in self.tiles[0].items():
-            m, n = np.nonzero(np.triu(tile, 1) if a == b else tile)
-            nodes.append(np.abs(energies[spans[a]][m] - energies[spans[b]][n]))
-            weights.append(2 * np.abs(tile[m, n]) ** 2)
+            rows, columns = blocks.tiles[a], blocks.tiles[b]
+            allowed = reach[blocks.labels[rows]][:, blocks.labels[columns]]
+            allowed = np.triu(allowed, 1) if a == b else allowed
+            nodes.append(np.abs(energies[rows, None] - energies[columns])[allowed])
+            weights.append(2 * np.abs(tile[allowed]) ** 2 + floor)
             still += float(np.linalg.norm(tile.diagonal())) ** 2 * (a == b)
         return Measure(np.concatenate(nodes), np.concatenate(weights), True, still)
 

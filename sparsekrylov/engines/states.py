@@ -76,7 +76,7 @@ class SparseState(_StateEngine):
         def apply(x: np.ndarray) -> np.ndarray:
             return H.apply(x[None], shift=H.centre)[0]
 
-        rounding = 10 * max(H.rounding, self.rounding) * system.norm_bound
+        rounding = max(H.rounding, self.rounding) * system.norm_bound
         options = system.width_bound, rounding, system.dimension, self._span
         return guarded_lanczos(apply, self.state, count, count + 1, *options)[0]
 

@@ -47,7 +47,7 @@ def dimensions(
         rows = _hankel_rows(system, observables, states, shifts, step / pace)
         found = gram_schmidt.span_snapshots(Basis(shifts * states**2, size), rows, caps, total)
         closed = len(caps) == 1 and found.upper == found.lower >= lower
-        if closed and not noise.has_small_parameter(system):
+        if closed and not noise.has_small_parameter(system, noise.SNAPSHOT_FAINTEST):
             return found
         lower = np.maximum(lower, found.lower)
         if (lower >= caps).all():
