@@ -9,6 +9,12 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 Pair = tuple[int, int]
+_MOST_TILES = 32
+
+
+def least_tile_bytes(dimension: int) -> float:
+    """What two block-diagonal matrices take at the least, known without a look at H."""
+    return 16 * dimension**2 / _MOST_TILES
 
 
 class Blocks:
@@ -30,7 +36,7 @@ class Blocks:
         """The block of each state, in the new order."""
         edges, ends = [0], np.cumsum(self.sizes)
         while edges[-1] < self.dimension:
-            wanted = min(edges[-1] + max(64, self.dimension // 32), self.dimension)
+            wanted = min(edges[-1] + max(64, self.dimension // _MOST_TILES), self.dimension)
             edges.append(int(ends[np.searchsorted(ends, wanted)]))
         self.tiles = [slice(*span) for span in pairwise(edges)]
         self.widths = np.diff(edges).tolist()

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sparsekrylov import memory
-from sparsekrylov.engines.blocks import Pair
+from sparsekrylov.engines.blocks import Pair, least_tile_bytes
 from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.gram_schmidt import Bracket
 from sparsekrylov.engines.system import System
@@ -28,8 +28,7 @@ class Counter(ABC):
 
     @property
     def least_bytes(self) -> float:
-        """What any job needs, known without a look at H: a few copies of the smallest tiles."""
-        return self.system.dimension**2 / 2
+        return least_tile_bytes(self.system.dimension)
 
     @property
     def resolution(self) -> float:

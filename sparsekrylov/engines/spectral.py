@@ -1,20 +1,19 @@
 """The spectral engine: in the eigenbasis, O_mn(t) = exp(i (E_m - E_n) t) O_mn."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from sparsekrylov import kernels, memory, progress
-from sparsekrylov.engines import noise, splitting
+from sparsekrylov.engines import bohr_measure, noise, splitting
 from sparsekrylov.engines.blocks import Pair
 from sparsekrylov.engines.chain import Coefficients
 from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.engine import UNCAPPED, Evolver
 from sparsekrylov.engines.frequencies import Frequencies
 from sparsekrylov.engines.gram_schmidt import Bracket
-from sparsekrylov.engines.measure import SECONDS_PER_ROTATION, Measure
-from sparsekrylov.engines.modular import Modular
+from sparsekrylov.engines.measure import SECONDS_PER_ROTATION
 from sparsekrylov.engines.recurrence import lanczos, lanczos_phases
 from sparsekrylov.engines.system import System
 
@@ -124,23 +123,8 @@ class Spectral(Evolver):
         return lanczos_phases(self._operators(vectors)), found
 
     def coefficients(self, count: int) -> Coefficients:
-        table = self.frequencies
-        rows, lower, upper = table.rows, table.dimension, table.dimension_bound
-        weights, moving = np.abs(rows.values[:, 0]) ** 2, ~rows.still
-        clean = Measure(rows.frequency[moving], weights[moving], True, weights[rows.still].sum())
-        if lower < upper and (grade := Modular(self.system, self.observables).certify(lower)):
-            lower = upper = int(grade.lower[0])
-        jitter = table.resolution / 20
-        shaken = partial(clean.shaken, jitter, rows.errors[moving] / noise.SIGNIFICANCE)
-        if upper == table.dimension:
-            best, twin = clean, shaken()
-        elif table.clearance < 2 and not noise.has_small_parameter(self.system):
-            # Real elements sink into the noise. Their frequencies matter more than their weights.
-            best, twin = self._raw_measure().merged(table.resolution), shaken()
-        else:  # whatever hides under the noise is in the elements as they were computed
-            best, twin = clean, self._raw_measure().shaken(jitter, self.observables[0].rounding)
-        count = min(count, upper - 1)
-        return Coefficients(best.chain(count), twin.chain(count), self.width, lower, upper)
+        O, tiles = self.observables[0], self.tiles[0]
+        return bohr_measure.coefficients(self.system, O, tiles, self.frequencies, count)
 
     def evolve_cost(self, times: np.ndarray) -> Cost:
         seconds = self._transform_seconds * (1 if self.system.is_real else 2)
@@ -195,20 +179,6 @@ class Spectral(Evolver):
     def _basis_bytes(self, size: int, dimension: int) -> float:
         operator = 16.0 * self.system.dimension**2
         return size * max(operator + 8.0 * dimension, 48.0 * dimension) + 4 * operator
-
-    def _raw_measure(self) -> Measure:
-        """Every element that the blocks allow, at its own frequency and never quite 0."""
-        blocks, energies, O = self.system.blocks, self.system.spectrum.energies, self.observables[0]
-        reach, floor = blocks.reach(O.matrix).toarray(), (O.rounding / O.dimension) ** 2
-        nodes, weights, still = [], [], 0.0
-        for (a, b), tile in self.tiles[0].items():
-            rows, columns = blocks.tiles[a], blocks.tiles[b]
-            allowed = reach[blocks.labels[rows]][:, blocks.labels[columns]]
-            allowed = np.triu(allowed, 1) if a == b else allowed
-            nodes.append(np.abs(energies[rows, None] - energies[columns])[allowed])
-            weights.append(2 * np.abs(tile[allowed]) ** 2 + floor)
-            still += float(np.linalg.norm(tile.diagonal())) ** 2 * (a == b)
-        return Measure(np.concatenate(nodes), np.concatenate(weights), True, still)
 
     def _batches(self, count: int) -> list[slice]:
         step = max(1, _BATCH // self.system.dimension**2)

@@ -7,6 +7,7 @@ import numpy as np
 
 from sparsekrylov import memory
 from sparsekrylov.engines import chebyshev, gram_schmidt, noise
+from sparsekrylov.engines.blocks import least_tile_bytes
 from sparsekrylov.engines.chain import Coefficients
 from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.gram_schmidt import Basis
@@ -32,7 +33,7 @@ class _StateEngine:
 class SpectralState(_StateEngine):
     @property
     def least_bytes(self) -> float:
-        return self.system.dimension**2 / 2
+        return least_tile_bytes(self.system.dimension)
 
     def coefficients(self, count: int) -> Coefficients:
         system, spectrum, blocks = self.system, self.system.spectrum, self.system.blocks

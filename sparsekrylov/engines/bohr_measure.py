@@ -1,0 +1,51 @@
+"""An operator's Lanczos coefficients, from its weights on the Bohr frequencies."""
+
+from functools import partial
+
+import numpy as np
+
+from sparsekrylov.engines import noise
+from sparsekrylov.engines.blocks import Pair
+from sparsekrylov.engines.chain import Coefficients
+from sparsekrylov.engines.frequencies import Frequencies
+from sparsekrylov.engines.measure import Measure
+from sparsekrylov.engines.modular import Modular
+from sparsekrylov.engines.system import System
+from sparsekrylov.operators.operator import Operator
+
+
+def coefficients(
+    system: System, O: Operator, tiles: dict[Pair, np.ndarray], table: Frequencies, count: int
+) -> Coefficients:
+    """The first `count` coefficients of O, whose `tiles` in the eigenbasis gave the `table`."""
+    rows, lower, upper = table.rows, table.dimension, table.dimension_bound
+    weights, moving = np.abs(rows.values[:, 0]) ** 2, ~rows.still
+    clean = Measure(rows.frequency[moving], weights[moving], True, weights[rows.still].sum())
+    if lower < upper and (grade := Modular(system, [O]).certify(lower)):
+        lower = upper = int(grade.lower[0])
+    jitter = table.resolution / 20
+    shaken = partial(clean.shaken, jitter, rows.errors[moving] / noise.SIGNIFICANCE)
+    if upper == table.dimension:
+        best, twin = clean, shaken()
+    elif table.clearance < 2 and not noise.has_small_parameter(system):
+        # Real elements sink into the noise. Their frequencies matter more than their weights.
+        best, twin = _raw_measure(system, O, tiles).merged(table.resolution), shaken()
+    else:  # whatever hides under the noise is in the elements as they were computed
+        best, twin = clean, _raw_measure(system, O, tiles).shaken(jitter, O.rounding)
+    count = min(count, upper - 1)
+    return Coefficients(best.chain(count), twin.chain(count), system.width, lower, upper)
+
+
+def _raw_measure(system: System, O: Operator, tiles: dict[Pair, np.ndarray]) -> Measure:
+    """Every element that the blocks allow, at its own frequency and never quite 0."""
+    blocks, energies = system.blocks, system.spectrum.energies
+    reach, floor = blocks.reach(O.matrix).toarray(), (O.rounding / O.dimension) ** 2
+    nodes, weights, still = [], [], 0.0
+    for (a, b), tile in tiles.items():
+        rows, columns = blocks.tiles[a], blocks.tiles[b]
+        allowed = reach[blocks.labels[rows]][:, blocks.labels[columns]]
+        allowed = np.triu(allowed, 1) if a == b else allowed
+        nodes.append(np.abs(energies[rows, None] - energies[columns])[allowed])
+        weights.append(2 * np.abs(tile[allowed]) ** 2 + floor)
+        still += float(np.linalg.norm(tile.diagonal())) ** 2 * (a == b)
+    return Measure(np.concatenate(nodes), np.concatenate(weights), True, still)
