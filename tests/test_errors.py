@@ -60,6 +60,7 @@ def test_bad_operators_are_named(measure):
     [
         (lambda: sk.observability(H, "Z0", 1, 0), "V must be at least 1, got 0"),
         (lambda: sk.observability(H, "Z0", 1, 2.5), "V must be a whole number"),
+        (lambda: sk.observability(H, "Z0", V=2), "needs the clock cycle T"),
         (lambda: sk.observability(H, "Z0", -1, 2), "T must be at least 0"),
         (lambda: sk.observability(H, "Z0", [1, np.nan], 2), "T must be finite"),
         (lambda: sk.observability(H, [], 1, 2), "at least one observable"),

@@ -114,6 +114,11 @@ def test_modular_takes_decimals_and_refuses_what_is_not_rational():
             sk.krylov_grade(H, "Z0", "modular")
 
 
+def test_modular_states_a_resolution_when_it_had_to_round():
+    result = sk.krylov_grade(np.diag([0, 1, 2 + 5e-7]) + 1e9 * np.eye(3), np.ones((3, 3)))
+    assert result.resolution > 5e-7
+
+
 def test_elements_that_sink_into_the_noise_widen_the_bracket():
     result = sk.krylov_grade(sk.mixed_field_ising(9, disorder=0.3), "Z0")
     assert result.lower < result.upper == 512**2 - 512 + 1

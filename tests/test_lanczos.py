@@ -38,17 +38,19 @@ def test_the_published_ring(method):
         (chain(4, ZZ=1, X=1, Z=100), "X3"),
         (chain(4, XX=100, Z=1, YY=1), "X1"),
         (chain(4, YY=100, Z=1), "X0"),
+        (sk.hamiltonian(2, {"Z0 Z1": -3e6, "Z1": 1, "X1": 2}), "X0 Z1"),
         (chain(7, XX=2, Z=1), "Z0"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::sparsekrylov.InexactWarning")
 def test_errors_cover_exact_arithmetic(H, O, method):
     exact = literal.exact_lanczos(H.toarray(), literal.pauli(H.basis.N, O), 36)
     result = sk.lanczos_coefficients(H, O, 36, method)
-    assert 3 <= len(result) <= len(exact)
+    assert 1 <= len(result) <= len(exact)
     assert len(result) == len(exact) or not result.grade.exact
     miss = np.abs(result.value - exact[: len(result)])
     assert (miss <= 2 * result.error + 1e-9 * exact.max()).all()
-    assert (result.error < 1e-6 * result.value)[:2].all()
+    assert result.error[0] < 1e-9 * result.value[0]
 
 
 def test_a_chaotic_chain_whose_elements_sink_into_the_noise():
@@ -57,12 +59,20 @@ def test_a_chaotic_chain_whose_elements_sink_into_the_noise():
     result = sk.lanczos_coefficients(H, "Z0", 26)
     assert not result.grade.exact
     assert (np.abs(result.value - exact) <= result.error + 1e-9 * exact).all()
-    np.testing.assert_allclose(result.value[:22], exact[:22], rtol=1e-3)
+    assert (result.error[:22] < 1e-3 * exact[:22]).all()
+
+
+def test_a_sequence_or_basis_that_stops_short_of_the_grade_warns():
+    with pytest.warns(sk.InexactWarning, match="certain part"):
+        sk.lanczos_coefficients(sk.ising(5, h=3e-4), "Z0")
+    with pytest.warns(sk.InexactWarning, match="of up to 113"):
+        sk.krylov_basis(MODELS["ferromagnet8"], "Z0")
+    assert len(sk.krylov_basis(chain(4, XX=1000, Z=1), "Z0")) == 25
 
 
 def test_coefficients_beyond_double_precision_say_so():
     result = sk.lanczos_coefficients(MODELS["ferromagnet8"], "Z0")
-    assert len(result) == 112
+    assert (len(result), result.grade.method) == (112, "modular")
     assert result.error[0] == 0
     assert (result.error[98:] >= result.value[98:]).all()
 

@@ -139,6 +139,10 @@ def test_quspin_operators_that_leave_the_sector_are_refused():
     basis = spin_basis_1d(6, kblock=0)
     with pytest.raises(ValueError, match="leaves the symmetry sector"):
         sk.krylov_grade(ring(basis), hamiltonian([["z", [[1, 0]]]], [], basis=basis, **QUIET))
+    with pytest.raises(ValueError, match="leaves the symmetry sector"):
+        sk.krylov_grade(
+            ring(basis), quantum_LinearOperator([["z", [[1, 0]]]], basis=basis, **QUIET)
+        )
     basis = spin_basis_1d(6, Nup=3)
     xx, yy = (hamiltonian([[p, [[1, 0, 1]]]], [], basis=basis, **QUIET) for p in ("xx", "yy"))
     assert sk.zeno_time(ring(basis), xx + yy) == pytest.approx(

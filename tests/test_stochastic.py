@@ -86,6 +86,19 @@ def test_many_times_are_interpolated_without_loss(scale):
     assert np.abs(many.value - sk.autocorrelation(H, O, times).value).max() < 5 * many.error.max()
 
 
+@pytest.mark.parametrize("end", [5, 8, 14])
+def test_a_faint_fast_frequency_is_not_interpolated_away(end):
+    H, t = sk.hamiltonian(10, {"Z0": 10, "X1": 0.1}), np.linspace(0, end, 601)
+    result = sk.autocorrelation(H, {"Z1": 1, "X0": 0.1}, t, "stochastic")
+    exact = (np.cos(0.2 * t) + 0.01 * np.cos(20 * t)) / 1.01
+    assert (np.abs(result.value - exact) <= 5 * result.error + 1e-9).all()
+
+
+def test_a_large_shift_does_not_stop_the_series():
+    result = sk.krylov_grade(sk.ising(3).toarray() + 1e7 * np.eye(8), "Z0", "stochastic")
+    assert result.lower <= 25 <= result.upper
+
+
 def test_the_seed_alone_decides():
     H = sk.ising(4)
     a, b, c = (float(sk.autocorrelation(H, "Z0", 1, "stochastic", seed=s)) for s in (1, 1, 2))

@@ -1,11 +1,13 @@
 """The `sparsekrylov` command: parse, call, print."""
 
 import sys
+import warnings
 
 import typer
 
 from sparsekrylov import progress
 from sparsekrylov.cli import krylov
+from sparsekrylov.result import InexactWarning
 
 app = typer.Typer(
     help="Krylov grade and Krylov observability of quantum many-body systems.",
@@ -20,7 +22,8 @@ for command in (krylov.scaling, krylov.grade, krylov.observability, krylov.lancz
 
 def main(argv: list[str] | None = None) -> None:
     try:
-        with progress.shown():
+        with progress.shown(), warnings.catch_warnings():
+            warnings.simplefilter("ignore", InexactWarning)  # the commands print their brackets
             app(argv, prog_name="sparsekrylov")
     except (ValueError, TypeError, MemoryError, ArithmeticError, OSError) as error:
         print(error, file=sys.stderr)

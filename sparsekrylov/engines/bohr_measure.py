@@ -1,7 +1,5 @@
 """An operator's Lanczos coefficients, from its weights on the Bohr frequencies."""
 
-from functools import partial
-
 import numpy as np
 
 from sparsekrylov.engines import noise
@@ -10,7 +8,7 @@ from sparsekrylov.engines.chain import Coefficients
 from sparsekrylov.engines.frequencies import Frequencies
 from sparsekrylov.engines.measure import Measure
 from sparsekrylov.engines.modular import Modular
-from sparsekrylov.engines.system import System
+from sparsekrylov.engines.system import RESOLUTION, System
 from sparsekrylov.operators.operator import Operator
 
 
@@ -21,19 +19,30 @@ def coefficients(
     rows, lower, upper = table.rows, table.dimension, table.dimension_bound
     weights, moving = np.abs(rows.values[:, 0]) ** 2, ~rows.still
     clean = Measure(rows.frequency[moving], weights[moving], True, weights[rows.still].sum())
-    if lower < upper and (grade := Modular(system, [O]).certify(lower)):
+    grade = Modular(system, [O]).certify(lower) if lower < upper else None
+    if grade:
         lower = upper = int(grade.lower[0])
-    jitter = table.resolution / 20
-    shaken = partial(clean.shaken, jitter, rows.errors[moving] / noise.SIGNIFICANCE)
+    jitter, best = table.resolution / 20, clean
     if upper == table.dimension:
-        best, twin = clean, shaken()
-    elif table.clearance < 2 and not noise.has_small_parameter(system):
-        # Real elements sink into the noise. Their frequencies matter more than their weights.
-        best, twin = _raw_measure(system, O, tiles).merged(table.resolution), shaken()
+        twin = clean.shaken(jitter, rows.errors[moving] / noise.SIGNIFICANCE)
+    elif (
+        table.clearance < 2
+        and table.dimension > 0.75 * upper
+        and not noise.has_small_parameter(system)
+    ):
+        # No symmetry removes elements, so those that sink into the noise are real, and are kept.
+        # They lie far from the large ones in frequency, where the noise is at its lowest.
+        best = _raw_measure(system, O, tiles).merged(table.resolution)
+        rounding = max(O.rounding, 2 * table.resolution / RESOLUTION / system.width)
+        floor = noise.SIGNIFICANCE * rounding / O.dimension**0.5
+        seen = best.weights > floor**2
+        twin = Measure(best.nodes[seen], best.weights[seen], True, best.still).shaken(jitter, floor)
     else:  # whatever hides under the noise is in the elements as they were computed
-        best, twin = clean, _raw_measure(system, O, tiles).shaken(jitter, O.rounding)
+        twin = _raw_measure(system, O, tiles).shaken(jitter, O.rounding)
     count = min(count, upper - 1)
-    return Coefficients(best.chain(count), twin.chain(count), system.width, lower, upper)
+    return Coefficients(
+        best.chain(count), twin.chain(count), system.width, lower, upper, certified=bool(grade)
+    )
 
 
 def _raw_measure(system: System, O: Operator, tiles: dict[Pair, np.ndarray]) -> Measure:

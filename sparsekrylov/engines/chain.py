@@ -8,6 +8,7 @@ from scipy.linalg import eigh_tridiagonal
 
 from sparsekrylov import kernels, progress
 from sparsekrylov.engines.chebyshev import LONGEST_STEP, bessel_series
+from sparsekrylov.operators.operator import EPS
 
 _NEGLIGIBLE = 1e-10  # a relative error under this is rounding, and is reported as 0
 _LARGEST_EIGH = 4000
@@ -52,7 +53,8 @@ class Coefficients:
     """A `chain`, and a `twin` computed again with everything that rounding leaves open changed.
 
     Past `determined` coefficients, if that is set, the twin no longer measures the error. The
-    Krylov dimension lies in [lower, upper], and no coefficient exceeds `width`.
+    Krylov dimension lies in [lower, upper], and no coefficient exceeds `width`. If `certified`,
+    the dimension is that of the modular method.
     """
 
     chain: Chain
@@ -61,6 +63,7 @@ class Coefficients:
     lower: int
     upper: int
     determined: int | None = None
+    certified: bool = False
 
     def values(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The first `count` b_n that certainly exist, and their errors."""
@@ -69,6 +72,7 @@ class Coefficients:
             :count
         ]
         change = drift(self.chain, self.twin)[: self.determined][:count]
+        change = np.maximum(change, EPS * self.width / b[: len(change)])
         errors = np.full(count, self.width)
         errors[: len(change)] = np.minimum(significant(change) * b[: len(change)], self.width)
         return b, errors

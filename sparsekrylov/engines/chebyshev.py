@@ -18,7 +18,7 @@ def bessel_series(x: np.ndarray, tolerance: float = 1e-16) -> np.ndarray:
     from scipy.special import jv
 
     k = np.arange(int(x.max() + 12 * x.max() ** (1 / 3) + 12))
-    series = jv(k, x[:, None]) * np.where(k, 2, 1) * np.array([1, -1j, -1, 1j])[k % 4]
+    series = jv(k, x[:, None]) * np.where(k, 2, 1) * (-1j) ** (k % 4)
     series[(np.abs(series) < tolerance) & (k > x[:, None])] = 0
     return series[:, : np.flatnonzero(series.any(axis=0))[-1] + 1]
 
@@ -58,6 +58,7 @@ def _propagate(system: Any, states: np.ndarray, steps: np.ndarray, tolerance: fl
             now, before = before, now
         kernels.accumulate(sums, weights, now)
     norms = (kernels.overlap(x.ravel(), x.ravel()).real for x in (sums[-1], states))
-    if not abs(next(norms) / next(norms) - 1) < 1e-9 + 1e3 * tolerance:
+    rounding = len(series) * system.resolution() / radius  # a shift of H raises it
+    if not abs(next(norms) / next(norms) - 1) < 1e-9 + 1e3 * tolerance + rounding:
         raise ArithmeticError("the Chebyshev series lost the states' norm; use method='spectral'")
     return sums

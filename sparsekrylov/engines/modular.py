@@ -19,7 +19,7 @@ from sparsekrylov.engines.engine import UNCAPPED, Counter
 from sparsekrylov.engines.flow import Liouvillian, one_norm_bound
 from sparsekrylov.engines.gram_schmidt import Bracket
 from sparsekrylov.engines.system import System
-from sparsekrylov.operators.operator import Operator
+from sparsekrylov.operators.operator import EPS, Operator
 
 AFFORDABLE = 1.0  # seconds that `auto` spends on certifying a grade
 _PRIMES = (2**31 - 1, 2**31 - 19, 2**26 - 5, 2**26 - 27)
@@ -29,7 +29,8 @@ _CONFIRMATIONS = 4  # terms that must obey a recurrence after those that made it
 class Modular(Counter):
     @property
     def resolution(self) -> float:
-        return 0.0
+        """0, unless H's entries as given are too coarse to pin their fractions down."""
+        return self._whole_hamiltonian[1]
 
     def dimensions(self, caps: np.ndarray) -> Bracket:
         if self._problem is None:
@@ -71,10 +72,14 @@ class Modular(Counter):
         return 2 * steps * (product + 3e-10 * steps)
 
     @cached_property
+    def _whole_hamiltonian(self) -> tuple[sparse.csr_array | None, float]:
+        return _whole_numbers(self.system.generator, shift=True)
+
+    @cached_property
     def _problem(self) -> tuple[Liouvillian, np.ndarray, list[int]] | None:
         """The whole-number Liouvillian, the observable, and primes for which products are exact."""
-        H = _whole_numbers(self.system.generator, shift=True)
-        O = None if H is None else _whole_numbers(self.observables[0], shift=False)
+        H = self._whole_hamiltonian[0]
+        O = None if H is None else _whole_numbers(self.observables[0], shift=False)[0]
         if H is None or O is None:
             return None
         system = System(Operator(H))
@@ -83,16 +88,19 @@ class Modular(Counter):
         return (flow, flow.vectorise(O), primes) if primes else None
 
 
-def _whole_numbers(operator: Operator, shift: bool) -> sparse.csr_array | None:
-    """The multiple of the operator, less a constant if `shift`, that has whole entries."""
+def _whole_numbers(operator: Operator, shift: bool) -> tuple[sparse.csr_array | None, float]:
+    """The multiple of the operator, less a constant if `shift`, that has whole entries, or None.
+
+    With it comes the tolerance of that reading, if it was more than double precision's own.
+    """
     A = operator.matrix
-    tolerance = 8 * operator.rounding * np.abs(A.data).max(initial=0)
+    tolerance = 4 * operator.rounding * np.abs(A.data).max(initial=0)
     if shift and (constant := A.diagonal()[0].real):
         A = A - constant * sparse.eye_array(A.shape[0], format="csr")
     parts = A.data.view(float)
     largest = np.abs(parts).max(initial=0)
     if (parts == np.rint(parts)).all() and largest < 2**24:
-        return A
+        return A, 0.0
     # Any number is this close to a fraction with a large enough denominator, so that is limited.
     limit, denominator = int(np.sqrt(1e-3 * largest / tolerance)), 1
     while denominator <= limit:
@@ -101,12 +109,13 @@ def _whole_numbers(operator: Operator, shift: bool) -> sparse.csr_array | None:
         if not misfit.any():
             whole = sparse.csr_array((np.rint(scaled).view(A.dtype), A.indices, A.indptr), A.shape)
             lost = (whole.data == 0) & (A.indices != A.tocoo().row)
-            return None if lost.any() else whole
+            coarse = np.abs(scaled - whole.data.view(float)).max() > 4 * EPS * denominator
+            return None if lost.any() else whole, float(tolerance * coarse)
         fraction = Fraction(parts[misfit.argmax()] / largest).limit_denominator(limit)
         if denominator % fraction.denominator == 0:
             break
         denominator = math.lcm(denominator, fraction.denominator)
-    return None
+    return None, 0.0
 
 
 def _moments(flow: Liouvillian, start: np.ndarray, prime: int) -> Iterator[int]:

@@ -14,7 +14,6 @@ from sparsekrylov import progress
 from sparsekrylov.engines.chain import Chain, Coefficients, drift, significant
 
 Product = Callable[[np.ndarray], np.ndarray]
-_CLOSED = 1e-12  # of the width: a smaller coefficient ends the chain
 _EXAGGERATION = 50  # of the rounding, in the second run
 _LOST = 1e-4  # a larger drift means that both runs have left the Krylov space
 
@@ -54,7 +53,7 @@ def lanczos(
 
 def lanczos_phases(operators: np.ndarray) -> np.ndarray:
     """Turn the Hermitian Lanczos vectors of i [H, .] into those of [H, .], in place."""
-    operators *= np.array([1, -1j, -1, 1j])[np.arange(len(operators)) % 4, None, None]
+    operators *= (-1j) ** (np.arange(len(operators)) % 4)[:, None, None]
     return operators
 
 
@@ -97,7 +96,7 @@ def guarded_lanczos(
         upper = len(chain.a) if determined < steps else allowed
         return Coefficients(chain, twin, width, len(chain.a), upper), vectors
 
-    count, closed = min(count, allowed - 1), _CLOSED * width + 10 * _EXAGGERATION * rounding
+    count, closed = min(count, allowed - 1), 10 * _EXAGGERATION * rounding
     found, vectors = twice(count)
     if found.determined is None and not significant(drift(found.chain, found.twin)).any():
         return found, vectors

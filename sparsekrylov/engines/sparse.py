@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -114,14 +115,20 @@ class Sparse(Evolver):
         rounding = max(O.rounding, system.generator.rounding) * system.norm_bound
         options = system.width_bound, rounding, self.allowed, span
         start = self.flow.vectorise(O.matrix / O.norm)
-        return guarded_lanczos(self.flow.apply, start, count, stored, *options)
+        found, vectors = guarded_lanczos(self.flow.apply, start, count, stored, *options)
+        return replace(found, upper=self.allowed if self._may_miss else found.upper), vectors
+
+    @cached_property
+    def _may_miss(self) -> bool:
+        """Whether a space that seems closed may have more, too faint for this engine."""
+        return noise.has_small_parameter(self.system, noise.SNAPSHOT_FAINTEST)
 
     def _span(self, caps: np.ndarray, size: int) -> tuple[np.ndarray, Bracket]:
         job = f"a basis of {size} snapshots"
         memory.require(self._span_cost(size).bytes, job, self.system.memory_limit)
         basis = Basis(self.entries, size)
         found = gram_schmidt.span_snapshots(basis, self._snapshots(), caps, self.allowed)
-        if noise.has_small_parameter(self.system, noise.SNAPSHOT_FAINTEST):
+        if self._may_miss:
             found = Bracket.within(found.lower, self.allowed)
         return basis.vectors, found
 

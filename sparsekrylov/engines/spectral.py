@@ -51,7 +51,7 @@ class Spectral(Evolver):
 
     @property
     def width(self) -> float:
-        return float(np.ptp(self.system.spectrum.energies))
+        return self.system.spectrum.width
 
     def evolve(self, times: np.ndarray, out: np.ndarray | None = None) -> Iterator[np.ndarray]:
         spectrum, spans = self.system.spectrum, self.system.blocks.tiles

@@ -28,6 +28,7 @@ class Spectrum:
                 tile, sizes, _schur if unitary else np.linalg.eigh
             )
             self.vectors.append(vectors)
+        self.width = float(np.ptp(self.energies))
 
     def into_eigenbasis(self, O: sparse.csr_array) -> dict[Pair, np.ndarray]:
         """The tiles of V† O V."""

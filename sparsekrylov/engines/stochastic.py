@@ -17,7 +17,7 @@ from sparsekrylov.operators.operator import Operator
 DEFAULT_CAP = 100  # how far a dimension is counted when nobody says
 _TOLERANCE = 1e-10
 _AMPLITUDES = 2**17  # of the states that evolve together
-_CHECKS = 7  # requested times that test the interpolation
+_CHECKS = 8  # times between the nodes, from the first gap to the last, that test the interpolation
 
 
 class Stochastic(Correlator):
@@ -47,15 +47,16 @@ class Stochastic(Correlator):
         from scipy.interpolate import make_interp_spline
 
         pace = max(witness.rate(self.system, self.observables[k]), self.system.enclosure[1] / 50)
-        checks = np.unique(np.linspace(0, len(times) - 1, _CHECKS).astype(int))
         points = math.ceil(4 * pace * times.max(initial=0)) + 8
         while points + _CHECKS < len(times):
             grid = np.linspace(0, times[-1], points)
-            sampled, where = np.unique(np.append(grid, times[checks]), return_inverse=True)
+            inside = np.linspace(0, points - 2, _CHECKS).round() + np.linspace(0.38, 0.62, _CHECKS)
+            checks = inside * grid[1]
+            sampled, where = np.unique(np.append(grid, checks), return_inverse=True)
             signals, norms = self._signals(k, sampled)
-            curves = make_interp_spline(grid, signals[where[:points]], 7)(times)
-            values, errors = _ratio(curves, norms)
-            miss = np.abs(values[checks] - _ratio(signals[where[points:]], norms)[0]).max()
+            spline = make_interp_spline(grid, signals[where[:points]], 7)
+            values, errors = _ratio(spline(times), norms)
+            miss = np.abs(_ratio(spline(checks) - signals[where[points:]], norms)[0]).max()
             if miss <= 0.05 * errors.max() + 10 * _TOLERANCE:
                 return values, np.hypot(errors, miss * (times > 0))
             points *= 3

@@ -137,7 +137,7 @@ class System:
     def width(self) -> float:
         """The highest energy minus the lowest."""
         if self.is_diagonalised:
-            return float(np.ptp(self.spectrum.energies))
+            return self.spectrum.width
         if self.dimension > 256 and self.width_bound:
             try:
                 return self._iterated_width()

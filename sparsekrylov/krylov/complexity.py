@@ -109,7 +109,7 @@ def _amplitudes(chain: Chain, times: np.ndarray, finish: Any, limit: float | Non
 
 
 def _betas(packets: np.ndarray, _: np.ndarray) -> np.ndarray:
-    return (packets * np.array([1, 1j, -1, -1j])[np.arange(packets.shape[1]) % 4]).real
+    return (packets * 1j ** (np.arange(packets.shape[1]) % 4)).real
 
 
 def _with_phase(centre: float, packets: np.ndarray, times: np.ndarray) -> np.ndarray:

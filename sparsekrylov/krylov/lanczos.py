@@ -1,5 +1,6 @@
 """Lanczos coefficients of an operator."""
 
+import warnings
 from typing import Any
 
 from sparsekrylov import arguments
@@ -7,7 +8,7 @@ from sparsekrylov.engines.choice import choose
 from sparsekrylov.engines.engine import UNCAPPED
 from sparsekrylov.engines.methods import OPERATOR_CHAINS
 from sparsekrylov.engines.system import as_hamiltonian
-from sparsekrylov.result import Count, Lanczos
+from sparsekrylov.result import Count, InexactWarning, Lanczos
 
 
 def lanczos_coefficients(H: Any, O: Any, count: int | None = None, method: str = "auto") -> Lanczos:
@@ -31,5 +32,9 @@ def lanczos_coefficients(H: Any, O: Any, count: int | None = None, method: str =
         [system.observable(O)],
     )
     found = engine.coefficients(wanted)
-    grade = Count(found.lower, found.upper - found.lower, method, engine.resolution)
+    evidence = ("modular", 0.0) if found.certified else (method, engine.resolution)
+    grade = Count(found.lower, found.upper - found.lower, *evidence)
+    if grade.lower - 1 < min(wanted, grade.upper - 1):
+        message = f"rounding leaves the grade at {grade}; the sequence stops at the certain part"
+        warnings.warn(message, InexactWarning, stacklevel=2)
     return Lanczos(*found.values(wanted), method, grade)

@@ -62,7 +62,9 @@ def observability(
 
     table = correlators(system, samples, seed)
     chosen, engine = choose(table, method, cost, system, family.independent)
-    dimensions = family.count(engine, chosen, certify=method == "auto")
+    dimensions = family.count(
+        engine, engine.dimensions(family.caps), chosen, certify=method == "auto"
+    )
     shares = np.zeros((len(observables), T.size, V.size))
     variance, bias, spread = np.zeros((3, T.size, V.size))
     for place, k in enumerate(progress.track(family.members, "observables")):
@@ -84,6 +86,8 @@ def _grid(system: System, T: Any, V: Any) -> tuple[np.ndarray, np.ndarray]:
         if T is not None and V is not None:
             raise TypeError("a Floquet unitary takes V but no T: samples are one application apart")
         T, V = 1, T if V is None else V
+    if T is None or V is None:
+        raise TypeError(f"observability needs {'V' if V is None else 'the clock cycle T'}")
     times = system.times(T, "T")
     arguments.expect(times >= 0, times, "T", "at least 0")
     return times, arguments.integers(V, "V")

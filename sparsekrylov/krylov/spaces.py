@@ -27,23 +27,18 @@ class Family:
         self.independent = [observables[k] for k in self.members.tolist()]
         self.caps = np.minimum(self._ceilings[self.members], limit)
 
-    def count(self, engine: Counter, method: str, certify: bool) -> Count:
-        """The engine's count. With `certify`, exact arithmetic replaces it where that is cheap."""
-        found, resolution = engine.dimensions(self.caps), engine.resolution
+    def count(self, engine: Counter, found: Bracket, method: str, certify: bool) -> Count:
+        """What the engine found. With `certify`, exact arithmetic replaces it where cheap."""
+        resolution = engine.resolution
         if certify and len(self.caps) == 1 and found.lower[0] < self.caps[0]:
             exact = Modular(engine.system, self.independent)
             if certified := exact.certify(int(found.lower[0]), int(self.caps[0])):
                 found, method, resolution = certified, "modular", exact.resolution
-        found = self.bracket(found)
-        return Count(found.lower, found.upper - found.lower, method, resolution)
-
-    def bracket(self, found: Bracket) -> Bracket:
-        """An engine's answer, for all the observables."""
         lower, upper = np.zeros((2, len(self._ceilings)), np.int64)
         upper[self.members] = np.maximum(found.upper, 1)
         upper = np.minimum(upper, self._ceilings)
         lower[self.members] = np.clip(found.lower, 1, self.caps)
-        return Bracket(lower, np.maximum(upper, lower))
+        return Count(lower, np.maximum(upper - lower, 0), method, resolution)
 
 
 def krylov_grade(H: Any, O: Any, method: str = "auto", max_dimension: int | None = None) -> Count:
@@ -103,7 +98,7 @@ def krylov_basis(
     if kind == "lanczos" and len(observables) > 1 and not system.periodic:
         raise ValueError("the Lanczos basis is that of one observable; use kind='snapshots'")
     family = Family(system, observables, UNCAPPED)
-    _, engine = choose(
+    chosen, engine = choose(
         evolvers(system),
         method,
         lambda engine: engine.basis_cost(family.caps, most),
@@ -112,10 +107,11 @@ def krylov_basis(
     )
     build = engine.lanczos_basis if kind == "lanczos" else engine.snapshot_basis
     basis, found = build(family.caps, most)
-    possible = min(int(family.bracket(found).upper.sum()), engine.allowed)
-    if len(basis) < min(most, possible):
-        message = f"rounding leaves the dimension between {len(basis)} and {possible}"
-        warnings.warn(f"{message}; the basis has the certain part", InexactWarning, stacklevel=2)
+    doubtful = len(basis) < most and bool((found.lower < found.upper).any())
+    possible = family.count(engine, found, chosen, certify=doubtful).upper.sum()
+    if len(basis) < min(most, possible, engine.allowed):
+        message = f"rounding determines only {len(basis)} of up to {possible} basis operators"
+        warnings.warn(message, InexactWarning, stacklevel=2)
     return basis
 
 
@@ -130,7 +126,7 @@ def _count(
     chosen, engine = choose(
         table, method, lambda each: each.dimensions_cost(family.caps), system, family.independent
     )
-    return family.count(engine, chosen, certify=method == "auto")
+    return family.count(engine, engine.dimensions(family.caps), chosen, certify=method == "auto")
 
 
 def _limit(max_dimension: int | None) -> int:

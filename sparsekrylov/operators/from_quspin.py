@@ -55,14 +55,17 @@ def terms_in_sector(operator: Any) -> PauliSum | None:
     """
     from quspin.operators import hamiltonian
 
-    basis, terms = operator.basis, getattr(operator, "_static_opstr_list", None)
+    basis, matrix_free = operator.basis, hasattr(operator, "static_list")
+    terms = operator.static_list if matrix_free else getattr(operator, "_static_opstr_list", None)
     if not terms or not is_spin_half(basis) or basis.N > MAX_QUBITS or basis.Ns == 2**basis.N:
         return None
     if any(len(set(row[1:])) < len(row) - 1 for _, rows in terms for row in rows):
         return None
-    rebuilt = hamiltonian(terms, [], basis=basis, **QUIET).tocsr()
-    same = abs(rebuilt - operator.tocsr()).max() <= 1e-12 * abs(rebuilt).max()
-    return _pauli_sum(terms, basis) if same else None
+    if not matrix_free:
+        rebuilt = hamiltonian(terms, [], basis=basis, **QUIET).tocsr()
+        if abs(rebuilt - operator.tocsr()).max() > 1e-12 * abs(rebuilt).max():
+            return None
+    return _pauli_sum(terms, basis)
 
 
 def _read_matrix_free(operator: Any, name: str) -> sparse.csr_array | PauliSum:

@@ -73,7 +73,7 @@ class PauliSum:
     def hermitian_coefficients(self) -> np.ndarray:
         """Those of the strings of X, Y and Z, which are real if the sum is Hermitian."""
         ys = np.bitwise_count(self.flips & self.signs) % 4
-        return self.coefficients * np.array([1, -1j, -1, 1j])[ys]
+        return self.coefficients * (-1j) ** ys
 
     def commutator_norm(self, other: "PauliSum") -> float:
         """||[A, B]|| / sqrt(D). Two strings commute, or their commutator is twice their product."""
