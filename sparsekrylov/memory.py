@@ -51,9 +51,9 @@ def require(size: float, job: str, limit: float | None = None, advice: str = "")
         raise MemoryError(shortage(size, job, limit, advice))
 
 
-def shortage(size: float, job: str, limit: float | None, advice: str) -> str:
+def shortage(size: float, job: str, limit: float | None, advice: str, about: str = "about") -> str:
     return (
-        f"{job} needs about {format_size(size)} of memory, "
+        f"{job} needs {about} {format_size(size)} of memory, "
         f"but {format_size(available(limit))} is available{advice and '; '}{advice}"
     )
 

@@ -110,7 +110,8 @@ def _decide(costs: Mapping[str, Cost], method: str, system: Any) -> Plan:
     advice = [f"method={fitting[0]!r} would fit" if fitting else "no method fits"]
     advice += dict.fromkeys(cost.advice for cost in costs.values() if cost.advice)
     job = f"method={name!r} at dimension {system.dimension}"
-    refusal = memory.shortage(costs[name].bytes, job, system.memory_limit, "; ".join(advice))
+    about = "about" if math.isfinite(costs[name].seconds) else "more than"
+    refusal = memory.shortage(costs[name].bytes, job, system.memory_limit, "; ".join(advice), about)
     return Plan(None, costs, refusal)
 
 
