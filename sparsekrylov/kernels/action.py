@@ -45,7 +45,7 @@ def accumulate(sums: np.ndarray, weights: np.ndarray, x: np.ndarray) -> None:
 
 def _act(function: Any, count: int, work: float, tables: tuple, *operands: Any) -> None:
     states, out, *numbers = operands
-    split(function, count, work * len(states), states, out, *map(float, numbers), tables)
+    split(function, count, work * len(states), states, out, *map(float, numbers), *tables)
 
 
 def _sign(bits: np.ndarray) -> np.ndarray:
@@ -73,9 +73,10 @@ def _apply_matrix(
     scale: float,
     shift: float,
     keep: float,
-    tables: tuple,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
 ) -> None:
-    indptr, indices, data = tables
     for first in range(start, stop, 64):  # these rows stay in the cache for all the states
         for s in range(len(states)):
             x = states[s]
@@ -97,9 +98,14 @@ def _apply_paulis(
     scale: float,
     shift: float,
     keep: float,
-    tables: tuple,
+    diagonal: np.ndarray,
+    flips: np.ndarray,
+    signs: np.ndarray,
+    weights: np.ndarray,
+    starts: np.ndarray,
+    inner_flips: np.ndarray,
+    lanes: np.ndarray,
 ) -> None:
-    diagonal, flips, signs, weights, starts, inner_flips, lanes = tables
     sources, signed = np.empty_like(flips), weights.copy()
     part, total = np.empty(PAULI_BLOCK, np.complex128), np.empty(PAULI_BLOCK, np.complex128)
     part_as_reals, any_signs = part.view(np.float64), signs.any()

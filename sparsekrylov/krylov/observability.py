@@ -125,8 +125,8 @@ def _overlap(overlap: str | Overlap) -> Overlap:
 
     def checked(F: np.ndarray) -> np.ndarray:
         try:
-            values = overlap(F)
-        except (TypeError, ValueError):  # written for one number, as with math.sqrt
+            values = overlap(F) if len(F) > 1 else overlap(np.repeat(F, 2))[:1]
+        except (TypeError, ValueError, IndexError):  # written for one number, as with math.sqrt
             values = np.array([overlap(each) for each in F])
         if np.shape(values) != F.shape:
             raise ValueError(f"overlap must return one number for each F, got {np.shape(values)}")
