@@ -62,6 +62,13 @@ def test_a_chaotic_chain_whose_elements_sink_into_the_noise():
     assert (result.error[:22] < 1e-3 * exact[:22]).all()
 
 
+def test_a_certified_grade_keeps_the_modular_methods_resolution():
+    H = (chain(3, XX=3, Z=1).toarray() / 7).astype(np.float32)
+    grade, modular = sk.lanczos_coefficients(H, "Z0").grade, sk.krylov_grade(H, "Z0", "modular")
+    assert (grade.method, grade.resolution) == ("modular", modular.resolution)
+    assert grade.resolution > 0
+
+
 def test_a_sequence_or_basis_that_stops_short_of_the_grade_warns():
     with pytest.warns(sk.InexactWarning, match="certain part"):
         sk.lanczos_coefficients(sk.ising(5, h=3e-4), "Z0")

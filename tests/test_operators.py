@@ -178,6 +178,17 @@ def test_quspins_matrix_free_operators_mean_what_they_do(options, change):
     assert bool(system.generator.paulis) == (change == "none" and "pauli" in options)
 
 
+@pytest.mark.parametrize("scale", [1, 3e-15, 1e-20])
+def test_matrix_free_operators_keep_couplings_that_quspin_drops(scale):
+    diagonal = scale * np.array([1, 2, 4, 9], complex)
+    H = quantum_LinearOperator([["x", [[scale, 0]]]], N=2, diagonal=diagonal, **QUIET)
+    assert sk.krylov_grade(H, "Z0") == 5
+    hops = [[string, [[scale, 0, 1], [scale / 2, 1, 2]]] for string in ("+-", "-+")]
+    H = quantum_LinearOperator(hops, basis=spin_basis_1d(3, Nup=1), **QUIET)
+    expected = 4 * np.array([[0, 1, 0], [1, 0, 0.5], [0, 0.5, 0]])
+    np.testing.assert_allclose(sk.System(H).generator.matrix.toarray() / scale, expected)
+
+
 def test_fidelity():
     rng = np.random.default_rng(0)
     A, B = rng.normal(size=(2, 8, 8)) + 1j * rng.normal(size=(2, 8, 8))

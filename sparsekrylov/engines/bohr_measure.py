@@ -19,9 +19,10 @@ def coefficients(
     rows, lower, upper = table.rows, table.dimension, table.dimension_bound
     weights, moving = np.abs(rows.values[:, 0]) ** 2, ~rows.still
     clean = Measure(rows.frequency[moving], weights[moving], True, weights[rows.still].sum())
-    grade = Modular(system, [O]).certify(lower) if lower < upper else None
-    if grade:
+    exact, certified = Modular(system, [O]), None
+    if lower < upper and (grade := exact.certify(lower)):
         lower = upper = int(grade.lower[0])
+        certified = exact.resolution
     jitter, best = table.resolution / 20, clean
     if upper == table.dimension:
         twin = clean.shaken(jitter, rows.errors[moving] / noise.SIGNIFICANCE)
@@ -41,7 +42,7 @@ def coefficients(
         twin = _raw_measure(system, O, tiles).shaken(jitter, O.rounding)
     count = min(count, upper - 1)
     return Coefficients(
-        best.chain(count), twin.chain(count), system.width, lower, upper, certified=bool(grade)
+        best.chain(count), twin.chain(count), system.width, lower, upper, certified=certified
     )
 
 

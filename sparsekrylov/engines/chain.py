@@ -53,8 +53,8 @@ class Coefficients:
     """A `chain`, and a `twin` computed again with everything that rounding leaves open changed.
 
     Past `determined` coefficients, if that is set, the twin no longer measures the error. The
-    Krylov dimension lies in [lower, upper], and no coefficient exceeds `width`. If `certified`,
-    the dimension is that of the modular method.
+    Krylov dimension lies in [lower, upper], and no coefficient exceeds `width`. If `certified` is
+    set, the dimension is that of the modular method, at that resolution.
     """
 
     chain: Chain
@@ -63,7 +63,7 @@ class Coefficients:
     lower: int
     upper: int
     determined: int | None = None
-    certified: bool = False
+    certified: float | None = None
 
     def values(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The first `count` b_n that certainly exist, and their errors."""

@@ -12,7 +12,7 @@ from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.engine import UNCAPPED, Correlator
 from sparsekrylov.engines.gram_schmidt import Bracket
 from sparsekrylov.engines.system import System
-from sparsekrylov.operators.operator import Operator
+from sparsekrylov.operators.operator import Operator, random_states
 
 DEFAULT_CAP = 100  # how far a dimension is counted when nobody says
 _TOLERANCE = 1e-10
@@ -83,7 +83,7 @@ class Stochastic(Correlator):
         for first in progress.track(range(0, self.samples, self._together), "samples"):
             count = min(self._together, self.samples - first)
             states = np.zeros((2 * count, size), complex)
-            states[:count] = witness.random_states(rng, count, size)
+            states[:count] = random_states(rng, count, size)
             O.apply(states[:count], states[count:], 1 / O.norm)
             norms[first : first + count] = _overlaps(states[count:], states[count:])
             for j, moved in enumerate(chebyshev.trajectory(self.system, states, times, _TOLERANCE)):

@@ -17,15 +17,10 @@ from sparsekrylov.engines import chebyshev, gram_schmidt, noise
 from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.gram_schmidt import Basis, Bracket
 from sparsekrylov.engines.system import System
-from sparsekrylov.operators.operator import Operator
+from sparsekrylov.operators.operator import Operator, random_states
 
 _TOLERANCE = 1e-14
 _STEPS = (0.5731, 4.627)  # in Zeno times; the longer, dearer one parts closer frequencies
-
-
-def random_states(rng: np.random.Generator, count: int, dimension: int) -> np.ndarray:
-    """Rows of random phases, for which the mean of <r|A|r> is Tr A."""
-    return np.exp(2j * np.pi * rng.random((count, dimension)))
 
 
 def rate(system: System, O: Operator) -> float:

@@ -32,7 +32,9 @@ def lanczos_coefficients(H: Any, O: Any, count: int | None = None, method: str =
         [system.observable(O)],
     )
     found = engine.coefficients(wanted)
-    evidence = ("modular", 0.0) if found.certified else (method, engine.resolution)
+    evidence = (
+        (method, engine.resolution) if found.certified is None else ("modular", found.certified)
+    )
     grade = Count(found.lower, found.upper - found.lower, *evidence)
     if grade.lower - 1 < min(wanted, grade.upper - 1):
         message = f"rounding leaves the grade at {grade}; the sequence stops at the certain part"

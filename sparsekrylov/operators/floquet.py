@@ -7,7 +7,7 @@ from scipy import sparse
 
 from sparsekrylov import memory
 from sparsekrylov.operators.convert import as_square, basis_of, is_instance
-from sparsekrylov.operators.operator import EPS, Operator
+from sparsekrylov.operators.operator import EPS, Operator, random_states
 
 
 class Floquet:
@@ -27,7 +27,7 @@ class Floquet:
         (matrix, rounding), self.basis = as_square(U, "U"), basis_of(U)
         matrix = sparse.csr_array(matrix, dtype=complex)
         matrix.eliminate_zeros()
-        x = np.exp(2j * np.pi * np.random.default_rng(0).random((matrix.shape[0], 2)))
+        x = random_states(np.random.default_rng(0), 2, matrix.shape[0]).T
         defect = np.abs(matrix.conj().T @ (matrix @ x) - x).max()
         if defect > max(1e-9, 100 * rounding):
             raise ValueError(f"U is not unitary: U†U differs from the identity by {defect:.2g}")

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from sparsekrylov import memory
-from sparsekrylov.operators.operator import Operator
+from sparsekrylov.operators.operator import EPS, Operator, random_states
 from sparsekrylov.operators.pauli import MAX_QUBITS, PauliSum
 
 QUIET = {"check_herm": False, "check_symm": False, "check_pcon": False}  # they print and prompt
 _LETTERS = {"+": {"X": 1, "Y": 1j}, "-": {"X": 1, "Y": -1j}}
-_DROPPED = 1e-13  # QuSpin's own product leaves out couplings under about a tenth of this
+_DROPPED = 10 * EPS  # QuSpin's own product leaves out couplings up to this
 
 
 def read_operator(operator: Any, name: str) -> sparse.csr_array | PauliSum:
@@ -53,8 +53,6 @@ def terms_in_sector(operator: Any) -> PauliSum | None:
 
     None if there is no sector, or if arithmetic has since made the remembered terms stale.
     """
-    from quspin.operators import hamiltonian
-
     basis, matrix_free = operator.basis, hasattr(operator, "static_list")
     terms = operator.static_list if matrix_free else getattr(operator, "_static_opstr_list", None)
     if not terms or not is_spin_half(basis) or basis.N > MAX_QUBITS or basis.Ns == 2**basis.N:
@@ -62,7 +60,7 @@ def terms_in_sector(operator: Any) -> PauliSum | None:
     if any(len(set(row[1:])) < len(row) - 1 for _, rows in terms for row in rows):
         return None
     if not matrix_free:
-        rebuilt = hamiltonian(terms, [], basis=basis, **QUIET).tocsr()
+        rebuilt = _matrix(terms, basis)
         if abs(rebuilt - operator.tocsr()).max() > 1e-12 * abs(rebuilt).max():
             return None
     return _pauli_sum(terms, basis)
@@ -71,31 +69,45 @@ def terms_in_sector(operator: Any) -> PauliSum | None:
 def _read_matrix_free(operator: Any, name: str) -> sparse.csr_array | PauliSum:
     """A `quantum_LinearOperator` is rebuilt from its terms, and checked against its own product.
 
-    The terms do not tell whether it was since transposed, or given a diagonal.
+    The terms do not tell whether it was since transposed, or given a diagonal. Its product leaves
+    out tiny couplings, so the check does too; the result has them all.
     """
-    from quspin.operators import hamiltonian
-
     basis, terms = operator.basis, operator.static_list
-    x, y = np.exp(2j * np.pi * np.random.default_rng(0).random((2, 1, basis.Ns)))
-    image = operator.dot(x[0])
-    couplings = np.abs([row[0] for _, rows in terms for row in rows])
+    x, y = random_states(np.random.default_rng(0), 2, basis.Ns)
+    image, couplings = operator.dot(x), _couplings(terms)
     if not np.isfinite(couplings).all() or not np.isfinite(image).all():
         raise ValueError(f"{name} must be finite, but it holds NaN or infinity")
-    size = couplings.sum() + np.abs(image).max()
-    tolerance = _DROPPED * len(couplings) + 100 * np.finfo(operator.dtype).eps * size
+    acting = [[string, [row]] for string, rows in terms for row in rows if abs(row[0]) > _DROPPED]
+    tolerance = (
+        100 * np.finfo(operator.dtype).eps * (_couplings(acting).sum() + np.abs(image).max())
+    )
     if is_all_qubits(basis):
-        paulis = _pauli_sum(terms, basis)
-        if np.abs(Operator(paulis).apply(x)[0] - image).max() <= tolerance:
-            return paulis
-    memory.require(60.0 * basis.Ns * len(couplings), f"the sparse matrix of {name}")
-    matrix = sparse.csr_array(hamiltonian(terms, [], basis=basis, **QUIET).tocsr())
-    for candidate in (matrix, matrix.conj(), matrix.T, matrix.T.conj()):
-        diagonal = (image - candidate @ x[0]) / x[0]
-        if np.abs(candidate @ y[0] + diagonal * y[0] - operator.dot(y[0])).max() <= tolerance:
+        own = Operator(_pauli_sum(acting, basis)).apply(x[None])[0]
+        if np.abs(own - image).max() <= tolerance:
+            return _pauli_sum(terms, basis)
+    memory.require(120.0 * basis.Ns * len(couplings), f"the sparse matrix of {name}")
+    matrices, check = (_matrix(acting, basis), _matrix(terms, basis)), operator.dot(y)
+    for turn in (lambda A: A, lambda A: A.conj(), lambda A: A.T, lambda A: A.T.conj()):
+        candidate, whole = map(turn, matrices)
+        diagonal = (image - candidate @ x) / x
+        if np.abs(candidate @ y + diagonal * y - check).max() <= tolerance:
             for part in (diagonal.real, diagonal.imag):
                 part[np.abs(part) <= tolerance] = 0
-            return candidate + sparse.diags_array(diagonal)
+            return whole + sparse.diags_array(diagonal)
     raise ValueError(f"{name} does not act as its static_list says; pass a QuSpin hamiltonian")
+
+
+def _couplings(terms: list[Any]) -> np.ndarray:
+    return np.abs([row[0] for _, rows in terms for row in rows])
+
+
+def _matrix(terms: list[Any], basis: Any) -> sparse.csr_array:
+    """Built by QuSpin at scale 1, where it drops nothing."""
+    from quspin.operators import hamiltonian
+
+    scale = _couplings(terms).max(initial=0) or 1.0
+    scaled = [[string, [[c / scale, *sites] for c, *sites in rows]] for string, rows in terms]
+    return sparse.csr_array(hamiltonian(scaled, [], basis=basis, **QUIET).tocsr()) * scale
 
 
 def _pauli_sum(terms: list[Any], basis: Any) -> PauliSum:

@@ -81,6 +81,11 @@ class Operator:
         return kernels.matrix_action(self.matrix)
 
 
+def random_states(rng: np.random.Generator, count: int, dimension: int) -> np.ndarray:
+    """Rows of random phases, for which the mean of <r|A|r> is Tr A."""
+    return np.exp(2j * np.pi * rng.random((count, dimension)))
+
+
 def frobenius(array: np.ndarray) -> float:
     """The 2-norm of all entries, free of overflow and underflow."""
     return float(linalg.norm(array.ravel(), check_finite=False)) if array.size else 0.0
