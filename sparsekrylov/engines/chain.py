@@ -68,9 +68,8 @@ class Coefficients:
     def values(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The first `count` b_n that certainly exist, and their errors."""
         count = min(count, self.lower - 1)
-        b = np.concatenate([self.chain.b, self.twin.b[len(self.chain.b) :], np.zeros(count)])[
-            :count
-        ]
+        later = self.twin.b[len(self.chain.b) :]
+        b = np.concatenate([self.chain.b, later, np.zeros(count)])[:count]
         change = drift(self.chain, self.twin)[: self.determined][:count]
         change = np.maximum(change, EPS * self.width / b[: len(change)])
         errors = np.full(count, self.width)

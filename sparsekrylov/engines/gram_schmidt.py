@@ -33,18 +33,21 @@ def stands_clear(values: np.ndarray, clearance: float) -> bool:
     """
     if clearance < _CLEARANCE:
         return False
-    ladder = np.append(np.sort(values), 1)
-    steps = ladder[1:] / ladder[:-1]
+    steps = _steps(values)
     hierarchy = steps[max(1, len(steps) // 4) : -1].max(initial=1) > _SCALE_STEP
     return bool(steps.max(initial=1) < clearance and not hierarchy)
 
 
 def ends_cleanly(distances: list[float], noise: float) -> bool:
     """Whether the vectors that were kept at these distances hint at none under the `noise`."""
-    ladder = np.append(np.sort(distances), 1)
-    return (
-        ladder[0] > _CLEARANCE * noise and (ladder[1:] / ladder[:-1]).max(initial=1) < _CHANCE_STEP
-    )
+    clear = min([1, *distances]) > _CLEARANCE * noise
+    return clear and _steps(np.array(distances)).max(initial=1) < _CHANCE_STEP
+
+
+def _steps(values: np.ndarray) -> np.ndarray:
+    """The ratio of each value to the next smaller, from the smallest up to 1."""
+    ladder = np.append(np.sort(values), 1)
+    return ladder[1:] / ladder[:-1]
 
 
 class Basis:

@@ -64,7 +64,7 @@ class Modular(Counter):
         while self._seconds(budget + budget // 4 + 1) < 1.5 * AFFORDABLE and budget < self.allowed:
             budget += budget // 4 + 1
         found = self.dimensions(np.array([min(budget, cap)]))
-        return found if found.lower[0] in (found.upper[0], *range(cap, cap + 3)) else None
+        return found if found.lower[0] >= min(found.upper[0], cap) else None
 
     def _seconds(self, steps: float) -> float:
         product = 1.5e-5 * (1 + len(self.pairs))
@@ -83,7 +83,8 @@ class Modular(Counter):
         if H is None or O is None:
             return None
         system = System(Operator(H))
-        primes = [prime for prime in _PRIMES if prime * one_norm_bound(system) < 2**52][:2]
+        growth = one_norm_bound(system)
+        primes = [prime for prime in _PRIMES if prime * growth < 2**52][:2]
         flow = Liouvillian(system, system.blocks.pairs([O]))
         return (flow, flow.vectorise(O), primes) if primes else None
 
@@ -129,7 +130,7 @@ def _grade(moments: Iterator[int], prime: int, cap: int) -> tuple[int, bool]:
     """The grade and True, or a lower bound of at least `cap` and False."""
     terms = np.zeros(256, np.int64)  # the latest first, filled from the end
     recurrence, previous = np.ones(1, np.int64), np.ones(1, np.int64)
-    gap, inverse, grade = 1, 1, 0
+    gap, inverse = 1, 1
     for count, moment in enumerate(progress.track(moments, "moments"), 1):
         if count > len(terms):
             terms = np.append(np.zeros_like(terms), terms)
@@ -143,9 +144,9 @@ def _grade(moments: Iterator[int], prime: int, cap: int) -> tuple[int, bool]:
             if grows:
                 previous, inverse, gap = old, pow(miss, -1, prime), 0
         gap, order = gap + 1, len(recurrence) - 1
-        grade = 2 * order - (recurrence[-1] == 0)  # w^2 = 0 is one frequency, and the others two
         if count >= 2 * order + _CONFIRMATIONS:
-            return int(grade), True
+            # w^2 = 0 is one frequency, and each other root two.
+            return 2 * order - int(recurrence[-1] == 0), True
         if 2 * order - 1 > cap:
             break
     return 2 * order - 1, False
