@@ -2,6 +2,7 @@
 
 from sparsekrylov.engines.choice import plan
 from sparsekrylov.engines.system import System
+from sparsekrylov.entropy import *  # noqa: F403
 from sparsekrylov.krylov.complexity import krylov_complexity, spread_complexity
 from sparsekrylov.krylov.evolution import autocorrelation, evolve, iter_evolve
 from sparsekrylov.krylov.lanczos import lanczos_coefficients
@@ -13,6 +14,7 @@ from sparsekrylov.operators.files import load_matrix
 from sparsekrylov.operators.floquet import Floquet
 from sparsekrylov.operators.models import hamiltonian, ising, mixed_field_ising, xxz
 from sparsekrylov.result import Complexity, Count, InexactWarning, Lanczos, Observability, Result
+from sparsekrylov.studies import *  # noqa: F403
 
 __version__ = "0.1.0"
 __all__ = [

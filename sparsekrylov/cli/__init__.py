@@ -6,7 +6,7 @@ import warnings
 import typer
 
 from sparsekrylov import progress
-from sparsekrylov.cli import krylov
+from sparsekrylov.cli import entropy, krylov, run
 from sparsekrylov.result import InexactWarning
 
 app = typer.Typer(
@@ -17,6 +17,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (krylov.scaling, krylov.grade, krylov.observability, krylov.lanczos):
+    app.command()(command)
+for command in (*entropy.COMMANDS, *run.COMMANDS):
     app.command()(command)
 
 

@@ -1,0 +1,5 @@
+"""The command `entropy`."""
+
+from typing import Any
+
+COMMANDS: list[Any] = []

@@ -1,0 +1,5 @@
+"""The command `run`."""
+
+from typing import Any
+
+COMMANDS: list[Any] = []

@@ -1,0 +1,3 @@
+"""Pseudo-entropy, and the analysis of quantum feature maps."""
+
+__all__: list[str] = []

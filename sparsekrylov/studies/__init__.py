@@ -1,0 +1,3 @@
+"""Sweeps, their stored results, and data files."""
+
+__all__: list[str] = []
