@@ -1,21 +1,22 @@
-"""Figures. Each is a matplotlib `Figure` of its own, so pyplot and its back end are untouched."""
+"""Figures of the Krylov measures."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sparsekrylov.plots import style
+from sparsekrylov.plots.style import BLUE, ORANGE
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from sparsekrylov.result import Result
 
-BLUE, ORANGE = "#0072B2", "#D55E00"  # told apart with every common colour blindness
-
 
 def scaling(rows: Sequence[Mapping[str, Any]], title: str = "") -> "Figure":
     """Four panels against size, from the rows of `sparsekrylov scaling --json`."""
-    figure = _figure(title, 9, 6.5)
+    figure = style.figure(title, 9, 6.5)
     (grade, seen), (times, cost) = figure.subplots(2, 2)
     rows = sorted(rows, key=lambda row: row["dimension"])
 
@@ -47,7 +48,7 @@ def observability_map(
     T: Any, V: Any, values: Any, zeno_time: float, heisenberg_time: float, title: str = ""
 ) -> "Figure":
     """The heat map of `values[T, V]`, with the Zeno line T = tau V and the Heisenberg time."""
-    figure = _figure(title, 7, 5.5)
+    figure = style.figure(title, 7, 5.5)
     axes = figure.subplots()
     (T, rows), (V, columns) = np.unique(T, return_index=True), np.unique(V, return_index=True)
     values = np.reshape(values, (-1, np.shape(values)[-1]))[np.ix_(rows, columns)]
@@ -74,7 +75,7 @@ def observability_map(
 
 def lanczos(b: "Result", times: Any, K: "Result", title: str = "") -> "Figure":
     """The coefficients b_n and the complexity K(t), each with its error as a band."""
-    figure = _figure(title, 10, 4)
+    figure = style.figure(title, 10, 4)
     left, right = figure.subplots(1, 2)
     order, n = np.argsort(times), np.arange(1, len(b) + 1)
     curves = [(left, n, b.value, b.error), (right, times[order], K.value[order], K.error[order])]
@@ -91,14 +92,6 @@ def lanczos(b: "Result", times: Any, K: "Result", title: str = "") -> "Figure":
         xlabel="$n$", ylabel="Lanczos coefficient $b_n$", xscale="log" if len(n) > 300 else "linear"
     )
     right.set(xlabel=r"time $t$ ($\hbar = 1$)", ylabel="Krylov complexity $K(t)$")
-    return figure
-
-
-def _figure(title: str, width: float, height: float) -> "Figure":
-    from matplotlib.figure import Figure
-
-    figure = Figure((width, height), dpi=150, layout="constrained")
-    figure.suptitle(title.replace("$", r"\$"), wrap=True)
     return figure
 
 
