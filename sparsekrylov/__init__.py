@@ -13,24 +13,45 @@ from sparsekrylov.operators.algebra import fidelity, partial_trace
 from sparsekrylov.operators.files import load_matrix
 from sparsekrylov.operators.floquet import Floquet
 from sparsekrylov.operators.models import hamiltonian, ising, mixed_field_ising, xxz
-from sparsekrylov.result import Complexity, Count, InexactWarning, Lanczos, Observability, Result
+from sparsekrylov.progress import shown as show_progress
+from sparsekrylov.reservoir.capacity import ipc
+from sparsekrylov.reservoir.ipc import reservoir_ipc
+from sparsekrylov.reservoir.readout import Readout, train_readout
+from sparsekrylov.reservoir.reservoir import Reservoir
+from sparsekrylov.reservoir.tasks import Task, memory_task, narma_task, parity_task, prediction_task
+from sparsekrylov.result import (
+    Capacity,
+    Complexity,
+    Count,
+    InexactWarning,
+    Lanczos,
+    Observability,
+    RecordedCapacity,
+    Result,
+)
 from sparsekrylov.studies import *  # noqa: F403
 
 __version__ = "0.1.0"
 __all__ = [
+    "Capacity",
     "Complexity",
     "Count",
     "Floquet",
     "InexactWarning",
     "Lanczos",
     "Observability",
+    "Readout",
+    "RecordedCapacity",
+    "Reservoir",
     "Result",
     "System",
+    "Task",
     "autocorrelation",
     "evolve",
     "fidelity",
     "hamiltonian",
     "heisenberg_time",
+    "ipc",
     "ising",
     "iter_evolve",
     "krylov_basis",
@@ -39,11 +60,18 @@ __all__ = [
     "krylov_grade",
     "lanczos_coefficients",
     "load_matrix",
+    "memory_task",
     "mixed_field_ising",
+    "narma_task",
     "observability",
+    "parity_task",
     "partial_trace",
     "plan",
+    "prediction_task",
+    "reservoir_ipc",
+    "show_progress",
     "spread_complexity",
+    "train_readout",
     "xxz",
     "zeno_time",
 ]

@@ -36,11 +36,25 @@ def integer(value: Any, name: str, minimum: int = 1) -> int:
     return _single(integers(value, name, minimum), name)
 
 
+def sites(value: Any, name: str, qubits: int) -> np.ndarray:
+    """Distinct sites, in the order given."""
+    array = integers(sorted(value) if isinstance(value, set) else value, name, 0).ravel()
+    expect(array < qubits, array, name, f"a site in the range 0 to {qubits - 1}")
+    if len(set(array)) < len(array):
+        raise ValueError(f"{name} names a site twice: {array.tolist()}")
+    return array
+
+
 def seed(value: Any) -> np.random.SeedSequence:
     try:
         return np.random.SeedSequence(value)
     except (TypeError, ValueError):
         raise ValueError(f"seed must be a non-negative integer or None, got {value!r}") from None
+
+
+def stream(value: Any, *key: int) -> np.random.Generator:
+    """The generator for one use of a seed, independent of those with another `key`."""
+    return np.random.default_rng(np.random.SeedSequence(seed(value).entropy, spawn_key=key))
 
 
 def expect(good: np.ndarray, array: np.ndarray, name: str, expected: str) -> None:

@@ -1,5 +1,6 @@
-"""Progress bars on standard error, drawn only inside `shown()` and only on a terminal."""
+"""Progress bars on standard error, drawn only inside `shown()`, on a terminal or in a notebook."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -24,4 +25,10 @@ def track(items: Iterable[T], label: str) -> Iterable[T]:
         return items
     from tqdm import tqdm
 
-    return tqdm(items, desc=label, disable=None, leave=False)
+    return tqdm(
+        items,
+        desc=label,
+        disable=False if "ipykernel" in sys.modules else None,
+        leave=False,
+        delay=0.5,
+    )

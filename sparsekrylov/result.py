@@ -147,6 +147,49 @@ class Complexity(Result):
         return self._packet()
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class Capacity(Result):
+    """An information processing capacity. `by_degree[g]` is that of the targets of degree g.
+
+    The covariance method knows no targets, so its `by_degree` is None.
+    """
+
+    by_degree: Any
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.by_degree and not self.shape:
+            object.__setattr__(self, "by_degree", {g: float(c) for g, c in self.by_degree.items()})
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class RecordedCapacity(Capacity):
+    """The capacity of recorded states, which cannot exceed their `rank`.
+
+    `by_delay[d]` is that of the targets whose oldest input lies d steps back. `by_target` has the
+    significant ones, largest first, each named by the (delay, degree) of its factors, and their
+    channel if there are several. `cut_by_degree` and `cut_by_delay` are the capacity found just
+    beyond each limit. If there is any, `error` is all that the rank leaves room for.
+    """
+
+    by_delay: np.ndarray
+    by_target: dict[tuple[tuple[int, ...], ...], float]
+    rank: int
+    cut_by_degree: float
+    cut_by_delay: float
+    _raw: Callable[[], dict[tuple[tuple[int, ...], ...], float]]
+
+    @cached_property
+    def raw(self) -> dict[tuple[tuple[int, ...], ...], float]:
+        """Every target's R^2, with no threshold and no correction of its bias."""
+        return self._raw()
+
+    def _summary(self) -> str:
+        cuts = {"max_degree": self.cut_by_degree, "max_delay": self.cut_by_delay}
+        notes = (f"; {limit} cut off at least {cut:.2g}" for limit, cut in cuts.items() if cut)
+        return super()._summary() + "".join(notes)
+
+
 def _brief(value: Any) -> str:
     if np.ndim(value) == 0:
         return f"{value:.10g}"

@@ -162,3 +162,62 @@ def random_terms(rng, n, count, largest=3):
         string = " ".join(f"{rng.choice(list('XYZ'))}{site}" for site in sites)
         terms[string] = int(rng.integers(1, largest + 1) * rng.choice([-1, 1]))
     return terms
+
+
+def amplitude_encoding(u):
+    return np.array([np.sqrt((1 - u) / 2), np.sqrt((1 + u) / 2)])
+
+
+def replace_site(rho, site, state):
+    """Trace a site out, and put a vector or a density matrix in its place."""
+    state = np.outer(state, state.conj()) if state.ndim == 1 else state
+    parts = rho.reshape(2**site, 2, len(rho) // 2 ** (site + 1), 2**site, 2, -1)
+    return np.einsum("iajkal,bc->ibjkcl", parts, state).reshape(rho.shape)
+
+
+def reservoir(U, observables, V, inputs, sites=(0,), encoding=amplitude_encoding, rho=None):
+    """U leads from one sample time to the next."""
+    rho, rows = np.eye(len(U)) / len(U) if rho is None else rho, []
+    for u in inputs:
+        for site, value in zip(sites, np.broadcast_to(u, len(sites)), strict=True):
+            rho = replace_site(rho, site, encoding(value))
+        samples = []
+        for _ in range(V):
+            rho = U @ rho @ U.conj().T
+            samples.append([np.sum(O.T * rho).real for O in observables])
+        rows.append(np.transpose(samples).ravel())
+    return np.array(rows)
+
+
+def capacity(states, inputs, target, first):
+    """R^2 of the product over `target` of P_degree(input at delay), from row `first` on."""
+    y = np.ones(len(states) - first)
+    for delay, degree in target:
+        y *= np.polynomial.Legendre.basis(degree)(inputs[first - delay : len(inputs) - delay])
+    X = np.column_stack([states[first:], np.ones(len(y))])
+    return 1 - np.var(y - X @ np.linalg.lstsq(X, y)[0]) / np.var(y)
+
+
+def total_capacity(U, observables, V, noise):
+    """From the second moment of the whole density matrix, iterated to its fixed point."""
+    x, weights = np.polynomial.legendre.leggauss(24)
+    angles = np.pi / 2 * (x + 1)
+    weights, size = weights * np.sin(angles) * np.pi / 4, len(U)
+    units = np.eye(size**2).reshape(-1, size, size)
+    powers = [np.linalg.matrix_power(U, j + 1) for j in range(V)]
+    R = np.array([(W.conj().T @ O @ W).T.ravel() for O in observables for W in powers])
+    turn = np.kron(powers[-1], powers[-1].conj())
+    maps = np.array(
+        [
+            np.transpose([replace_site(unit, 0, amplitude_encoding(u)).ravel() for unit in units])
+            @ turn
+            for u in np.cos(angles)
+        ]
+    )
+    mean = np.eye(size).ravel() / size
+    moment = np.outer(mean, mean)
+    for _ in range(300):
+        mean = np.tensordot(weights, maps, 1) @ mean
+        moment = np.tensordot(weights, maps @ moment @ maps.conj().mT, 1)
+    l = np.linalg.eigvalsh((R @ (moment - np.outer(mean, mean.conj())) @ R.conj().T).real)
+    return (l / (l + noise**2)).sum()

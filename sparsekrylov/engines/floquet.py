@@ -101,14 +101,14 @@ class SparseFloquet(Evolver):
     """Products with U itself, on the real form Re O + Im O of the whole operator."""
 
     def evolve(self, times: np.ndarray, out: np.ndarray | None = None) -> Iterator[np.ndarray]:
-        for j, X in enumerate(self._trajectory(self.observables[0].matrix.toarray(), times)):
+        for j, X in enumerate(self.trajectory(self.observables[0].matrix.toarray(), times)):
             stack = self._new_operators(1) if out is None else out[j : j + 1]
             stack[0] = X
             yield stack
 
     def autocorrelation(self, k: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         O = self.observables[k].matrix.toarray() / self.observables[k].norm
-        values = [kernels.overlap(O.ravel(), X.ravel()).real for X in self._trajectory(O, times)]
+        values = [kernels.overlap(O.ravel(), X.ravel()).real for X in self.trajectory(O, times)]
         return np.array(values), np.zeros(len(times))
 
     def dimensions(self, caps: np.ndarray) -> Bracket:
@@ -143,7 +143,7 @@ class SparseFloquet(Evolver):
         left = self._unitaries[direction]
         return left @ (left @ X).conj().T
 
-    def _trajectory(self, X: np.ndarray, times: np.ndarray) -> Iterator[np.ndarray]:
+    def trajectory(self, X: np.ndarray, times: np.ndarray) -> Iterator[np.ndarray]:
         for step in progress.track(np.diff(times, prepend=0).astype(int), "evolving"):
             for _ in range(abs(step)):
                 X = self._step(X, np.sign(step))

@@ -15,6 +15,7 @@ from sparsekrylov.engines.engine import Evolver
 from sparsekrylov.engines.flow import Liouvillian, one_norm_bound
 from sparsekrylov.engines.gram_schmidt import Basis, Bracket
 from sparsekrylov.engines.recurrence import Span, guarded_lanczos, lanczos_phases
+from sparsekrylov.engines.system import System
 from sparsekrylov.operators.operator import frobenius
 
 _WORK_VECTORS = 15  # at the peak of `expm_multiply`'s norm estimate
@@ -175,16 +176,21 @@ class Sparse(Evolver):
         return count > points / _ANCHORS + 2 * _ANCHORS
 
     def _motion_cost(self, steps: float, time: float) -> Cost:
-        H = self.system.generator.matrix
-        product = 3e-5 * len(self.pairs) + self.entries * (5e-9 + 6e-11 * H.nnz / H.shape[0])
-        products = 50 * steps + 4 * time * one_norm_bound(self.system)
-        return Cost(product * products, 8.0 * _WORK_VECTORS * self.entries + 60.0 * H.nnz)
+        return motion_cost(self.system, len(self.pairs), self.entries, steps, time)
 
     def _span_cost(self, size: int) -> Cost:
         motion = self._motion_cost(size, size * noise.MEAN_STEP / self._bandwidth)
         stored = Basis.bytes(self.entries, size) + 32.0 * len(self.observables) * self.entries
         advice = "a smaller max_dimension or V needs less"
         return motion + Cost(1e-10 * size * stored, stored, fallback=True, advice=advice)
+
+
+def motion_cost(system: System, pairs: int, entries: int, steps: float, time: float) -> Cost:
+    """Of evolving an operator on so many `pairs` of tiles for a `time`, in so many `steps`."""
+    H = system.generator.matrix
+    product = 3e-5 * pairs + entries * (5e-9 + 6e-11 * H.nnz / H.shape[0])
+    products = 50 * steps + 4 * time * one_norm_bound(system)
+    return Cost(product * products, 8.0 * _WORK_VECTORS * entries + 60.0 * H.nnz)
 
 
 def _interpolate(samples: np.ndarray, positions: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from sparsekrylov.engines.measure import SECONDS_PER_ROTATION
 from sparsekrylov.engines.recurrence import lanczos, lanczos_phases
 from sparsekrylov.engines.system import System
 
-_FLOPS = 8e10
+FLOPS = 8e10
 _BATCH = 2**18  # array entries that are worked on at once
 _MOST_BINS = 2**18
 
@@ -191,7 +191,7 @@ class Spectral(Evolver):
 
     def _autocorrelation_seconds(self, count: int, bins: float) -> tuple[float, float]:
         """For e(t)† P e(t) as a matrix product, and for binned moments."""
-        direct = count * (4 * self.entries / _FLOPS + 4e-8 * self.system.dimension)
+        direct = count * (4 * self.entries / FLOPS + 4e-8 * self.system.dimension)
         binned = 2e-9 * self.entries + bins * (1e-9 * count + 5e-8 * len(self.pairs)) + 2e-5
         return direct, binned if bins < _MOST_BINS else np.inf
 
@@ -207,7 +207,7 @@ class Spectral(Evolver):
     @cached_property
     def _transform_seconds(self) -> float:
         width = max(self.system.blocks.widths)
-        return 4 * self.entries * width * (self._itemsize / 8) ** 2 / _FLOPS
+        return 4 * self.entries * width * (self._itemsize / 8) ** 2 / FLOPS
 
     @cached_property
     def _preparation(self) -> Cost:

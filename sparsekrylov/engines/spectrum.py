@@ -97,13 +97,13 @@ def _transform(left: np.ndarray, O: sparse.csr_array, right: np.ndarray) -> np.n
         out.flat[:: len(out) + 1] += lowest
         return out
     if O.nnz > DENSE * O.shape[0] * O.shape[1]:
-        return _product(left.conj().T, O.toarray() @ right)
+        return product(left.conj().T, O.toarray() @ right)
     rows = np.flatnonzero(np.diff(O.indptr))
     if len(rows) < len(left):
         left, O = left[rows], O[rows]
-    return _product(left.conj().T, O @ right)
+    return product(left.conj().T, O @ right)
 
 
-def _product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+def product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """A @ B, in real arithmetic when A is real."""
     return A @ B if np.iscomplexobj(A) else (A @ B.view(float)).view(B.dtype)

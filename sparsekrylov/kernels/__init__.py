@@ -16,6 +16,8 @@ _MODULES = {
     "discrepancy": "residues",
     "add_multiple": "residues",
     "add_product": "liouvillian",
+    "drive": "reservoir",
+    "fill_targets": "reservoir",
     "overlap": "traces",
     "partial_trace": "traces",
     "bin_moments": "harmonics",

@@ -89,6 +89,36 @@ def as_state(value: Any, dimension: int) -> tuple[np.ndarray, float]:
     return state / frobenius(state), _precision(entries(array))
 
 
+def as_density(value: Any, dimensions: list[int], name: str) -> np.ndarray:
+    """A dense density matrix of one of the `dimensions`. A vector is normalised first."""
+    array = double(as_array(value, name))
+    size = array.shape[0] if array.ndim else 0
+    if size not in dimensions or array.shape not in ((size,), (size, 1), (size, size)):
+        expected = " or ".join(map(str, dimensions))
+        raise ValueError(
+            f"{name} must be a vector or a density matrix of dimension {expected}, "
+            f"got shape {array.shape}"
+        )
+    memory.require(64.0 * size**2, f"{name} as a density matrix")
+    rho = array.toarray() if sparse.issparse(array) else array
+    if rho.size == size:
+        if not rho.any():
+            raise ValueError(f"{name} is zero, so it cannot be normalised")
+        state = rho.ravel() / frobenius(rho)
+        return np.outer(state, state.conj())
+    trace = np.trace(rho).real
+    if abs(trace - 1) > 1e-5 or np.abs(rho - rho.conj().T).max() > 1e-6:
+        raise ValueError(f"{name} must be Hermitian with trace 1, got trace {trace:.6g}")
+    rho = (rho + rho.conj().T) / (2 * trace)
+    try:
+        np.linalg.cholesky(rho + 1e-6 * np.eye(size))
+    except np.linalg.LinAlgError:
+        raise ValueError(
+            f"{name} must be a density matrix, but has a negative eigenvalue"
+        ) from None
+    return rho
+
+
 def as_hermitian(value: Any, name: str) -> Operator:
     """Pauli sums stay matrix-free."""
     source = _unwrap(value, name)

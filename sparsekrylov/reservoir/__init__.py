@@ -1,0 +1,1 @@
+"""Quantum reservoirs, their trained readout and their information processing capacity."""

@@ -1,0 +1,137 @@
+"""What a reservoir is made of, checked once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov import arguments, kernels, memory, progress
+from sparsekrylov.engines.choice import Cost
+from sparsekrylov.engines.system import System, as_system
+from sparsekrylov.operators.convert import as_density
+from sparsekrylov.operators.from_quspin import is_all_qubits
+from sparsekrylov.operators.pauli import count_qubits
+from sparsekrylov.reservoir.encoding import as_encoding
+
+INPUTS, NOISE = 2, 3  # keys of the random streams
+
+
+class Setup:
+    """The input sites have `q` states and the others `d`.
+
+    The reservoir's state is the d x d density matrix of the others, as the real matrix Re + Im.
+    """
+
+    def __init__(
+        self, H: Any, observables: Any, input_sites: Any, encoding: Any, start: Any, dtype: Any
+    ) -> None:
+        self.system = system = as_system(H)
+        if system.basis is not None and not is_all_qubits(system.basis):
+            raise ValueError(
+                "a reservoir needs H on the full basis of qubits, since the input leaves any "
+                "symmetry sector; got H in a sector, or on sites that are not qubits"
+            )
+        self.qubits = count_qubits(system.dimension, "a reservoir")
+        self.sites = arguments.sites(input_sites, "input_sites", self.qubits)
+        if not len(self.sites):
+            raise ValueError("input_sites must name at least one site, got none")
+        self.q, self.d = 2 ** len(self.sites), 2 ** (self.qubits - len(self.sites))
+        self.encoding = as_encoding(encoding, len(self.sites))
+        self.observables = system.observables(observables)
+        self.sizes = np.array([O.norm for O in self.observables]) / system.dimension**0.5
+        """Each observable's rms eigenvalue, the unit in which it is simulated."""
+        self.dtype = np.dtype(dtype)
+        if self.dtype not in (np.float32, np.float64):
+            raise ValueError(f"dtype must be float64 or float32, got {self.dtype}")
+        self._start = None if start is None else self._reduced(start)
+
+    @cached_property
+    def layout(self) -> np.ndarray:
+        """layout[a, i] is the basis state with the input sites in state a and the others in i."""
+        states = np.arange(self.system.dimension).reshape([2] * self.qubits)
+        return np.moveaxis(states, self.sites, range(len(self.sites))).reshape(self.q, self.d)
+
+    def start(self) -> np.ndarray:
+        return np.eye(self.d) / self.d if self._start is None else self._start.copy()
+
+    def without_inputs(self, M: np.ndarray) -> np.ndarray:
+        """The partial trace over the input sites."""
+        return kernels.partial_trace(M, self.layout[0].copy(), self.layout[:, 0].copy())
+
+    def _reduced(self, state: Any) -> np.ndarray:
+        rho = as_density(state, [self.d, self.system.dimension], "initial_state")
+        M = rho.real + rho.imag
+        return M if len(M) == self.d else self.without_inputs(M)
+
+
+class Clock:
+    """One cycle of length T, sampled at the distinct `times` that the counts V ask for."""
+
+    def __init__(self, system: System, T: float, V: Sequence[int]) -> None:
+        self.T, self.V = T, list(V)
+        memory.require(100.0 * sum(V), f"{sum(V):,} samples per cycle", system.memory_limit)
+        numerators = np.concatenate([np.arange(1.0, count + 1) for count in V])
+        denominators = np.repeat(V, V)
+        _, first, where = np.unique(
+            numerators / denominators, return_index=True, return_inverse=True
+        )
+        self.times = T * numerators[first] / denominators[first]
+        if system.periodic and any(T % count for count in V):
+            raise ValueError(f"under a Floquet unitary V must divide T = {T:g}, got V = {self.V}")
+        self._where = np.split(where, np.cumsum(V)[:-1])
+
+    def columns(self, observables: int) -> list[np.ndarray]:
+        """For each V, its features among those of all observables at all `times`."""
+        starts = np.arange(observables)[:, None] * len(self.times)
+        return [(starts + where).ravel() for where in self._where]
+
+
+def cycles(system: System, T: Any, V: Any) -> tuple[np.ndarray | None, np.ndarray]:
+    """The checked T and V. A Floquet cycle without T is V applications long."""
+    if system.periodic and V is None:
+        T, V = None, T
+    if V is None or (T is None and not system.periodic):
+        raise TypeError(f"a reservoir needs {'V' if V is None else 'the clock cycle T'}")
+    counts = arguments.integers(V, "V")
+    if not counts.size:
+        raise ValueError("V must hold at least one number, got none")
+    if T is None:
+        return None, counts
+    times = system.times(T, "T")
+    arguments.expect(times >= 0, times, "T", "at least 0")
+    return times, counts
+
+
+class Driver(ABC):
+    """A way to simulate a reservoir. Features are in units of the setup's `sizes`."""
+
+    def __init__(self, system: System, setup: Setup, clock: Clock) -> None:
+        self.system, self.setup, self.clock = system, setup, clock
+        self.width = len(setup.observables) * len(clock.times)
+        self.least_bytes = 2.0 * setup.dtype.itemsize * system.dimension**2
+        self.batch = int(np.clip(2**18 // max(setup.d**2, self.width, setup.q**3), 4, 2048))
+
+    @abstractmethod
+    def cost(self, steps: int) -> Cost: ...
+
+    @abstractmethod
+    def advance(self, M: np.ndarray, psi: np.ndarray, out: np.ndarray | None) -> np.ndarray:
+        """The state after at most `batch` encoded inputs, whose features go to `out`."""
+
+    def expect(self, steps: int) -> None:  # noqa: B027
+        """Hear that the features of so many more steps will be asked for."""
+
+    def run(
+        self, M: np.ndarray, u: np.ndarray, read: bool = True
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        """The features of the inputs, a few rows at a time. The state M is updated in place."""
+        self.expect(len(u) * read)
+        features = np.empty((min(self.batch, len(u)), self.width))
+        for start in progress.track(range(0, len(u), self.batch), "driving the reservoir"):
+            rows = slice(start, min(start + self.batch, len(u)))
+            out = features[: rows.stop - start]
+            M[...] = self.advance(M, self.setup.encoding.states(u[rows]), out if read else None)
+            M /= np.trace(M)  # or rounding would add up over the steps
+            yield rows, out

@@ -1,0 +1,179 @@
+"""The reservoir by diagonalisation. No state is ever evolved to the sample times.
+
+The next state is sum_b K_b sigma K_b†, with K_b = <b| U |psi>. Features come from the evolved
+observables where those are few enough to store, and otherwise from the state in the eigenbasis.
+"""
+
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov import kernels, memory
+from sparsekrylov.engines.blocks import Pair
+from sparsekrylov.engines.choice import Cost
+from sparsekrylov.engines.spectral import FLOPS, diagonalisation_cost
+from sparsekrylov.reservoir import linear
+from sparsekrylov.reservoir.encoding import density
+from sparsekrylov.reservoir.sandwich import Sandwich
+from sparsekrylov.reservoir.setup import Clock, Driver, Setup
+
+_SMALL = 50_000  # entries of the linear step up to which it beats the Kraus operators
+_MOST_STORED = 1e9  # bytes of evolved observables
+
+
+class SpectralDriver(Driver):
+    xp: ModuleType = np
+    _steps = 0
+    _stores = False
+
+    def expect(self, steps: int) -> None:
+        self._steps += steps
+        self._stores = self._stores or self._should_store(self._steps)
+
+    def advance(self, M: np.ndarray, psi: np.ndarray, out: np.ndarray | None) -> np.ndarray:
+        setup, xp = self.setup, self.xp
+        e = setup.encoding.coordinates(density(psi))
+        if self._is_small:
+            states = np.empty((len(psi) + 1, *M.shape))
+            states[0] = M
+            kernels.drive(self._maps, e, states.reshape(len(states), -1))
+        else:
+            states = xp.empty((len(psi) + 1, *M.shape), setup.dtype)
+            states[0] = xp.asarray(M)
+            for step, parts in enumerate(self._kraus.weights(psi)):
+                for r, weights in enumerate(parts):
+                    self._kraus.load(weights, states[step])
+                    image = self._kraus.product()
+                    states[step + 1] = states[step + 1] + image if r else image
+        if out is not None and self._stores:
+            R = self._stored
+            seen = states[:-1].reshape(len(e), -1) @ R.reshape(-1, R.shape[-1]).T
+            out[...] = (seen.reshape(len(e), len(R), -1) @ xp.asarray(e)[:, :, None])[:, :, 0]
+        elif out is not None:
+            self._eigenbasis.read(states[:-1], psi, out)
+        if out is not None:
+            out /= xp.trace(states[:-1], axis1=1, axis2=2)[:, None]
+        return states[-1]
+
+    def cost(self, steps: int) -> Cost:
+        setup, size = self.setup, self.system.dimension
+        stores = self._stores or self._should_store(self._steps + steps)
+        reading = self._stored_cost(steps) if stores else self._eigenbasis_cost(steps)
+        step = 2e-6 if self._is_small else 2e-5 + 10 * size * setup.d**2 / self._flops
+        kraus = setup.dtype.itemsize * (2 * size**2 + 6 * size * setup.d)
+        states = setup.dtype.itemsize * (min(self.batch, steps) + 9) * setup.d**2
+        work = Cost(steps * step + 2 * size**3 / FLOPS, kraus + states) + reading
+        building = 48.0 * size**2 + reading.bytes * self._is_small
+        return Cost(work.seconds, 0) + diagonalisation_cost(self.system, max(work.bytes, building))
+
+    @property
+    def _is_small(self) -> bool:
+        return (self.setup.q * self.setup.d**2) ** 2 <= _SMALL
+
+    @property
+    def _flops(self) -> float:
+        return FLOPS * 8 / self.setup.dtype.itemsize
+
+    @cached_property
+    def _maps(self) -> np.ndarray:
+        return linear.step_maps(self.setup, self.clock.T)
+
+    @cached_property
+    def _kraus(self) -> Sandwich:
+        return Sandwich(linear.propagator(self.setup, self.clock.T), self.setup.dtype, self.xp)
+
+    @cached_property
+    def _stored(self) -> Any:
+        vars(self).pop("_eigenbasis", None)
+        return self.xp.asarray(linear.feature_maps(self.setup, self.clock.times, self.setup.dtype))
+
+    @cached_property
+    def _eigenbasis(self) -> "Eigenbasis":
+        return Eigenbasis(self.setup, self.clock, self._pairs, self.xp)
+
+    @cached_property
+    def _pairs(self) -> list[Pair]:
+        upper = self.system.blocks.pairs([O.matrix for O in self.setup.observables])
+        return sorted({*upper, *((b, a) for a, b in upper)})
+
+    @cached_property
+    def _entries(self) -> int:
+        widths = self.system.blocks.widths
+        return sum(widths[a] * widths[b] for a, b in self._pairs)
+
+    def _should_store(self, steps: int) -> bool:
+        stored, other = self._stored_cost(steps), self._eigenbasis_cost(steps)
+        room = memory.fits(3 * stored.bytes, self.system.memory_limit)
+        return stored.seconds < other.seconds and stored.bytes < _MOST_STORED and room
+
+    def _stored_cost(self, steps: int) -> Cost:
+        setup, size = self.setup, self.system.dimension
+        entries = self.width * setup.d**2 * float(setup.encoding.components.sum())
+        building = 2e-8 * size**2 + 4 * self._entries * max(self.system.blocks.widths) / FLOPS
+        reading = entries * (2 + 30 / self.batch) / self._flops
+        working = 40.0 * size**2 + 32.0 * self.batch * self.width
+        return Cost(
+            self.width * building + steps * reading, setup.dtype.itemsize * entries + working
+        )
+
+    def _eigenbasis_cost(self, steps: int) -> Cost:
+        setup, size, count = self.setup, self.system.dimension, len(self.setup.observables)
+        real = self.system.is_real and setup.encoding.named
+        change = (2 if real else 6) * size * setup.d**2 + (
+            2 if real else 4
+        ) * self._entries * setup.d
+        flops = change + self._entries * (4 * self.width + 100 * count)
+        seconds = flops / self._flops + 1.5e-5 * len(self._pairs) * (1 + count)
+        arrays = (size**2 + 2 * size * setup.d) * (1 if real else 3) + (count + 2) * self._entries
+        arrays += 12 * size * len(self.clock.times) + 2 * self.batch * self.width
+        return Cost(steps * seconds, setup.dtype.itemsize * float(arrays))
+
+
+class Eigenbasis:
+    """Features from the state in the eigenbasis, on the `pairs` of tiles that observables touch.
+
+    For N and M the forms Re + Im of an observable and the state, and w_mn = E_m - E_n, the feature
+    is sum_mn M_mn (N_mn cos w_mn t + N_nm sin w_mn t): a matrix product for all t at once.
+    """
+
+    def __init__(self, setup: Setup, clock: Clock, pairs: list[Pair], xp: ModuleType) -> None:
+        spectrum, (q, d), self.xp = setup.system.spectrum, setup.layout.shape, xp
+        self._tiles, self._count = spectrum.blocks.tiles, len(setup.observables)
+        inputs, rest = np.divmod(np.argsort(setup.layout.ravel())[spectrum.blocks.order], d)
+        real = setup.system.is_real and setup.encoding.named
+        W = np.zeros((q, q * d, 1, d), float if real else complex)
+        for span, vectors in zip(self._tiles, spectrum.vectors, strict=True):
+            W[inputs[span], span, 0, rest[span]] = vectors.conj()
+        self._change = Sandwich(W, setup.dtype, xp)
+        del W
+        angles = np.multiply.outer(spectrum.energies, clock.times)
+        c, s = np.cos(angles), np.sin(angles)
+        waves = [np.hstack(parts) for parts in ([c, s], [s, -c], [c + s, s - c])]
+        self._waves = xp.asarray(np.array(waves, setup.dtype))
+        # Each term is an observable, its tile N or N^T, and which waves weigh its product.
+        self._terms: dict[Pair, list[tuple[int, Any, int]]] = {pair: [] for pair in pairs}
+        for k, (O, size) in enumerate(zip(setup.observables, setup.sizes, strict=True)):
+            for (a, b), tile in spectrum.into_eigenbasis(O.matrix / size).items():
+                parts = [(tile, 2)]
+                if np.iscomplexobj(tile):
+                    parts = [(tile.real + tile.imag, 0), (tile.real - tile.imag, 1)]
+                for (N, kind), (mirror, _) in zip(parts, parts[::-1], strict=True):
+                    self._terms[a, b].append((k, xp.asarray(N, setup.dtype), kind))
+                    if a != b:
+                        flipped = xp.asarray(mirror.T, setup.dtype, order="C")
+                        self._terms[b, a].append((k, flipped, kind))
+
+    def read(self, states: Any, psi: np.ndarray, out: np.ndarray) -> None:
+        xp, tiles, waves = self.xp, self._tiles, self._waves
+        sums = xp.zeros((len(psi), self._count, waves.shape[-1]))
+        for step, parts in enumerate(self._change.weights(psi)):
+            for weights in parts:
+                self._change.load(weights, xp.asarray(states[step], waves.dtype))
+                for (a, b), terms in self._terms.items():
+                    M = self._change.product(tiles[a], tiles[b])
+                    for k, N, kind in terms:
+                        turned = (N * M) @ waves[0, tiles[b]]
+                        sums[step, k] += xp.einsum("mt,mt->t", turned, waves[kind, tiles[a]])
+        out[...] = sums.reshape(len(psi), self._count, 2, -1).sum(axis=2).reshape(out.shape)

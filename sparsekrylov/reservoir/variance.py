@@ -1,0 +1,50 @@
+"""The total capacity, from the eigenvalues l of the noise-free features' covariance.
+
+With fading memory, the capacities of all targets add up to sum l / (l + noise^2).
+"""
+
+import numpy as np
+
+from sparsekrylov.operators.operator import EPS
+from sparsekrylov.reservoir.setup import Setup
+
+_RESOLVED = 100  # times the rounding level, from which a noise variance hides rounding
+_GAP = 1e6  # times the rounding level, from which an eigenvalue is clear of it
+_ALIKE = 30  # the ratio of sizes up to which observables share a rounding level
+
+
+def units(setup: Setup, times: int) -> np.ndarray:
+    """Each feature's size, in units of the largest, in which the noise must then be given."""
+    return np.repeat(setup.sizes / setup.sizes.max(), times)
+
+
+def rounding_level(largest: float, features: int, dtype: np.dtype) -> float:
+    """Of a covariance's eigenvalues."""
+    return 10 * EPS * largest + features * (30 * float(np.finfo(dtype).eps)) ** 2
+
+
+def weights(setup: Setup, eigenvalues: np.ndarray, noise: np.ndarray, level: float) -> np.ndarray:
+    """w[noise, i] = 1 / (l_i + noise^2), or 0 in a direction that holds nothing but rounding."""
+    variances = (noise[:, None] / setup.sizes.max()) ** 2
+    counts = (eigenvalues > level) | (variances >= _RESOLVED * level)
+    if not counts.all():
+        doubtful = (eigenvalues > level) & (eigenvalues < _GAP * level)
+        if doubtful.any() or setup.sizes.max() > _ALIKE * setup.sizes.min():
+            least = setup.sizes.max() * (_RESOLVED * level) ** 0.5
+            raise ValueError(
+                f"noise must be at least {1.1 * least:.2g} for this reservoir, got "
+                f"{noise.min():g}: below that, rounding decides how many features are independent"
+            )
+    return np.divide(1, eigenvalues.clip(0) + variances, where=counts, out=np.zeros(counts.shape))
+
+
+def rounding_error(w: np.ndarray, eigenvalues: np.ndarray, level: float) -> np.ndarray:
+    """Of the total, for each noise."""
+    return (level / 10 * w * (1 - w * eigenvalues.clip(0))).sum(axis=1)
+
+
+def no_fading_memory(steps: float, remedy: str = "") -> ValueError:
+    return ValueError(
+        f"the reservoir has no fading memory within {steps:,.0f} steps, so its capacity is not "
+        f"defined; T may be too short, or a site nearly uncoupled{remedy}"
+    )
