@@ -216,7 +216,7 @@ def total_capacity(U, observables, V, noise):
     )
     mean = np.eye(size).ravel() / size
     moment = np.outer(mean, mean)
-    for _ in range(300):
+    for _ in range(150):
         mean = np.tensordot(weights, maps, 1) @ mean
         moment = np.tensordot(weights, maps @ moment @ maps.conj().mT, 1)
     l = np.linalg.eigvalsh((R @ (moment - np.outer(mean, mean.conj())) @ R.conj().T).real)

@@ -38,6 +38,16 @@ def test_scaling(run):
     assert Path("scaling-2.png").exists()
 
 
+def test_ipc(run):
+    answer = run("ipc --qubits 4 --noise 1e-3 -T 5,10 -V 3,10 --json")
+    assert answer["ipc"][1][1] == pytest.approx(9.99078, abs=1e-5) and answer["method"] == "exact"
+    assert answer["by_degree"]["2"][1][1] == pytest.approx(4.081304)
+    assert Path(answer["figure"]).read_bytes().startswith(b"\x89PNG")
+    assert "4.007" in run("ipc --qubits 4 --noise 1e-3 -T 0.01,10,10.1 -V 10")
+    assert "+-" in run("ipc --qubits 3 --noise 0.1 -T 5 --method covariance --input-site 1")
+    assert "--noise" in run("ipc --qubits 4", fails=True)
+
+
 def test_grade(run):
     assert run("grade --qubits 4 --seed 3 --observable X0 --json")["grade"] == 128
     assert run("grade --model xxz --set delta=1 --qubits 5 --json")["grade"] == 77

@@ -6,7 +6,7 @@ import warnings
 import typer
 
 from sparsekrylov import progress
-from sparsekrylov.cli import entropy, krylov, run
+from sparsekrylov.cli import entropy, krylov, reservoir, run
 from sparsekrylov.result import InexactWarning
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (krylov.scaling, krylov.grade, krylov.observability, krylov.lanczos):
+for command in (krylov.scaling, krylov.grade, krylov.observability, krylov.lanczos, reservoir.ipc):
     app.command()(command)
 for command in (*entropy.COMMANDS, *run.COMMANDS):
     app.command()(command)

@@ -131,12 +131,7 @@ def observability(
         output.print_json(record | setup | answer | scales | {"figure": str(path)})
         return
     print(f"{title}\nKrylov observability (method {result.method}; --json has every point)")
-    rows, columns = _some(times), _some(counts)
-    widths = [6] + [15 if result.error.any() else 9] * len(columns)
-    output.print_row(["T \\ V", *counts[columns]], widths)
-    for i in rows:
-        cells = (_uncertain(result.value[i, j], result.error[i, j]) for j in columns)
-        output.print_row([f"{times[i]:.4g}", *cells], widths)
+    output.print_grid(times, counts, result.value, result.error)
     print(f"Zeno time {scales['zeno_time']:.4g}, Heisenberg time {scales['heisenberg_time']:.4g}")
     print(f"Figure: {path}")
 
@@ -175,16 +170,11 @@ def lanczos(
     print(f"{title}\n{len(b)} coefficients; grade {b.grade} (method {b.method}; --json has all)")
     output.print_row(["n", "b_n"], [8, 18])
     for i in np.unique(np.geomspace(1, len(b), 12).round().astype(int)) if len(b) else []:
-        output.print_row([i, _uncertain(b.value[i - 1], b.error[i - 1])], [8, 18])
+        output.print_row([i, output.uncertain(b.value[i - 1], b.error[i - 1])], [8, 18])
     output.print_row(["t", "K(t)"], [8, 18])
-    for i in _some(t):
-        output.print_row([f"{t[i]:.4g}", _uncertain(K.value[i], K.error[i])], [8, 18])
+    for i in output.some(t):
+        output.print_row([f"{t[i]:.4g}", output.uncertain(K.value[i], K.error[i])], [8, 18])
     print(f"Figure: {path}")
-
-
-def _some(values: np.ndarray) -> np.ndarray:
-    """Evenly spread indices, few enough to print."""
-    return np.unique(np.linspace(0, len(values) - 1, 7).round()).astype(int)
 
 
 def _measure(
@@ -218,13 +208,9 @@ def _cells(row: dict[str, Any]) -> list[Any]:
     return [
         f"D={row['dimension']}" if row["qubits"] is None else row["qubits"],
         row["lower"] if row["exact"] else f"{row['lower']} to {row['upper']}",
-        _uncertain(row["observability"], row["observability_error"]),
+        output.uncertain(row["observability"], row["observability_error"]),
         f"{row['zeno_time']:.4g}",
         f"{row['heisenberg_time']:.4g}",
         f"{row['seconds']:.2f}",
         memory.format_size(row["estimated_bytes"]),
     ]
-
-
-def _uncertain(value: float, error: float) -> str:
-    return f"{value:.4g} +- {error:.2g}" if error > 1e-6 * abs(value) else f"{value:.6g}"

@@ -27,6 +27,26 @@ def print_row(cells: Iterable[Any], widths: Iterable[int]) -> None:
     tqdm.write("  ".join(f"{cell!s:>{width}}" for cell, width in zip(cells, widths, strict=False)))
 
 
+def print_grid(T: np.ndarray, V: np.ndarray, values: np.ndarray, errors: np.ndarray) -> None:
+    """Some rows and columns of values[T, V]."""
+    columns = some(V)
+    widths = [6] + [15 if errors.any() else 9] * len(columns)
+    print_row(["T \\ V", *V[columns]], widths)
+    for i in some(T):
+        print_row(
+            [f"{T[i]:.4g}", *(uncertain(values[i, j], errors[i, j]) for j in columns)], widths
+        )
+
+
+def some(values: np.ndarray) -> np.ndarray:
+    """Evenly spread indices, few enough to print."""
+    return np.unique(np.linspace(0, len(values) - 1, 7).round()).astype(int)
+
+
+def uncertain(value: float, error: float) -> str:
+    return f"{value:.4g} +- {error:.2g}" if error > 1e-6 * abs(value) else f"{value:.6g}"
+
+
 def count_record(result: Count) -> dict[str, Any]:
     return {name: getattr(result, name) for name in ("lower", "upper", "exact", "resolution")}
 

@@ -63,13 +63,13 @@ def ipc(
         reaches.append(min(targets.reach(g, channels, probes), len(S) // 4))
     polynomials = targets.Polynomials(u, max(len(reaches), 3), max(reaches))
     targets.check_inputs(polynomials, u, max(limits))
-    within, beyond = [], []
+    within, beyond, rough = [], [], basis.astype(np.float32)
     for g, delay in enumerate(reaches, 1):
         rows = targets.multisets(g, channels * (delay + 1))
         count = inside[g - 1] if g <= len(inside) else 0
         within.append(_fit(basis, polynomials, rows[:count], first, chance / sum(inside)))
         each = chance / len(reaches) / (len(rows) - count)
-        beyond.append(_fit(basis.astype(np.float32), polynomials, rows[count:], first, each))
+        beyond.append(_fit(rough, polynomials, rows[count:], first, each))
     return _summary(within[: len(limits)], beyond, basis.shape, channels, max(limits))
 
 
@@ -85,6 +85,12 @@ class _Fits:
     @property
     def kept(self) -> np.ndarray:
         return self.capacity * self.significant
+
+    def faint(self, steps: int, rank: int) -> float:
+        """The capacity under the thresholds, if in sum it is clear of chance."""
+        rest = self.capacity[~self.significant]
+        chance = (6 * np.sqrt(2 * rank * len(rest)) + rank * len(rest) / 2) / steps
+        return rest.sum() if rest.sum() > chance else 0.0
 
 
 def _basis(S: np.ndarray, rounding: float) -> np.ndarray:
@@ -140,7 +146,8 @@ def _passes(raw: np.ndarray, scatter: np.ndarray, steps: int, chance: float) -> 
     mean, free = np.trace(gram, axis1=1, axis2=2), _BLOCKS - 1
     square = ((gram**2).sum(axis=(1, 2)) - mean**2 / free) * free**2 / ((free + 2) * (free - 1))
     degrees = (mean**2 / np.maximum(square, 1e-300)).clip(1, rank)
-    passes[passes] = special.fdtrc(degrees, free * degrees, raw[passes] / mean) < chance / 10
+    ratio = raw[passes] / np.maximum(mean * (1 - raw[passes]), 1e-300)
+    passes[passes] = special.fdtrc(degrees, free * degrees, ratio) < chance
     return passes
 
 
@@ -159,11 +166,10 @@ def _summary(
     cut_by_delay = min(sum(fits.kept.sum() for fits in beyond[: len(within)]), room)
     cut_by_degree = min(sum(fits.kept.sum() for fits in beyond[len(within) :]), room - cut_by_delay)
     kept = np.concatenate([fits.kept for fits in within])
-    rest = np.concatenate([fits.capacity[~fits.significant] for fits in within])
-    noise = np.sqrt(2 * rank * len(rest)) / steps
-    faint = min(rest.sum(), room) if rest.sum() > 4 * noise + rank * len(rest) / steps / 4 else 0.0
     sampling = 2 * np.sqrt((kept * (1 - kept) ** 2).sum() / steps)
-    error = max(room if cut_by_delay or cut_by_degree else faint, sampling)
+    unbounded = cut_by_delay or cut_by_degree or any(fits.faint(steps, rank) for fits in beyond)
+    faint = min(sum(fits.faint(steps, rank) for fits in within), room)
+    error = max(room if unbounded else faint, sampling)
     return RecordedCapacity(
         total,
         error if error > 1e-9 else 0.0,

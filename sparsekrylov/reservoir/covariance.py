@@ -45,15 +45,15 @@ class Covariance(Estimator):
         steps = self._steps(clock, lifetime)
         job = f"the features of {steps:,} steps"
         memory.require(24.0 * steps * driver.width, job, self.system.memory_limit)
-        u = arguments.stream(self.job.seed, INPUTS).uniform(-1, 1, (washout + steps, sites))
+        u = arguments.stream(self.job.seed, INPUTS).uniform(-1, 1, (steps + washout, sites))
         M, features = setup.start(), np.empty((steps, driver.width))
-        for _ in driver.run(M, u[:washout], read=False):
+        for _ in driver.run(M, u[: steps - 1 : -1], read=False):
             pass
-        for rows, values in driver.run(M, u[washout:]):
+        for rows, values in driver.run(M, u[:steps]):
             features[rows] = values
         features -= features.mean(axis=0)
         features *= variance.units(setup, len(clock.times))
-        return u[washout:], features, lifetime
+        return u[:steps], features, lifetime
 
     def _flops(self, width: int = 0) -> float:
         """Of one step, roughly."""
@@ -79,7 +79,7 @@ class Covariance(Estimator):
         """The steps in which the effect of one input dies away, and those of one e-fold."""
         setup, rng = self.setup, arguments.stream(self.job.seed, INPUTS, 0)
         depth = 1e-8 if self._flops() < 2e8 else 1e-3
-        most = 2 * self.job.steps if self.job.steps else min(max(3e12 / self._flops(), 1000), 1e6)
+        most = max(min(3e12 / self._flops(), 1e6), 1000, self.job.steps or 0)
 
         def advance(M: np.ndarray, steps: int) -> np.ndarray:
             psi = setup.encoding.states(rng.uniform(-1, 1, (steps, len(setup.sites))))

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg
 
 from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.spectral import FLOPS, diagonalisation_cost
@@ -87,5 +86,5 @@ def _reduced(R: np.ndarray, used: np.ndarray) -> np.ndarray:
     if len(R) <= count or not used.any():
         return R[:count]
     out = np.zeros((count, *used.shape))
-    out[:, used] = linalg.qr(R[:, used], mode="raw", check_finite=False)[1]
+    out[:, used] = np.linalg.qr(R[:, used], mode="r")
     return out

@@ -20,7 +20,7 @@ def units(setup: Setup, times: int) -> np.ndarray:
 
 def rounding_level(largest: float, features: int, dtype: np.dtype) -> float:
     """Of a covariance's eigenvalues."""
-    return 10 * EPS * largest + features * (30 * float(np.finfo(dtype).eps)) ** 2
+    return 10 * EPS * largest + features * max(1000 * EPS, 8 * float(np.finfo(dtype).eps)) ** 2
 
 
 def weights(setup: Setup, eigenvalues: np.ndarray, noise: np.ndarray, level: float) -> np.ndarray:
