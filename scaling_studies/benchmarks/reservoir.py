@@ -62,7 +62,7 @@ def qreservoir(n):
     Z = Observable(n)
     Z.add_operator(1.0, "Z 0")
     model = RCModel(IsingMagTraverseReservoir(HEEncoder(1, 1), n - 1), [Z], None)
-    return lambda: model.calculate_observable_expectations(inputs(STEPS[n])[:, None])
+    return lambda: model.calculate_observables_for_sequence(inputs(STEPS[n])[:, None])
 
 
 def products(n):

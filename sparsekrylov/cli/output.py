@@ -43,7 +43,7 @@ def some(values: np.ndarray) -> np.ndarray:
     return np.unique(np.linspace(0, len(values) - 1, 7).round()).astype(int)
 
 
-def uncertain(value: float, error: float) -> str:
+def uncertain(value: Any, error: Any) -> str:
     return f"{value:.4g} +- {error:.2g}" if error > 1e-6 * abs(value) else f"{value:.6g}"
 
 
