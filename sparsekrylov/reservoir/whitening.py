@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.operators.operator import EPS
@@ -34,14 +33,25 @@ class Whitened:
 def whiten(S: np.ndarray, rounding: float) -> Whitened:
     """By QR and SVD. Each column is weighed by its own rounding, so its unit does not matter."""
     steps, count = S.shape
-    memory.require(8.0 * (2 * S.size + 4 * count * min(S.shape)), "whitening the states")
+    memory.require(8.0 * (3 * S.size + 4 * count * min(S.shape)), "whitening the states")
     scales = np.maximum(S.max(axis=0), -S.min(axis=0))
     scales[scales == 0] = 1
-    X = np.divide(S, scales, order="F")
+    X = S / scales
     mean = X.mean(axis=0)
     X -= mean
-    Q, R = linalg.qr(X, overwrite_a=True, mode="economic", check_finite=False)
-    U, values, directions = np.linalg.svd(R, full_matrices=False)
+    _, values, directions = np.linalg.svd(_triangle(X), full_matrices=False)
     kept = values > (2 * rounding + 30 * EPS * count**0.5) * steps**0.5
-    factor = values[kept, None] * directions[kept] * scales
-    return Whitened(mean * scales, Q @ U[:, kept], factor, scales)
+    rough = X @ (directions[kept].T / values[kept])  # orthonormal but for rounding
+    L = np.linalg.cholesky(rough.T @ rough)
+    factor = L.T @ (values[kept, None] * directions[kept]) * scales
+    return Whitened(mean * scales, rough @ np.linalg.inv(L).T, factor, scales)
+
+
+def _triangle(X: np.ndarray) -> np.ndarray:
+    """R of X = QR, from stretches of rows that fit in the cache."""
+    rows = max(8 * X.shape[1], 8000 // X.shape[1])
+    while len(X) >= 2 * rows:
+        whole = len(X) - len(X) % rows
+        parts = np.linalg.qr(X[:whole].reshape(-1, rows, X.shape[1]), mode="r")
+        X = np.vstack([*parts, X[whole:]])
+    return np.linalg.qr(X, mode="r")
