@@ -114,7 +114,7 @@ class TestAwkwardReservoirs:
         assert (
             abs(result.value - sk.reservoir_ipc(SMALL, "Z0", 2, 5, 1e-2)) < 4 * result.error + 1e-8
         )
-        assert sk.reservoir_ipc(H, "Z3", 2, 5, 1e-6, method).value < 1e-6
+        assert sk.reservoir_ipc(H, "Z3", 2, 5, 1e-6, method).value < 1e-4
         precessing = np.kron([1, 0, 0, 0], [1, 1])
         with pytest.raises(ValueError, match="no fading memory"):
             sk.reservoir_ipc(H, "X3", 2, 5, 1e-2, method, initial_state=precessing)

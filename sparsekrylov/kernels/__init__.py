@@ -16,6 +16,8 @@ _MODULES = {
     "discrepancy": "residues",
     "add_multiple": "residues",
     "add_product": "liouvillian",
+    "split": "runtime",
+    "one_blas_thread": "blas",
     "drive": "reservoir",
     "fill_targets": "reservoir",
     "overlap": "traces",

@@ -1,20 +1,17 @@
 """The information processing capacity of recorded states, by regression."""
 
-from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, kernels, progress
+from sparsekrylov import arguments
 from sparsekrylov.reservoir import targets
 from sparsekrylov.reservoir.encoding import in_unit_range
+from sparsekrylov.reservoir.fitting import BLOCKS, Fits, fit
 from sparsekrylov.reservoir.whitening import as_states, whiten
 from sparsekrylov.result import RecordedCapacity
 
-_BLOCKS = 32  # stretches of the record, whose scatter gives each target its own threshold
-_TARGETS, _SAMPLES = 192, 1024  # that are multiplied out at once
 _PROBES = 400  # the fewest targets of each degree that are tried beyond the limits
 _PROBED_DEGREES = 2  # beyond the limit; a symmetry may leave the next one empty
 
@@ -67,36 +64,16 @@ def ipc(
     for g, delay in enumerate(reaches, 1):
         rows = targets.multisets(g, channels * (delay + 1))
         count = inside[g - 1] if g <= len(inside) else 0
-        within.append(_fit(basis, polynomials, rows[:count], first, chance / sum(inside)))
+        within.append(fit(basis, polynomials, rows[:count], first, chance / sum(inside)))
         each = chance / len(reaches) / (len(rows) - count)
-        beyond.append(_fit(rough, polynomials, rows[count:], first, each))
+        beyond.append(fit(rough, polynomials, rows[count:], first, each))
     return _summary(within[: len(limits)], beyond, basis.shape, channels, max(limits))
-
-
-@dataclass(frozen=True)
-class _Fits:
-    """Of targets of one degree: the plain R^2, the capacity without bias, and if it counts."""
-
-    multisets: np.ndarray
-    raw: np.ndarray
-    capacity: np.ndarray
-    significant: np.ndarray
-
-    @property
-    def kept(self) -> np.ndarray:
-        return self.capacity * self.significant
-
-    def faint(self, steps: int, rank: int) -> float:
-        """The capacity under the thresholds, if in sum it is clear of chance."""
-        rest = self.capacity[~self.significant]
-        chance = (6 * np.sqrt(2 * rank * len(rest)) + rank * len(rest) / 2) / steps
-        return rest.sum() if rest.sum() > chance else 0.0
 
 
 def _basis(S: np.ndarray, rounding: float) -> np.ndarray:
     """Orthonormal columns that span the centred states, and then the constant."""
     basis = whiten(S, rounding).basis if len(S) else S
-    least = max(5 * basis.shape[1], 4 * _BLOCKS)
+    least = max(5 * basis.shape[1], 4 * BLOCKS)
     if len(S) < least:
         raise ValueError(
             f"too few samples: {S.shape[1]} features need at least {least} rows of states after "
@@ -105,54 +82,8 @@ def _basis(S: np.ndarray, rounding: float) -> np.ndarray:
     return np.column_stack([basis, np.full(len(S), len(S) ** -0.5)])
 
 
-def _fit(
-    basis: np.ndarray, polynomials: targets.Polynomials, rows: np.ndarray, first: int, chance: float
-) -> _Fits:
-    steps, rank = len(basis), basis.shape[1] - 1
-    series = polynomials.series.astype(basis.dtype, copy=False)
-    edges = np.linspace(0, steps, _BLOCKS + 1).astype(int)
-    raw, significant = np.zeros(len(rows)), np.zeros(len(rows), bool)
-    buffer = np.empty(_TARGETS * _SAMPLES, basis.dtype)
-    for start in progress.track(range(0, len(rows) if rank else 0, _TARGETS), "targets"):
-        own = slice(start, start + _TARGETS)
-        starts = polynomials.starts(rows[own])
-        sums, squares = np.zeros((_BLOCKS, len(starts), rank + 1)), np.zeros(len(starts))
-        for block, (low, high) in enumerate(pairwise(edges)):
-            stops = np.linspace(low, high, -((low - high) // _SAMPLES) + 1).astype(int)
-            for begin, end in pairwise(stops.tolist()):
-                values = buffer[: len(starts) * (end - begin)].reshape(len(starts), -1)
-                kernels.fill_targets(series, starts, first + begin, values, squares)
-                sums[block] += values @ basis[begin:end]
-        whole = sums.sum(axis=0)
-        lengths = np.sqrt(squares - whole[:, -1] ** 2)
-        raw[own] = (((whole[:, :-1] / lengths[:, None]) ** 2).sum(axis=1)).clip(0, 1)
-        scatter = sums - np.diff(edges)[:, None, None] / steps * whole
-        significant[own] = _passes(raw[own], scatter[..., :-1] / lengths[:, None], steps, chance)
-    return _Fits(rows, raw, 1 - (1 - raw) * (steps - 1) / (steps - 1 - rank), significant)
-
-
-def _passes(raw: np.ndarray, scatter: np.ndarray, steps: int, chance: float) -> np.ndarray:
-    """Whether each R^2 is too large for a target of no capacity.
-
-    If states and targets shared no inputs, R^2 would follow a beta law. As they do, the scatter of
-    the projection between blocks must also be beaten, by Box's approximation to its law.
-    """
-    from scipy import special
-
-    rank = scatter.shape[-1]
-    passes = raw > special.betainccinv(rank / 2, (steps - 1 - rank) / 2, chance)
-    blocks = scatter[:, passes].swapaxes(0, 1)
-    gram = blocks @ blocks.mT * _BLOCKS / (_BLOCKS - 1)
-    mean, free = np.trace(gram, axis1=1, axis2=2), _BLOCKS - 1
-    square = ((gram**2).sum(axis=(1, 2)) - mean**2 / free) * free**2 / ((free + 2) * (free - 1))
-    degrees = (mean**2 / np.maximum(square, 1e-300)).clip(1, rank)
-    ratio = raw[passes] / np.maximum(mean * (1 - raw[passes]), 1e-300)
-    passes[passes] = special.fdtrc(degrees, free * degrees, ratio) < chance
-    return passes
-
-
 def _summary(
-    within: list[_Fits], beyond: list[_Fits], shape: tuple[int, ...], channels: int, delay: int
+    within: list[Fits], beyond: list[Fits], shape: tuple[int, ...], channels: int, delay: int
 ) -> RecordedCapacity:
     steps, rank = shape[0], shape[1] - 1
     found = sum(fits.kept.sum() for fits in within)
@@ -184,7 +115,7 @@ def _summary(
     )
 
 
-def _named(within: list[_Fits], channels: int) -> dict[targets.Target, float]:
+def _named(within: list[Fits], channels: int) -> dict[targets.Target, float]:
     return {
         targets.name(row, channels): value
         for fits in within

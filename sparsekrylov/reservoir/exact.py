@@ -1,9 +1,11 @@
 """The capacity without sampling, from the moments of the reservoir's state."""
 
+from contextlib import nullcontext
 from functools import cached_property
 
 import numpy as np
 
+from sparsekrylov import kernels
 from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.spectral import FLOPS, diagonalisation_cost
 from sparsekrylov.engines.system import System
@@ -42,6 +44,10 @@ class Exact(Estimator):
         return work + diagonalisation_cost(self.system, 8 * (matrices + maps + inputs))
 
     def capacities(self, clock: Clock) -> np.ndarray:
+        with kernels.one_blas_thread() if self.setup.d <= 8 else nullcontext():
+            return self._capacities(clock)
+
+    def _capacities(self, clock: Clock) -> np.ndarray:
         setup = self.setup
         if not self.inputs.smooth:
             raise ValueError("method='exact' needs a smooth encoding; use method='covariance'")

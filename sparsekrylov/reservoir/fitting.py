@@ -1,0 +1,90 @@
+"""Many targets fitted at once, and whether each fit is more than chance."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from sparsekrylov import kernels, progress
+from sparsekrylov.reservoir.targets import Polynomials
+
+BLOCKS = 32  # stretches of the record, whose scatter gives each target its own threshold
+_TARGETS, _SAMPLES = 96, 800  # that are multiplied out at once, within the cache
+_GROUP = 4096  # targets that the threads share at a time
+
+
+@dataclass(frozen=True)
+class Fits:
+    """Of targets of one degree: the plain R^2, the capacity without bias, and if it counts."""
+
+    multisets: np.ndarray
+    raw: np.ndarray
+    capacity: np.ndarray
+    significant: np.ndarray
+
+    @property
+    def kept(self) -> np.ndarray:
+        return self.capacity * self.significant
+
+    def faint(self, steps: int, rank: int) -> float:
+        """The capacity under the thresholds, if in sum it is clear of chance."""
+        rest = self.capacity[~self.significant]
+        chance = (6 * np.sqrt(2 * rank * len(rest)) + rank * len(rest) / 2) / steps
+        return rest.sum() if rest.sum() > chance else 0.0
+
+
+def fit(
+    basis: np.ndarray, polynomials: Polynomials, rows: np.ndarray, first: int, chance: float
+) -> Fits:
+    """The targets `rows` from step `first`, on an orthonormal basis that ends in the constant."""
+    steps, rank = len(basis), basis.shape[1] - 1
+    series = polynomials.series.astype(basis.dtype, copy=False)
+    edges = np.linspace(0, steps, BLOCKS * -(-steps // (BLOCKS * _SAMPLES)) + 1).astype(int)
+    stretches, shares = (
+        list(pairwise(edges.tolist())),
+        np.diff(edges[:: (len(edges) - 1) // BLOCKS]),
+    )
+    raw, significant = np.zeros(len(rows)), np.zeros(len(rows), bool)
+
+    def fit_some(low: int, high: int, offset: int) -> None:
+        buffer = np.empty(_TARGETS * (_SAMPLES + 1), basis.dtype)
+        for start in range(offset + low, offset + high, _TARGETS):
+            own = slice(start, min(start + _TARGETS, offset + high))
+            starts = polynomials.starts(rows[own])
+            sums, squares = np.zeros((BLOCKS, len(starts), rank + 1)), np.zeros(len(starts))
+            for place, (begin, end) in enumerate(stretches):
+                values = buffer[: len(starts) * (end - begin)].reshape(len(starts), -1)
+                kernels.fill_targets(series, starts, first + begin, values, squares)
+                sums[place * BLOCKS // len(stretches)] += values @ basis[begin:end]
+            whole = sums.sum(axis=0)
+            sums = sums[..., :-1] / np.sqrt(squares - whole[:, -1] ** 2)[:, None]
+            whole = sums.sum(axis=0)
+            raw[own] = (whole**2).sum(axis=1).clip(0, 1)
+            scatter = sums - shares[:, None, None] / steps * whole
+            significant[own] = _passes(raw[own], scatter, steps, chance)
+
+    for offset in progress.track(range(0, len(rows) if rank else 0, _GROUP), "targets"):
+        count = min(_GROUP, len(rows) - offset)
+        with kernels.one_blas_thread():
+            kernels.split(fit_some, count, count * steps, offset)
+    return Fits(rows, raw, 1 - (1 - raw) * (steps - 1) / (steps - 1 - rank), significant)
+
+
+def _passes(raw: np.ndarray, scatter: np.ndarray, steps: int, chance: float) -> np.ndarray:
+    """Whether each R^2 is too large for a target of no capacity.
+
+    If states and targets shared no inputs, R^2 would follow a beta law. As they do, the scatter of
+    the projection between blocks must also be beaten, by Box's approximation to its law.
+    """
+    from scipy import special
+
+    rank = scatter.shape[-1]
+    passes = raw > special.betainccinv(rank / 2, (steps - 1 - rank) / 2, chance)
+    blocks = scatter[:, passes].swapaxes(0, 1)
+    gram = blocks @ blocks.mT * BLOCKS / (BLOCKS - 1)
+    mean, free = np.trace(gram, axis1=1, axis2=2), BLOCKS - 1
+    square = ((gram**2).sum(axis=(1, 2)) - mean**2 / free) * free**2 / ((free + 2) * (free - 1))
+    degrees = (mean**2 / np.maximum(square, 1e-300)).clip(1, rank)
+    ratio = raw[passes] / np.maximum(mean * (1 - raw[passes]), 1e-300)
+    passes[passes] = special.fdtrc(degrees, free * degrees, ratio) < chance
+    return passes
