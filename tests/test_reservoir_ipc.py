@@ -132,6 +132,13 @@ class TestAwkwardReservoirs:
                 sk.reservoir_ipc(ISING, observables, 10, V, 0, method)
 
 
+def test_the_error_of_a_short_run_allows_for_slow_memory():
+    H = np.kron(SMALL.toarray(), np.eye(2)) + literal.pauli(4, {"X2 X3": 0.01, "Z3": 0.8})
+    point = H, ["Z0", "Z3"], 5, 4, 1e-3
+    exact, short = sk.reservoir_ipc(*point), sk.reservoir_ipc(*point, "covariance", steps=500)
+    assert 0.05 < exact.value - short.value < short.error
+
+
 def test_single_precision_gives_the_same_capacity():
     run = sk.ising(5), "Z0", 10, 20, 1e-3, "covariance"
     single = sk.reservoir_ipc(*run, steps=2000, dtype="float32")
@@ -145,7 +152,7 @@ def test_single_precision_gives_the_same_capacity():
         ({"noise": -1}, "noise must be at least 0"),
         ({"method": "sparse"}, "must be one of"),
         ({"method": "covariance", "steps": 200, "V": 100}, "steps must be at least 500"),
-        ({"method": "covariance", "steps": 200, "T": 0.5}, "and a memory of"),
+        ({"method": "covariance", "steps": 200, "T": 0.1}, "and a memory of"),
         ({"method": "regression", "max_delay": 500}, "targets"),
         ({"max_degree": 50}, "at most 40"),
         ({"V": 10**12}, "memory"),

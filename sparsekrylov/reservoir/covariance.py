@@ -9,12 +9,14 @@ from sparsekrylov import arguments, memory, progress
 from sparsekrylov.engines.choice import Cost, choose
 from sparsekrylov.reservoir import variance
 from sparsekrylov.reservoir.estimator import Estimator
+from sparsekrylov.reservoir.fading import Fading, measure_fading
 from sparsekrylov.reservoir.reservoir import drivers
-from sparsekrylov.reservoir.setup import INPUTS, Clock, Driver
+from sparsekrylov.reservoir.setup import INPUTS, Clock
 from sparsekrylov.reservoir.spectral import SpectralDriver
 
 _BLOCKS = 16  # stretches of the run that the jackknife leaves out in turn
-_WINDOW = 64  # steps over which the rate of fading is taken
+_BUDGET = 3e12  # flops that a run may take for the sake of a long memory
+_SETTLED = 15  # memory times in a run that shows all of that memory
 
 
 class Covariance(Estimator):
@@ -22,7 +24,7 @@ class Covariance(Estimator):
     """The steps of a run that is cheap."""
 
     def cost(self, clock: Clock, cycles: int) -> Cost:
-        steps, most = self._steps(clock, 0), len(self.setup.observables) * max(clock.V)
+        steps, most = self._steps(clock, Fading()), len(self.setup.observables) * max(clock.V)
         driver = SpectralDriver(self.system, self.setup, clock)
         setting_up, running = driver.cost(0), driver.cost(steps)
         reading = len(clock.V) * most**2 * (4e-11 * steps + 2e-9 * most)
@@ -31,21 +33,22 @@ class Covariance(Estimator):
         return Cost(seconds, running.bytes + size)
 
     def capacities(self, clock: Clock) -> np.ndarray:
-        features = self._record(clock)[1]
+        _, features, fading = self._record(clock)
         columns = progress.track(clock.columns(len(self.setup.observables)), "covariances")
-        return np.array([self._total(features[:, own]) for own in columns])
+        return np.array([self._total(features[:, own], fading) for own in columns])
 
-    def _record(self, clock: Clock) -> tuple[np.ndarray, np.ndarray, float]:
-        """Inputs and their noise-free features after the washout, and the memory time."""
-        setup, sites = self.setup, len(self.setup.sites)
-        steps = self._steps(clock, 0)
+    def _record(self, clock: Clock) -> tuple[np.ndarray, np.ndarray, Fading]:
+        """Inputs and their noise-free features after the washout, and how memory fades."""
+        setup, seed, steps = self.setup, self.job.seed, self._steps(clock, Fading())
         table = drivers(self.system)
         driver = choose(table, "spectral", lambda d: d.cost(steps), self.system, setup, clock)[1]
-        washout, lifetime = self._fading(driver)
-        steps = self._steps(clock, lifetime)
+        patience = max(min(_BUDGET / self._flops(), 1e6), 1000, self.job.steps or 0)
+        fading = measure_fading(driver, arguments.stream(seed, INPUTS, 0), patience)
+        steps = self._steps(clock, fading)
+        washout = 1 + max(fading.steps, steps // 3 if math.isinf(fading.whole) else 0)
         job = f"the features of {steps:,} steps"
         memory.require(24.0 * steps * driver.width, job, self.system.memory_limit)
-        u = arguments.stream(self.job.seed, INPUTS).uniform(-1, 1, (steps + washout, sites))
+        u = arguments.stream(seed, INPUTS).uniform(-1, 1, (steps + washout, len(setup.sites)))
         M, features = setup.start(), np.empty((steps, driver.width))
         for _ in driver.run(M, u[: steps - 1 : -1], read=False):
             pass
@@ -53,57 +56,36 @@ class Covariance(Estimator):
             features[rows] = values
         features -= features.mean(axis=0)
         features *= variance.units(setup, len(clock.times))
-        return u[:steps], features, lifetime
+        return u[:steps], features, fading
 
     def _flops(self, width: int = 0) -> float:
         """Of one step, roughly."""
         return self.system.dimension**2 * (5.0 * self.setup.d + 2 * width) + 1e5
 
-    def _steps(self, clock: Clock, lifetime: float) -> int:
+    def _steps(self, clock: Clock, fading: Fading) -> int:
         """It depends on sizes alone, so that a seed gives the same run on every machine."""
         count = len(self.setup.observables)
-        features = min(count * max(clock.V), self.system.dimension**2)
+        features, width = (
+            min(count * max(clock.V), self.system.dimension**2),
+            count * len(clock.times),
+        )
+        least = math.ceil(max(100, 5 * features, _SETTLED * fading.bulk))
         if self.job.steps is None:
-            cheap = min(2e11 / self._flops(count * len(clock.times)), self.longest)
-            return int(max(cheap, 400, 12 * features, 60 * lifetime))
-        least = math.ceil(max(100, 5 * features, 15 * lifetime))
+            affordable = min(_BUDGET / self._flops(width), 3e7 / width, 2e6)
+            wanted = max(
+                min(_BUDGET / 15 / self._flops(width), affordable, self.longest),
+                min(60 * fading.whole, affordable),
+            )
+            return int(max(wanted, least, 400, 12 * features))
         if self.job.steps < least:
-            memory_time = f" and a memory of {lifetime:.3g} steps" * (lifetime > 0)
+            memory_time = f" and a memory of {fading.bulk:.3g} steps" * (fading.bulk > 0)
             raise ValueError(
                 f"steps must be at least {least} for {features} features{memory_time}, "
                 f"got {self.job.steps}"
             )
         return self.job.steps
 
-    def _fading(self, driver: Driver) -> tuple[int, float]:
-        """The steps in which the effect of one input dies away, and those of one e-fold."""
-        setup, rng = self.setup, arguments.stream(self.job.seed, INPUTS, 0)
-        depth = 1e-8 if self._flops() < 2e8 else 1e-3
-        most = max(min(3e12 / self._flops(), 1e6), 1000, self.job.steps or 0)
-
-        def advance(M: np.ndarray, steps: int) -> np.ndarray:
-            psi = setup.encoding.states(rng.uniform(-1, 1, (steps, len(setup.sites))))
-            return np.array(driver.advance(M, psi, None), float)
-
-        start = setup.start()
-        effect = advance(start, 1) - start
-        first = float(np.linalg.norm(effect))
-        goal = max(depth * first, 30 * np.finfo(setup.dtype).eps * np.linalg.norm(start))
-        steps, mark, size = 0, (0, first), first
-        while size > goal:
-            count = min(driver.batch, 4 + steps // 8)
-            effect, steps = advance(effect, count), steps + count
-            effect -= np.trace(effect) * np.eye(setup.d) / setup.d
-            size = float(np.linalg.norm(effect))
-            if size > goal and steps >= max(2 * mark[0], mark[0] + _WINDOW):
-                rate = math.log(mark[1] / size) / (steps - mark[0])
-                if steps > most / 30 and rate * (most - steps) < math.log(size / goal):
-                    remedy = ". A larger steps= waits longer, and method='exact' needs no run"
-                    raise variance.no_fading_memory(most, remedy)
-                mark = steps, size
-        return steps + 1, steps / math.log(first / goal) if steps else 0.0
-
-    def _total(self, features: np.ndarray) -> np.ndarray:
+    def _total(self, features: np.ndarray, fading: Fading) -> np.ndarray:
         """The total and its error for each noise, with the bias removed by a block jackknife."""
         steps, count = features.shape
         eigenvalues, vectors = np.linalg.eigh(features.T @ features / steps)
@@ -122,4 +104,9 @@ class Covariance(Estimator):
         bias = (_BLOCKS - 1) * (np.mean(parts, axis=0) - shares[:, matters].sum(axis=1))
         scatter = np.sqrt(_BLOCKS - 1) * np.std(parts, axis=0)
         error = np.hypot(scatter, bias / 2) + variance.rounding_error(w, eigenvalues, level)
-        return np.column_stack([(whole - bias).clip(0, count), error])
+        total = (whole - bias).clip(0, count)
+        if steps < _SETTLED * fading.whole:
+            # Slower memory has yet to build up: it may quadruple the variances, or add a feature.
+            grown = (4 * shares / (1 + 3 * shares)).sum(axis=1)
+            error += np.minimum(np.maximum(grown - whole, 1), count - total)
+        return np.column_stack([total, error])

@@ -11,6 +11,7 @@ from sparsekrylov.reservoir import targets
 from sparsekrylov.reservoir.capacity import ipc
 from sparsekrylov.reservoir.covariance import Covariance
 from sparsekrylov.reservoir.estimator import Job
+from sparsekrylov.reservoir.fading import Fading
 from sparsekrylov.reservoir.setup import NOISE, Clock
 
 _DEGREES = 4
@@ -27,7 +28,7 @@ class Regression(Covariance):
             targets.delay_limits(job.max_delay, self.degrees, len(job.setup.sites))
 
     def cost(self, clock: Clock, cycles: int) -> Cost:
-        steps, most = self._steps(clock, 0), len(self.setup.observables) * max(clock.V)
+        steps, most = self._steps(clock, Fading()), len(self.setup.observables) * max(clock.V)
         points = cycles * len(clock.V) * len(self.job.noise)
         seconds = points * steps * self.degrees * _TARGETS * (5e-10 + 2e-11 * most)
         fitting = Cost(seconds, 32.0 * steps * most)
@@ -35,10 +36,10 @@ class Regression(Covariance):
 
     def capacities(self, clock: Clock) -> np.ndarray:
         job, sites = self.job, len(self.setup.sites)
-        u, features, lifetime = self._record(clock)
+        u, features, fading = self._record(clock)
         delays = job.max_delay
         if delays is None:
-            reach = min(int(10 * lifetime) + 2, len(u) // 10)
+            reach = int(min(10 * fading.whole + 2, len(u) // 10))
             delays = [
                 min(reach, targets.reach(g + 1, sites, _TARGETS)) for g in range(self.degrees)
             ]
@@ -46,7 +47,7 @@ class Regression(Covariance):
         columns = clock.columns(len(self.setup.observables))
         for i in progress.track(range(len(clock.V)), "regressions"):
             clean = features[:, columns[i]]
-            ceilings = self._total(clean)
+            ceilings = self._total(clean, fading)
             normal = arguments.stream(job.seed, NOISE, clock.V[i]).standard_normal(clean.shape)
             for j, (noise, (ceiling, doubt)) in enumerate(zip(job.noise, ceilings, strict=True)):
                 # The least noise keeps rounding from passing for a feature.
