@@ -54,4 +54,4 @@ def _triangle(X: np.ndarray) -> np.ndarray:
         whole = len(X) - len(X) % rows
         parts = np.linalg.qr(X[:whole].reshape(-1, rows, X.shape[1]), mode="r")
         X = np.vstack([*parts, X[whole:]])
-    return np.linalg.qr(X, mode="r")
+    return np.asarray(np.linalg.qr(X, mode="r"))
