@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numba
 
 _WORTH_A_THREAD = 1_000_000  # arithmetic operations
+most_threads = ContextVar("most_threads", default=2**30)  # lowered where tasks share the cores
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -26,7 +28,7 @@ def split(function: Callable[..., Any], count: int, work: float, *arguments: Any
 
     numba's own `parallel=True` is avoided because a child forked after it ran hangs.
     """
-    shares = min(count, _threads(), int(work // _WORTH_A_THREAD))
+    shares = min(count, _threads(), most_threads.get(), int(work // _WORTH_A_THREAD))
     if shares <= 1:
         return [function(0, count, *arguments)]
     first, *others = pairwise(count * share // shares for share in range(shares + 1))

@@ -96,6 +96,7 @@ def mixed_field_ising(
 
 
 MODELS: dict[str, Callable[..., Any]] = {f.__name__: f for f in (ising, xxz, mixed_field_ising)}
+MATRIX_FREE_QUBITS = 15  # from here on, commands and studies build models without a matrix
 
 
 def _qubits(n: int) -> int:

@@ -1,3 +1,6 @@
-"""Sweeps, their stored results, and data files."""
+"""Sweeps over sizes, seeds and parameters, and their stored results."""
 
-__all__: list[str] = []
+from sparsekrylov.studies.run import StudyWarning, plan_study, run_study
+from sparsekrylov.studies.store import load_study
+
+__all__ = ["StudyWarning", "load_study", "plan_study", "run_study"]

@@ -1,0 +1,78 @@
+"""The library's measures by name, and the arrays that are stored of each one's result."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov.krylov.complexity import krylov_complexity, spread_complexity
+from sparsekrylov.krylov.evolution import autocorrelation
+from sparsekrylov.krylov.lanczos import lanczos_coefficients
+from sparsekrylov.krylov.observability import observability
+from sparsekrylov.krylov.spaces import krylov_dimensions, krylov_grade
+from sparsekrylov.krylov.timescales import heisenberg_time, zeno_time
+from sparsekrylov.result import Complexity, Count, Lanczos, Observability, Result
+
+# An ending of the variable's name -> the axes and the values.
+Parts = dict[str, tuple[tuple[str, ...], np.ndarray]]
+
+MEASURES: dict[str, Callable[..., Any]] = {
+    "grade": krylov_grade,
+    "dimensions": krylov_dimensions,
+    "observability": observability,
+    "autocorrelation": autocorrelation,
+    "lanczos": lanczos_coefficients,
+    "complexity": krylov_complexity,
+    "spread_complexity": spread_complexity,
+    "zeno_time": zeno_time,
+    "heisenberg_time": heisenberg_time,
+}
+ALIASES = MEASURES | {function.__name__: function for function in MEASURES.values()}
+COUNTED_FROM_ONE = ("n", "degree")  # other axes without labels count from 0
+ENDINGS = (
+    "_error _method _failure _lower _upper _resolution _per_observable _entropy _entropy_error "
+    "_grade_lower _grade_upper _by_degree"
+)
+
+
+def parts(result: Any, name: str, grids: dict[str, int], members: str | None) -> Parts:
+    """What is stored of a result on the `grids`. Several observables lie along `members`."""
+    value = _numbers(result.value if isinstance(result, Result) else result, name)
+    on_grids = value.shape[: len(grids)] == tuple(grids.values())
+    if grids and not on_grids and isinstance(result, Result):
+        raise ValueError(f"{name} must have the shape of {', '.join(grids)}, got {value.shape}")
+    axes = tuple(grids) if on_grids else ()
+    own = tuple(f"{name}_axis{k}" for k in range(value.ndim - len(axes)))
+    if isinstance(result, Lanczos):
+        own = ("n",)
+    axes += own
+    found: dict[str, tuple[tuple[str, ...], Any]] = {"": (axes, value)}
+    if isinstance(result, Result):
+        found["_error"] = axes, np.broadcast_to(result.error, value.shape)
+    if isinstance(result, Count):
+        found |= {"_lower": (axes, result.lower), "_upper": (axes, result.upper)}
+        if value.ndim == 1 and members is not None:
+            shape, axes = (value.shape, (members,)) if members else ((), ())
+            found = {ending: (axes, np.reshape(x, shape)) for ending, (_, x) in found.items()}
+        found["_resolution"] = (), result.resolution
+    if isinstance(result, Lanczos):
+        found["_grade_lower"], found["_grade_upper"] = (
+            ((), end) for end in (result.grade.lower, result.grade.upper)
+        )
+    if isinstance(result, Observability) and members:
+        found["_per_observable"] = (members, *axes), result.per_observable
+    if isinstance(result, Complexity):
+        found["_entropy"] = axes, result.entropy
+        found["_entropy_error"] = axes, result.entropy_error
+    if by_degree := getattr(result, "by_degree", None):
+        missing = np.full(value.shape, np.nan)
+        degrees = [by_degree.get(degree, missing) for degree in range(1, max(by_degree) + 1)]
+        found["_by_degree"] = ("degree", *axes), degrees
+    return {ending: (dims, _numbers(x, name)) for ending, (dims, x) in found.items()}
+
+
+def _numbers(value: Any, name: str) -> np.ndarray:
+    array = np.asarray(value)
+    if array.dtype.kind not in "biufc":
+        raise TypeError(f"{name} must return a number or an array, got {type(value).__name__}")
+    return array.astype(complex if array.dtype.kind == "c" else float)

@@ -1,0 +1,158 @@
+"""Where tasks run. Every choice becomes a `concurrent.futures` executor."""
+
+import math
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from queue import SimpleQueue
+from typing import Any
+
+from sparsekrylov import arguments, memory
+from sparsekrylov.operators.convert import is_instance
+from sparsekrylov.studies import worker
+from sparsekrylov.studies.pieces import Piece
+from sparsekrylov.studies.planning import Task
+
+_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+_WORKER_BYTES = 3e8  # of the libraries
+_MOST_WAITING = 10_000  # tasks that a cluster sees at once, and may scale to
+Outcomes = Generator[tuple[Piece, bool], None, None]
+
+
+@dataclass
+class Pool:
+    """`workers` share this machine's memory; it is None for a cluster. `renew` mends a crash."""
+
+    executor: Any
+    workers: int | None
+    threads: int
+    renew: Callable[[], Executor] | None = None
+
+
+@contextmanager
+def open_pool(executor: Any, workers: int | None, threads: int | None) -> Iterator[Pool | None]:
+    """None stands for this process. What is opened here is closed here, and nothing else."""
+    threads = None if threads is None else arguments.integer(threads, "threads")
+    if executor is not None and workers is not None:
+        raise ValueError("give either workers or an executor (a scheduler), not both")
+    with ExitStack() as stack:
+        if workers is not None:
+            yield _local_pool(arguments.integer(workers, "workers"), threads, stack)
+        elif executor is None:
+            yield None
+        elif isinstance(executor, Executor):
+            local = type(executor).__module__.startswith(("concurrent.", "loky.", "joblib."))
+            count = getattr(executor, "_max_workers", None) if local else None
+            yield Pool(executor, count, threads or max(_cores() // (count or _cores()), 1))
+        else:
+            yield Pool(_dask_client(executor, stack).get_executor(pure=False), None, threads or 1)
+
+
+def run_tasks(pool: Pool, job: worker.Job, tasks: list[Task]) -> Outcomes:
+    """Outcomes as they arrive. On one machine, only as many tasks start as fit its memory."""
+    window = 2 * pool.workers if pool.workers else _MOST_WAITING
+    room = memory.available() - pool.workers * _WORKER_BYTES if pool.workers else math.inf
+    waiting, arrived = deque(tasks), SimpleQueue[Future]()
+    running: dict[Future, tuple[Task, Executor]] = {}
+
+    def may_start(task: Task) -> bool:
+        if not running or not pool.workers:
+            return len(running) < window
+        sizes = sorted([task.bytes, *(other.bytes for other, _ in running.values())])
+        return len(running) < window and sum(sizes[-pool.workers :]) <= room
+
+    try:
+        while waiting or running:
+            while waiting and may_start(waiting[0]):
+                task = waiting.popleft()
+                future = _submit(pool.executor, job, task)
+                running[future] = task, pool.executor
+                future.add_done_callback(arrived.put)
+            future = arrived.get()
+            task, executor = running.pop(future)
+            error = (
+                CancelledError("the task was cancelled")
+                if future.cancelled()
+                else future.exception()
+            )
+            if error is None:
+                yield from future.result()
+                continue
+            if pool.renew and isinstance(error, BrokenExecutor):
+                if executor is pool.executor:
+                    pool.executor = pool.renew()
+                if task.bytes < math.inf:  # each suspect runs alone, to find the one at fault
+                    waiting.extend(replace(task, groups=[x], bytes=math.inf) for x in task.groups)
+                    continue
+            error = error.with_traceback(None)
+            yield from ((worker.failed(x, error), False) for group in task.groups for x in group)
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def _submit(executor: Executor, job: worker.Job, task: Task) -> Future:
+    try:
+        return executor.submit(worker.run_task, job, task.groups)
+    except BrokenExecutor as error:
+        future: Future = Future()
+        future.set_exception(error)
+        return future
+
+
+def _cores() -> int:
+    from loky import cpu_count  # type: ignore[import-untyped]
+
+    return cpu_count()
+
+
+def _local_pool(workers: int, threads: int | None, stack: ExitStack) -> Pool:
+    """New processes rather than forks, which hang once OpenMP has run."""
+    from loky import ProcessPoolExecutor
+
+    workers = max(min(workers, _cores() // (threads or 1)), 1)
+    threads = threads or _cores() // workers
+    limits = {f"{library}_NUM_THREADS": str(threads) for library in _THREAD_VARIABLES}
+
+    def start() -> Executor:
+        executor = ProcessPoolExecutor(
+            workers, env=limits, initializer=_prepare, initargs=(os.getpid(),)
+        )
+        stack.callback(executor.shutdown, kill_workers=True)
+        return executor
+
+    pool = Pool(start(), workers, threads, start)
+    pool.executor.submit(int)  # they load their libraries while the study is planned
+    return pool
+
+
+def _prepare(parent: int) -> None:
+    """A worker ends with its run, even one that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    import quspin.operators  # noqa: F401
+
+
+def _dask_client(given: Any, stack: ExitStack) -> Any:
+    if is_instance(given, "distributed", "Client"):
+        return given
+    if not isinstance(given, str) and not hasattr(given, "scheduler_address"):
+        raise TypeError(
+            "executor must be a concurrent.futures executor, or a Dask client, cluster or "
+            f"scheduler address; got {given!r}. For local processes, give workers="
+        )
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("Dask is not installed; pip install 'sparsekrylov[cluster]'") from None
+    return stack.enter_context(Client(given, set_as_default=False))

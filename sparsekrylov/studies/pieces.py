@@ -1,0 +1,116 @@
+"""The smallest stored results: one call of one measure, in a JSON file that is whole or absent."""
+
+import base64
+import json
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov.studies.catalogue import Parts
+from sparsekrylov.studies.fingerprint import digest
+
+FORMAT_VERSION = 1
+_LIBRARIES = ("numpy", "scipy", "numba", "quspin")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The measure `name` `at` one label of each axis. `key` is the digest of its settings.
+
+    It is still to do, or has its `parts`, or a `failure`. `sketch` tells a user's H from others.
+    """
+
+    name: str
+    key: str
+    at: dict[str, Any]
+    method: str = ""
+    parts: Parts = field(default_factory=dict)
+    sketch: list[float] | None = None
+    versions: str = ""
+    failure: str = ""
+
+    @property
+    def file_name(self) -> str:
+        return f"{digest([self.name, self.key, canonical(self.at)])}.json"
+
+    def __str__(self) -> str:
+        return f"{self.name} at {place(self.at)}"
+
+
+def place(at: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} {label}" for key, label in at.items())
+
+
+def canonical(at: Mapping[str, Any]) -> dict[str, Any]:
+    """Labels as JSON, in which 1 and 1.0 are the same."""
+    return {key: int(x) if isinstance(x, float) and x.is_integer() else x for key, x in at.items()}
+
+
+@cache
+def versions() -> str:
+    from sparsekrylov import __version__
+
+    others = (f"{name} {metadata.version(name)}" for name in _LIBRARIES)
+    return ", ".join([f"sparsekrylov {__version__}", *others])
+
+
+def folder_of(out: Path) -> Path:
+    return out.with_name(f"{out.name}.pieces")
+
+
+def write_piece(out: Path, piece: Piece) -> None:
+    parts = {
+        ending: [axes, array.shape, array.dtype.str, base64.b64encode(array.tobytes()).decode()]
+        for ending, (axes, array) in piece.parts.items()
+    }
+    document = {"format_version": FORMAT_VERSION, **vars(piece), "parts": parts}
+    write_whole(out, folder_of(out) / piece.file_name, json.dumps(document).encode())
+
+
+def read_piece(path: Path) -> Piece | None:
+    """None if it is absent, or was cut short by a power failure, and so has to be computed."""
+    try:
+        document = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    check_format(document.pop("format_version"), path)
+    parts = {
+        ending: (tuple(axes), np.frombuffer(base64.b64decode(data), dtype).reshape(shape))
+        for ending, (axes, shape, dtype, data) in document["parts"].items()
+    }
+    return Piece(**document | {"parts": parts})
+
+
+def read_pieces(out: Path, known: Mapping[str, Piece]) -> Iterator[tuple[Path, Piece]]:
+    """All that lie beside `out`. The files of `known` pieces are not read again."""
+    for path in folder_of(out).glob("[0-9a-f]" * 32 + ".json"):
+        if piece := known.get(path.name) or read_piece(path):
+            yield path, piece
+
+
+def check_format(version: int, path: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise ValueError(f"{path} has format version {version}; upgrade sparsekrylov to open it")
+
+
+def write_whole(out: Path, path: Path, content: bytes, durable: bool = False) -> None:
+    """Replace `path` in one step, by way of the pieces' folder, with the permissions of `out`."""
+    temporary = folder_of(out) / f"{uuid.uuid4().hex}.tmp"
+    mode = out.stat().st_mode & 0o666 if out.exists() else 0o666
+    try:
+        temporary.parent.mkdir(exist_ok=True)
+        with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

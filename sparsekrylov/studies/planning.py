@@ -1,0 +1,168 @@
+"""What is left to do, by which method, and in which tasks."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from sparsekrylov.engines.choice import plan
+from sparsekrylov.engines.system import System
+from sparsekrylov.studies import results, sources
+from sparsekrylov.studies.pieces import Piece, canonical, place
+from sparsekrylov.studies.study import Study
+
+if TYPE_CHECKING:
+    from xarray import Dataset
+
+_TASK_SECONDS = 0.2  # small systems travel together until they take this long
+_APART_SECONDS = 2.0  # a slow piece is worth another diagonalisation, on another worker
+_PIECE_SECONDS = 0.002  # the least that a call takes
+_FEWEST_TASKS = 64
+
+
+class Choice(NamedTuple):
+    """For all seeds of one measure at one size and set of parameters."""
+
+    method: str
+    seconds: float
+    bytes: float
+
+
+Plans = dict[str, dict[str, Choice]]  # by measure and `ensemble`
+
+
+@dataclass
+class Task:
+    """What a worker is given at once: a list of pieces for each of some Hamiltonians."""
+
+    groups: list[list[Piece]]
+    seconds: float
+    bytes: float
+
+
+def ensemble(piece: Piece) -> str:
+    return json.dumps({k: x for k, x in canonical(piece.at).items() if k != "seed"}, sort_keys=True)
+
+
+def parse_shard(shard: Any) -> tuple[int, int]:
+    """The remainder and the number of shards. N/N is 0/N, so job arrays may count from 0 or 1."""
+    text = "/".join(map(str, shard)) if isinstance(shard, tuple | list) else str(shard)
+    match = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
+    if not match or not int(match[2]) or int(match[1]) > int(match[2]):
+        raise ValueError(f"shard must be I/N with I from 1 to N or from 0 to N - 1, got {shard!r}")
+    return int(match[1]) % int(match[2]), int(match[2])
+
+
+def all_pieces(study: Study, stored: "Dataset", shard: Any) -> Iterator[tuple[Piece, bool]]:
+    """Each piece of the shard, and whether it is finished.
+
+    Shards take the Hamiltonians in turn, and each one's slow pieces in turn from there.
+    """
+    mine, shards = (0, 1) if shard is None else parse_shard(shard)
+    asked = results.requested(stored, study)
+    for name, measure in study.measures.items():
+        axes, key = study.piece_axes(name), results.notes(stored, name)["settings_key"]
+        spots = {x: asked.indexes[x].get_indexer(labels) for x, labels in axes.items()}
+        done = results.finished(asked, name).isel(spots).transpose(*axes).values.ravel().tolist()
+        each = math.prod(map(len, measure.swept.values()))
+        for k, labels in enumerate(product(*axes.values())):
+            point, label = divmod(k, each)
+            turn = point + label if measure.slow_axis else point
+            if turn % shards == mine:
+                yield Piece(name, key, dict(zip(axes, labels, strict=True))), done[k]
+
+
+def stored_plans(stored: "Dataset") -> Plans:
+    plans = {
+        name: json.loads(results.notes(stored, name)["plan"]) for name in results.names(stored)
+    }
+    return {name: {key: Choice(*x) for key, x in own.items()} for name, own in plans.items()}
+
+
+def store_plans(plans: Plans, stored: "Dataset") -> None:
+    """Whoever planned an ensemble first has decided."""
+    for name, own in stored_plans(stored).items():
+        results.notes(stored, name)["plan"] = json.dumps(plans.get(name, {}) | own)
+
+
+def make_plans(
+    study: Study, pieces: list[Piece], plans: Plans, limit: float | None
+) -> tuple[Plans, list[tuple[Piece, Exception]]]:
+    """`plans` completed from the first Hamiltonian of each ensemble, and the pieces that failed."""
+    failures = []
+    for group in by_hamiltonian(study, pieces):
+        system = None
+        for piece in group:
+            measure, own = study.measures[piece.name], plans[piece.name]
+            if ensemble(piece) in own:
+                continue
+            try:
+                if system is None:
+                    H = study.model.build(piece.at)
+                    system = System(H, limit)
+                arguments = measure.arguments(H, system, study.model.fixed | piece.at)
+                choice = Choice("direct" if measure.built_in else "function", math.nan, math.nan)
+                if measure.planned:
+                    found = plan(measure.function, system, **arguments)
+                    cost = found.costs[found.require()]
+                    choice = Choice(found.require(), float(cost.seconds), float(cost.bytes))
+                own[ensemble(piece)] = choice
+            except Exception as error:
+                failures.append((piece, error.with_traceback(None)))
+    return plans, failures
+
+
+def check_model(study: Study, stored: "Dataset") -> None:
+    """Build the Hamiltonians of a user's model that have results, to see that they are the same."""
+    if results.SKETCH not in stored:
+        return
+    sketches = stored[results.SKETCH]
+    for index, point in results.points(sketches.notnull().all("sketch")):
+        sketch = sources.sketch(System(study.model.build(point)))
+        if not sources.same_sketch(sketches.values[index], sketch):
+            raise ValueError(f"at {place(point)}, {results.CHANGED_MODEL}. {results.ELSEWHERE}")
+
+
+def by_hamiltonian(study: Study, pieces: list[Piece]) -> list[list[Piece]]:
+    groups = defaultdict(list)
+    for piece in pieces:
+        groups[tuple(piece.at[axis] for axis in study.model.axes)].append(piece)
+    return list(groups.values())
+
+
+def make_tasks(study: Study, pieces: list[Piece], plans: Plans, parallel: bool) -> list[Task]:
+    """Small systems first, so that a mistake shows early."""
+    groups = sorted(by_hamiltonian(study, pieces), key=lambda group: group[0].at["qubits"])
+    tasks: list[Task] = []
+    for group in groups:
+        for task in _split(study, group, plans, parallel):
+            last = tasks[-1] if tasks and parallel else None
+            roomy = last and len(last.groups) < len(groups) // _FEWEST_TASKS
+            if last and roomy and last.seconds + task.seconds < _TASK_SECONDS:
+                last.groups += task.groups
+                last.seconds, last.bytes = last.seconds + task.seconds, max(last.bytes, task.bytes)
+            else:
+                tasks.append(task)
+    return tasks
+
+
+def _split(
+    study: Study, group: list[Piece], plans: Mapping[str, Mapping[str, Choice]], parallel: bool
+) -> list[Task]:
+    """The tasks of one Hamiltonian."""
+    tasks = [Task([[]], 0, 0)]
+    for piece in group:
+        measure, choice = study.measures[piece.name], plans[piece.name][ensemble(piece)]
+        seconds = np.fmax(choice.seconds, _PIECE_SECONDS if measure.built_in else _TASK_SECONDS)
+        if parallel and measure.slow_axis and tasks[-1].seconds > _APART_SECONDS:
+            tasks.append(Task([[]], 0, 0))
+        tasks[-1].groups[0].append(replace(piece, method=choice.method))
+        tasks[-1].seconds += seconds
+        tasks[-1].bytes = np.fmax(tasks[-1].bytes, choice.bytes)
+    return tasks

@@ -1,0 +1,231 @@
+"""A study's Dataset: its layout, the settings that it remembers, and how pieces fill it.
+
+The variable NAME_method has one entry for each piece, which is empty until that is finished. Its
+attributes hold the measure's settings and planned methods.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sparsekrylov.studies import catalogue, sources
+from sparsekrylov.studies.fingerprint import digest
+from sparsekrylov.studies.pieces import FORMAT_VERSION, Piece, versions
+from sparsekrylov.studies.study import Study, joined
+
+if TYPE_CHECKING:
+    from xarray import DataArray, Dataset
+
+SKETCH = "hamiltonian_sketch"
+CHANGED_MODEL = (
+    "the model gives another Hamiltonian than it gave for the stored results; "
+    "it has changed, or draws random numbers without the seed"
+)
+ELSEWHERE = "The stored results are untouched; choose another output file"
+
+
+def names(results: "Dataset") -> list[str]:
+    """Of the measures."""
+    tracked = (str(name) for name, x in results.data_vars.items() if "settings_key" in x.attrs)
+    return [name.removesuffix("_method") for name in tracked]
+
+
+def notes(results: "Dataset", name: str) -> dict[str, Any]:
+    return results.variables[f"{name}_method"].attrs
+
+
+def finished(results: "Dataset", name: str) -> Any:
+    return results[f"{name}_method"] != ""
+
+
+def variables(results: "Dataset", name: str) -> list[str]:
+    endings = ["", *catalogue.ENDINGS.split()]
+    return [name + ending for ending in endings if name + ending in results.data_vars]
+
+
+def adopt(results: "Dataset | None", study: Study) -> "Dataset":
+    """`results` with room for `study`, unless they hold values from other settings."""
+    import xarray as xr
+
+    if results is not None and not _agrees(results, names(results), "model", study.model_settings):
+        results = None
+    if results is None:
+        attributes = {"format_version": FORMAT_VERSION, "versions": versions()}
+        results = xr.Dataset(attrs=attributes | {"model": json.dumps([study.model_settings])})
+    for name, settings in study.settings.items():
+        if name in names(results) and not _agrees(results, [name], "settings", settings):
+            results = results.drop_vars(variables(results, name))
+    unused = {*results.coords} - {dim for x in results.data_vars.values() for dim in x.dims}
+    results = _extended(results.drop_vars([*unused & {*results.dims}]), study.axes)
+    for name, measure in study.measures.items():
+        if name not in names(results):
+            axes = (*study.piece_axes(name),)
+            _add(results, name, (*axes, *measure.grids), float)
+            _add(results, f"{name}_method", axes, object)
+            notes(results, name).update(
+                settings=json.dumps([study.settings[name]]),
+                settings_key=digest([study.model_settings, study.settings[name]]),
+                grids=json.dumps(measure.axes),
+                plan="{}",
+            )
+    return results.assign_attrs(settings=json.dumps(study.as_given))
+
+
+def remember_state(results: "Dataset", study: Study) -> None:
+    """A function that fills a cache or counts its calls is the same function after the run."""
+    now = [(results.attrs, "model", study.model.settings)]
+    now += [(notes(results, name), "settings", x.settings()) for name, x in study.measures.items()]
+    for attributes, key, settings in now:
+        if settings not in (stored := json.loads(attributes[key])):
+            attributes[key] = json.dumps([*stored, settings])
+
+
+def _agrees(results: "Dataset", measures: list[str], key: str, settings: dict[str, Any]) -> bool:
+    """Whether the stored settings are these. Others are an error once they have results."""
+    attributes = results.attrs if key == "model" else notes(results, measures[0])
+    old, *equivalent = json.loads(attributes[key])
+    if settings in (old, *equivalent):
+        return True
+    if not any(finished(results, name).any() for name in measures):
+        return False
+    changed = next(k for k in old | settings if old.get(k, ...) != settings.get(k, ...))
+    was, now = (
+        f"{json.dumps(x[changed]):.80}" if changed in x else "not set" for x in (old, settings)
+    )
+    subject = "the model" if key == "model" else measures[0]
+    remedy = "" if key == "model" else ", or give the measure another name"
+    raise ValueError(
+        f"the settings of {subject} have changed since its results were stored: "
+        f"{changed} was {was}, and is now {now}. {ELSEWHERE}{remedy}"
+    )
+
+
+def fits(results: "Dataset", pieces: Iterable[Piece]) -> list[Piece]:
+    """Those that have the stored settings, and a place on the axes."""
+    keys = {name: notes(results, name)["settings_key"] for name in names(results)}
+    positions = _positions(results)
+    return [
+        piece
+        for piece in pieces
+        if keys.get(piece.name) == piece.key
+        and all(label in positions[axis] for axis, label in piece.at.items())
+    ]
+
+
+def fill(results: "Dataset", pieces: list[Piece]) -> "Dataset":
+    """Enter the pieces that fit. A finished one is never replaced."""
+    lengths: dict[str, int] = defaultdict(int)
+    for piece in pieces:
+        for axes, array in piece.parts.values():
+            for axis, length in zip(axes, array.shape, strict=True):
+                lengths[axis] = max(lengths[axis], length, 1)
+    grids = {name: json.loads(notes(results, name)["grids"]) for name in names(results)}
+    counted = {*lengths} - {axis for labelled in grids.values() for axis in labelled}
+    first = {axis: int(axis in catalogue.COUNTED_FROM_ONE) for axis in counted}
+    results = _extended(results, {x: [*range(first[x], first[x] + lengths[x])] for x in counted})
+    positions, started = _positions(results), {n for n in grids if finished(results, n).any()}
+    spots = {
+        name: {axis: [positions[axis][x] for x in labels] for axis, labels in labelled.items()}
+        for name, labelled in grids.items()
+    }
+    for piece in pieces:
+        index = {axis: positions[axis][label] for axis, label in piece.at.items()}
+        if piece.parts and piece.name not in started:  # only a result shows all its axes
+            results = results.drop_vars(piece.name, errors="ignore")
+            started.add(piece.name)
+        _enter(results, piece, index, spots[piece.name])
+    used = {results.attrs["versions"], *(piece.versions for piece in pieces if piece.parts)}
+    results.attrs["versions"] = "\n".join(sorted({*"\n".join(used).splitlines()}))
+    return _counted(results)
+
+
+def _enter(results: "Dataset", piece: Piece, index: dict[str, int], spots: dict[str, Any]) -> None:
+    method = results.variables[f"{piece.name}_method"]
+    axes = tuple(map(str, method.dims))
+    where = tuple(index[axis] for axis in axes)
+    if method.data[where]:
+        return
+    if piece.sketch and not _enter_sketch(results, piece.sketch, index):
+        piece = replace(piece, parts={}, failure=CHANGED_MODEL)
+    if piece.failure or f"{piece.name}_failure" in results.variables:
+        _add(results, f"{piece.name}_failure", axes, object)[where] = piece.failure
+    for ending, (own, array) in piece.parts.items():
+        target = _add(results, piece.name + ending, axes + own, array.dtype)
+        inner = (spots.get(axis, range(size)) for axis, size in zip(own, array.shape, strict=True))
+        target[(*where, *np.ix_(*inner))] = array
+    method.data[where] = piece.method if piece.parts else ""
+
+
+def _enter_sketch(results: "Dataset", sketch: list[float], index: dict[str, int]) -> bool:
+    """Whether it is that of the other pieces of this Hamiltonian."""
+    axes = json.loads(results.attrs["model"])[0]["axes"]
+    if "sketch" not in results.coords:
+        results.coords["sketch"] = range(len(sketch))
+    stored = _add(results, SKETCH, (*axes, "sketch"), float)[tuple(index[axis] for axis in axes)]
+    if np.isnan(stored[0]):
+        stored[:] = sketch
+    return sources.same_sketch(stored, sketch)
+
+
+def points(chosen: "DataArray") -> Iterator[tuple[tuple[int, ...], dict[str, Any]]]:
+    """The index and the labels of each true entry."""
+    labels = {str(axis): chosen.indexes[axis].tolist() for axis in chosen.dims}
+    for index in np.argwhere(chosen.values).tolist():
+        yield (*index,), {axis: labels[axis][k] for axis, k in zip(labels, index, strict=True)}
+
+
+def failures(results: "Dataset") -> Iterator[Piece]:
+    for name in names(results):
+        if f"{name}_failure" in results:
+            texts, key = results[f"{name}_failure"], notes(results, name)["settings_key"]
+            for index, at in points(texts != ""):
+                yield Piece(name, key, at, failure=texts.values[index])
+
+
+def _counted(results: "Dataset") -> "Dataset":
+    """With the number of unfinished pieces, and without lists of failures that are empty."""
+    lists = (f"{name}_failure" for name in names(results))
+    results = results.drop_vars([x for x in lists if x in results and (results[x] == "").all()])
+    missing = sum(int((~finished(results, name)).sum()) for name in names(results))
+    return results.assign_attrs(missing=missing)
+
+
+def requested(results: "Dataset", study: Study) -> "Dataset":
+    """The part that `study` asks for, in its order."""
+    others = [name for name in names(results) if name not in study.measures]
+    results = results.drop_vars([x for name in others for x in variables(results, name)])
+    positions = _positions(results)
+    chosen = {axis: [positions[axis][x] for x in labels] for axis, labels in study.axes.items()}
+    return _counted(results.isel(chosen))
+
+
+def _positions(results: "Dataset") -> dict[Any, dict[Any, int]]:
+    labels = {axis: index.tolist() for axis, index in results.indexes.items()}
+    return {axis: {label: k for k, label in enumerate(labels[axis])} for axis in labels}
+
+
+def _extended(results: "Dataset", axes: dict[str, list[Any]]) -> "Dataset":
+    """A copy that has at least these labels."""
+    old = _positions(results)
+    labels = {axis: np.array(joined([*old.get(axis, ())], new)) for axis, new in axes.items()}
+    texts = {name: "" for name, x in results.data_vars.items() if x.dtype == object}
+    grown = {axis: x for axis, x in labels.items() if axis in old and x.tolist() != [*old[axis]]}
+    results = results.reindex(grown, fill_value=texts)
+    return results.assign_coords({axis: x for axis, x in labels.items() if axis not in old})
+
+
+def _add(results: "Dataset", name: str, axes: tuple[str, ...], dtype: Any) -> np.ndarray:
+    """The array of a variable, which is made if need be, and made complex if need be."""
+    if name not in results.variables:
+        shape = [results.sizes[axis] for axis in axes]
+        results[name] = axes, np.full(shape, "" if dtype is object else np.nan, dtype)
+    variable = results.variables[name]
+    if variable.dims != axes:
+        raise ValueError(f"{name} must always have the axes {variable.dims}, but got {axes}")
+    if dtype == np.dtype(complex) != variable.dtype:
+        variable.data = variable.data.astype(complex)
+    return variable.data

@@ -1,0 +1,173 @@
+"""Running a study: plan what is missing, compute it, and store it."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sparsekrylov import progress
+from sparsekrylov.studies import planning, results, store, worker
+from sparsekrylov.studies.pieces import Piece
+from sparsekrylov.studies.planning import Plans
+from sparsekrylov.studies.study import Study, parse_study
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from xarray import Dataset
+
+    from sparsekrylov.studies.executors import Outcomes, Pool
+
+Source = str | os.PathLike | Mapping[str, Any]
+_FAILURES_SHOWN = 5
+
+
+class StudyWarning(UserWarning):
+    """Some pieces of a study failed. Their values are NaN, and the rest are kept."""
+
+
+def run_study(
+    study: Source,
+    out: str | os.PathLike | None = None,
+    executor: Any = None,
+    *,
+    workers: int | None = None,
+    shard: str | tuple[int, int] | None = None,
+    threads: int | None = None,
+) -> "Dataset":
+    """Every measure of `study`, a TOML file or a mapping, over its sizes, seeds and parameters.
+
+    Each finished piece is stored with the netCDF file `out`, so running again computes only what
+    is missing. Tasks run in this process, on local `workers`, or on an `executor`: one from
+    `concurrent.futures`, or a Dask client, cluster or scheduler address. Each of their tasks may
+    use `threads`. A `shard` such as "3/16" runs one share of a job array.
+
+    >>> study = {"qubits": [3, 4], "seeds": 2, "observables": ["Z0"], "measures": ["grade"]}
+    >>> run_study(study).grade.values
+    array([[ 25.,  25.],
+           [113., 113.]])
+    """
+    from sparsekrylov.studies.executors import open_pool
+
+    parsed, path = parse_study(study), None if out is None else store.resolved(out)
+    if shard is not None and path is None:
+        raise ValueError("a shard needs out, the file that all shards share")
+    with open_pool(executor, workers, threads) as pool:
+        job = worker.Job(worker.Parcel(parsed), path, pool.threads if pool else threads)
+        stored = _stored(parsed, path)
+        left = [piece for piece, done in planning.all_pieces(parsed, stored, shard) if not done]
+        plans, new = _plan(job, pool, stored, left)
+        left = [piece for piece in left if piece.file_name not in new] if new else left
+        if path and left:
+            stored = store.update(path, parsed, {}, partial(planning.store_plans, plans), True)
+            plans = planning.stored_plans(stored)
+        try:
+            _collect(job, pool, planning.make_tasks(parsed, left, plans, bool(pool)), new)
+        except BaseException:
+            if path:
+                with suppress(OSError, ValueError):  # the pieces are on disk in any case
+                    _merge(parsed, path, new, shard)
+            raise
+    if path:
+        stored = _merge(parsed, path, new, shard)
+    else:
+        planning.store_plans(plans, stored)
+        stored = results.fill(stored, list(new.values()))
+    _report([piece for piece in results.failures(stored) if piece.file_name in new])
+    return results.requested(stored, parsed)
+
+
+def plan_study(
+    study: Source, out: str | os.PathLike | None = None, *, shard: str | None = None
+) -> "DataFrame":
+    """A row for each piece that `run_study` would hold, with its method, rough time and memory.
+
+    Nothing is computed or written. `state` is "done", "to do", or why the piece would fail.
+
+    >>> plan_study({"qubits": [8, 10], "measures": ["grade"]})[["qubits", "method", "state"]]
+       qubits    method  state
+    0       8  spectral  to do
+    1      10  spectral  to do
+    """
+    import pandas as pd
+
+    parsed = parse_study(study)
+    stored = _stored(parsed, None if out is None else store.resolved(out))
+    listed = list(planning.all_pieces(parsed, stored, shard))
+    left = [piece for piece, done in listed if not done]
+    plans, failures = _plan(worker.Job(worker.Parcel(parsed), None, None), None, stored, left)
+    rows = []
+    for piece, done in listed:
+        failure = failures.get(piece.file_name) if failures else None
+        choice = plans[piece.name].get(planning.ensemble(piece))
+        state = "done" if done else failure.failure if failure else "to do"
+        own = {"measure": piece.name, **piece.at, **(choice._asdict() if choice else {})}
+        rows.append(own | {"state": state})
+    axes = dict.fromkeys(axis for name in parsed.measures for axis in parsed.piece_axes(name))
+    return pd.DataFrame(rows, columns=["measure", *axes, *planning.Choice._fields, "state"])
+
+
+def _stored(study: Study, out: Path | None) -> "Dataset":
+    stored = results.adopt(None, study) if out is None else store.current(out, study)
+    planning.check_model(study, stored)
+    return stored
+
+
+def _plan(
+    job: worker.Job, pool: "Pool | None", stored: "Dataset", left: list[Piece]
+) -> tuple[Plans, dict[str, Piece]]:
+    """The methods, and the pieces that cannot run. A measure that can run nowhere is an error.
+
+    A cluster plans on one of its workers, whose memory is what counts.
+    """
+    plans = planning.stored_plans(stored)
+    unplanned = [piece for piece in left if planning.ensemble(piece) not in plans[piece.name]]
+    if not unplanned:
+        return plans, {}
+    call = partial(_make_plans, job, unplanned, plans)
+    plans, errors = pool.executor.submit(call).result() if pool and not pool.workers else call()
+    for piece, error in errors:
+        if not plans[piece.name]:
+            raise error
+    return plans, {piece.file_name: worker.failed(piece, error) for piece, error in errors}
+
+
+def _make_plans(job: worker.Job, pieces: list[Piece], plans: Plans) -> Any:
+    return planning.make_plans(job.parcel.study, pieces, plans, job.memory_limit())
+
+
+def _collect(
+    job: worker.Job, pool: "Pool | None", tasks: list[planning.Task], new: dict[str, Piece]
+) -> None:
+    from sparsekrylov.studies.executors import run_tasks
+
+    count = sum(len(group) for task in tasks for group in task.groups)
+    with closing(run_tasks(pool, job, tasks) if pool else _in_turn(job, tasks)) as outcomes:
+        for _, (piece, on_disk) in zip(
+            progress.track(range(count), "pieces"), outcomes, strict=True
+        ):
+            new[piece.file_name] = piece
+            if job.out and piece.parts and not on_disk:
+                store.keep(job.out, piece)
+
+
+def _in_turn(job: worker.Job, tasks: list[planning.Task]) -> "Outcomes":
+    with worker.limited(job.threads):
+        for task in tasks:
+            for group in task.groups:
+                yield from worker.run_group(job, group)
+
+
+def _merge(study: Study, out: Path, new: dict[str, Piece], shard: Any) -> "Dataset":
+    return store.update(out, study, new, partial(results.remember_state, study=study), bool(shard))
+
+
+def _report(failures: list[Piece]) -> None:
+    if failures:
+        lines = [f"  {piece}: {piece.failure}" for piece in failures[:_FAILURES_SHOWN]]
+        lines += ["  and more, in the variables NAME_failure"] * (len(failures) > len(lines))
+        count = f"{len(failures)} piece{'s' * (len(failures) > 1)}"
+        head = f"{count} failed; the rest are kept, and running again retries these:"
+        warnings.warn("\n".join([head, *lines]), StudyWarning, stacklevel=3)

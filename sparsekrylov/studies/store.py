@@ -1,0 +1,116 @@
+"""A study on disk: one netCDF file, and beside it the pieces that it does not hold yet."""
+
+import io
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sparsekrylov.studies import pieces, results
+from sparsekrylov.studies.pieces import Piece
+from sparsekrylov.studies.study import Study
+
+if TYPE_CHECKING:
+    from xarray import Dataset
+
+Change = Callable[["Dataset"], None]
+
+
+def load_study(path: str | os.PathLike) -> "Dataset":
+    """A stored study with every piece finished so far, even while it runs or after it was killed.
+
+    Values that are still missing are NaN, and the attribute `missing` counts their pieces.
+    """
+    out = resolved(path)
+    loose = [piece for _, piece in pieces.read_pieces(out, {})]  # first: a run may be merging them
+    stored = _read(out)
+    if stored is None:
+        raise ValueError(f"cannot read {path}: there is no such study")
+    return results.fill(stored, results.fits(stored, loose))
+
+
+def resolved(path: str | os.PathLike) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def lock_file(out: Path) -> Path:
+    return out.with_name(f".{out.name}.lock")
+
+
+def current(out: Path, study: Study, loose: list[Piece] | None = None) -> "Dataset":
+    """All that is stored, with room for `study`."""
+    loose = [piece for _, piece in pieces.read_pieces(out, {})] if loose is None else loose
+    stored = _read(out)
+    if stored is not None:
+        stored = results.fill(stored, results.fits(stored, loose))
+    adopted = results.adopt(stored, study)
+    return results.fill(adopted, results.fits(adopted, loose))
+
+
+def update(
+    out: Path, study: Study, new: Mapping[str, Piece], change: Change, shared: bool
+) -> "Dataset":
+    """Move the `new` pieces and those on disk into the file, after `change` has seen the whole.
+
+    Pieces that a job array has `shared` stay until all are there, in case locks do not reach from
+    node to node.
+    """
+    with _writing(out):
+        files = dict(pieces.read_pieces(out, new))
+        loose = [piece for path, piece in files.items() if path.name not in new]
+        merged = current(out, study, [*loose, *new.values()])
+        change(merged)
+        stored = _read(out)
+        if stored is None or not stored.identical(merged):
+            buffer = io.BytesIO()  # HDF5 does not recover from a full disk, so it never meets one
+            merged.to_netcdf(buffer, engine="h5netcdf")
+            pieces.write_whole(out, out, buffer.getvalue(), durable=True)
+        if not shared or not merged.attrs["missing"]:
+            held = {id(piece) for piece in results.fits(merged, files.values())}
+            spent = [path for path, piece in files.items() if id(piece) in held]
+            for path in (*spent, *pieces.folder_of(out).glob("*.tmp")):
+                path.unlink(missing_ok=True)
+            with suppress(OSError):  # not empty
+                pieces.folder_of(out).rmdir()
+    return merged
+
+
+def keep(out: Path, piece: Piece) -> None:
+    """Store a piece that its worker could not."""
+    with _writing(out):
+        pieces.write_piece(out, piece)
+
+
+@contextmanager
+def _writing(out: Path) -> Iterator[None]:
+    from filelock import FileLock
+
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(lock_file(out)):
+            yield
+    except OSError as error:
+        reason = f"cannot write {out}: {error.strerror or error}. What was stored is intact"
+        raise OSError(error.errno, reason) from None
+
+
+def _read(out: Path) -> "Dataset | None":
+    import xarray as xr
+
+    try:
+        content = out.read_bytes()
+    except FileNotFoundError:
+        return None
+    if not content:
+        return None
+    try:
+        stored = xr.load_dataset(io.BytesIO(content), engine="h5netcdf")
+        version, _ = int(stored.attrs["format_version"]), stored.attrs["versions"]
+    except (OSError, ValueError, KeyError, RuntimeError):
+        raise ValueError(
+            f"{out} is not a stored study, or is damaged; it is left as it is"
+        ) from None
+    pieces.check_format(version, out)
+    texts = {name: x.astype(object) for name, x in stored.data_vars.items() if x.dtype.kind in "UT"}
+    return stored.assign(texts).drop_encoding()

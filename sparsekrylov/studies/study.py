@@ -1,0 +1,138 @@
+"""A study, read from a TOML file or a mapping, and checked before anything runs."""
+
+import math
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sparsekrylov import arguments, memory
+from sparsekrylov.studies import catalogue, measure, sources, values
+from sparsekrylov.studies.fingerprint import describe
+from sparsekrylov.studies.measure import Measure
+
+_KEYS = ("model", "qubits", "seeds", "parameters", "measures", "observables", "memory_limit")
+_RESERVED = (*values.GRIDS, *catalogue.COUNTED_FROM_ONE, "observable", "member", "sketch")
+
+
+@dataclass(frozen=True)
+class Study:
+    """`settings` holds each measure's, as they were when the study was read."""
+
+    model: sources.Model
+    measures: dict[str, Measure]
+    memory_limit: float | None
+    settings: dict[str, dict[str, Any]]
+    model_settings: dict[str, Any]
+    as_given: dict[str, Any]
+
+    @property
+    def axes(self) -> values.Axes:
+        """Every label that the study asks for. Measures with different grids share their union."""
+        axes = dict(self.model.axes)
+        for each in self.measures.values():
+            for key, labels in (each.swept | each.axes).items():
+                axes[key] = joined(axes.get(key, []), labels)
+        return axes
+
+    def piece_axes(self, name: str) -> values.Axes:
+        return self.model.axes | self.measures[name].swept
+
+
+def joined(old: list[Any], new: list[Any]) -> list[Any]:
+    """All labels: in the order of either list that has them all, or else rising."""
+    both = dict.fromkeys([*new, *old])
+    for labels in (new, old):
+        if len(labels) == len(both):
+            return labels
+    return list(both) if any(isinstance(label, str) for label in both) else sorted(both)
+
+
+def parse_study(source: Any) -> Study:
+    given, folder = _read(source)
+    entries = measure.entries(given["measures"]) if "measures" in given else []
+    functions = [*catalogue.MEASURES.values(), *(entry["measure"] for entry in entries)]
+    options = {key: None for function in functions for key in measure.options_of(function)}
+    not_options = ("O", "observable", "seed", "hamiltonian", *_table_keys(given))
+    of_models = {key for model in sources.MODELS.values() for key in measure.options_of(model)}
+    for key in given:
+        if key in of_models and key not in options:
+            raise ValueError(f"{key} is a parameter of a model; give it under [parameters]")
+        values.known(key, [*_KEYS, *(x for x in options if x not in not_options)], "key")
+    for key in ("qubits", "measures"):
+        if key not in given:
+            raise ValueError(f"a study needs {key}")
+    axes = {"qubits": values.whole_axis(given["qubits"], "qubits"), "seed": _seeds(given)}
+    parameters = given.get("parameters", {})
+    model = sources.parse_model(given.get("model", "ising"), axes, parameters, folder)
+    supplied = [*model.axes, *model.fixed]
+    listed = [measure.parse_measure(entry, given, supplied, folder) for entry in entries]
+    _check_names(model, listed)
+    limit = memory.parse_size(given["memory_limit"]) if "memory_limit" in given else None
+    settings = {each.name: each.settings() for each in listed}
+    measures = {each.name: each for each in listed}
+    study = Study(model, measures, limit, settings, model.settings, _summary(given))
+    _check_size(study)
+    return study
+
+
+def _read(source: Any) -> tuple[Mapping[str, Any], Path]:
+    """The settings, and the folder that their file names start from."""
+    if isinstance(source, Mapping):
+        return source, Path.cwd()
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"study must be a TOML file or a mapping, got {type(source).__name__}")
+    path = Path(source).expanduser()
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig")), path.absolute().parent
+    except OSError as error:
+        raise ValueError(f"cannot read {source}: {error.strerror or error}") from None
+    except ValueError as error:
+        raise ValueError(f"{source} is not a TOML file in UTF-8: {error}") from None
+
+
+def _table_keys(given: Mapping[str, Any]) -> list[str]:
+    parameters = given.get("parameters")
+    return list(parameters) if isinstance(parameters, Mapping) else []
+
+
+def _seeds(given: Mapping[str, Any]) -> list[int]:
+    seeds = given.get("seeds", 1)
+    if isinstance(seeds, str) or not hasattr(seeds, "__len__"):
+        seeds = range(arguments.integer(seeds, "seeds"))
+    return values.whole_axis(seeds, "seeds", 0)
+
+
+def _check_names(model: sources.Model, measures: list[Measure]) -> None:
+    """Variables and axes share one namespace."""
+    owners = dict.fromkeys(_RESERVED, "an axis") | {"hamiltonian_sketch": "a variable"}
+    owners |= {key: "an axis" for each in measures for key in each.swept}
+    wanted = [(key, "a swept parameter") for key in model.axes]
+    for each in measures:
+        endings = ["", *catalogue.ENDINGS.split()]
+        wanted += [(each.name + ending, f"the measure {each.name}") for ending in endings]
+    for name, owner in wanted:
+        if name in owners:
+            raise ValueError(f"{owner} and {owners[name]} both need the name {name}; rename one")
+        owners[name] = owner
+
+
+def _check_size(study: Study) -> None:
+    count, size, axes = 0, 0.0, study.axes
+    for name, each in study.measures.items():
+        count += math.prod(map(len, study.piece_axes(name).values()))
+        size += math.prod(len(axes[key]) for key in study.piece_axes(name) | each.axes)
+    if count > values.MOST_PIECES:
+        raise ValueError(f"the study has {count:,} pieces; the limit is {values.MOST_PIECES:,}")
+    memory.require(100 * size + 3000 * count, "collecting the study's results")
+
+
+def _summary(value: Any) -> Any:
+    """The settings as a reader would want them: functions by name, and files without folders."""
+    if isinstance(value, Mapping):
+        return {str(key): _summary(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range) or getattr(value, "ndim", None) == 1:
+        return [_summary(item) for item in value]
+    return value.name if isinstance(value, Path) else getattr(value, "__name__", describe(value))

@@ -1,0 +1,207 @@
+"""Studies give what direct calls give, and say what is wrong with their settings."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+from scipy import sparse
+from test_cli import run  # noqa: F401
+
+import sparsekrylov as sk
+from sparsekrylov.engines import system
+
+EXAMPLE = """
+model = "ising"
+qubits = [3, 4]
+seeds = 2
+observables = ["Z0"]
+T = { start = 5, stop = 20, num = 2 }
+V = [10, 30]
+measures = ["grade", "observability"]
+"""
+SMALL = {"qubits": [3, 4], "seeds": 2, "T": [5, 20], "V": [10, 30], "measures": ["grade"]}
+
+
+def close(actual, expected):
+    np.testing.assert_allclose(actual, expected, rtol=1e-9, atol=1e-12)
+
+
+def test_a_file_of_settings_gives_a_file_of_results(tmp_path):
+    (tmp_path / "study.toml").write_text(EXAMPLE, encoding="utf-8-sig", newline="\r\n")
+    found = sk.run_study(tmp_path / "study.toml", out=tmp_path / "study.nc")
+    assert found.grade.dims == ("qubits", "seed")
+    assert found.observability.dims == ("qubits", "seed", "T", "V")
+    assert found.grade.values.tolist() == [[25, 25], [113, 113]]
+    close(found.observability.sel(qubits=4, seed=0, T=20, V=30), 12.055928448824202)
+    assert (found.observability_method == "spectral").all()
+    assert (found.format_version, found.missing) == (1, 0)
+    assert json.loads(found.attrs["settings"])["V"] == [10, 30]
+    assert f"numpy {np.__version__}" in found.attrs["versions"]
+    xr.testing.assert_identical(found, xr.load_dataset(tmp_path / "study.nc"))
+    xr.testing.assert_identical(found, sk.load_study(tmp_path / "study.nc"))
+    xr.testing.assert_identical(found, sk.run_study(tmp_path / "study.toml"))
+
+
+def test_every_measure_is_its_direct_call(tmp_path):
+    names = "grade dimensions observability autocorrelation lanczos complexity spread_complexity"
+    study = SMALL | {
+        "measures": [*names.split(), "zeno_time", sk.heisenberg_time],
+        "observables": ["Z0", {"X0 X1": 1, "Z1": 0.5}],
+        "parameters": {"h": [0.3, 1]},
+        "overlap": ["fidelity", "sine"],
+        "times": [0, 0.5, 2],
+        "state": "01",
+    }
+    sk.run_study(study, tmp_path / "all.nc")
+    at = sk.load_study(tmp_path / "all.nc").sel(qubits=3, seed=1, h=0.3)
+    H, (_, O), times = sk.ising(3, 0.3, 1), study["observables"], study["times"]
+    second = at.isel(observable=1)
+    close(second.grade, sk.krylov_grade(H, O))
+    close(at.dimensions, sk.krylov_dimensions(H, study["observables"]))
+    seen = sk.observability(H, study["observables"], [5, 20], [10, 30], "sine")
+    close(at.observability.sel(overlap="sine"), seen)
+    close(at.observability_per_observable.sel(overlap="sine"), seen.per_observable)
+    close(second.autocorrelation, sk.autocorrelation(H, O, times))
+    b = sk.lanczos_coefficients(H, O)
+    close(second.lanczos.dropna("n"), b)
+    assert second.lanczos.dropna("n").n[-1] == len(b) == second.lanczos_grade_upper - 1
+    close(second.complexity_entropy, sk.krylov_complexity(H, O, times).entropy)
+    close(at.spread_complexity, sk.spread_complexity(H, np.eye(8)[0b010], times))
+    close(second.zeno_time, sk.zeno_time(H, O))
+    close(at.heisenberg_time, sk.heisenberg_time(H))
+
+
+def test_measures_have_their_own_options_and_grids():
+    measures = {
+        "grade": {"max_dimension": 10},
+        "sampled": {"measure": "observability", "method": "stochastic", "samples": 4, "T": [7, 5]},
+        "exact": "observability",
+    }
+    found = sk.run_study(SMALL | {"measures": measures}).sel(qubits=4, seed=1)
+    assert (found.grade, found.grade_lower, found.grade_upper) == (10, 10, 113)
+    direct = sk.observability(
+        sk.ising(4, seed=1), "Z0", 7, [10, 30], "fidelity", "stochastic", 4, 1
+    )
+    close(found.sampled.sel(T=7), direct)
+    close(found.sampled_error.sel(T=7), direct.error)
+    assert found.sampled.notnull().all("V").values.tolist() == [True, True, False]
+    assert found.exact.notnull().all("V").values.tolist() == [True, False, True]
+
+
+def test_counts_are_confirmed_as_in_a_direct_call():
+    def ferromagnet(n):
+        terms = {f"X{i} X{i + 1}": 100 for i in range(n - 1)} | {f"Z{i}": 1 for i in range(n)}
+        return sk.hamiltonian(n, terms)
+
+    found = sk.run_study({"model": ferromagnet, "qubits": 8, "measures": "grade"})
+    assert (found.grade.item(), found.grade_method.item()) == (113, "modular")
+
+
+def test_own_model_and_measures(tmp_path):
+    def model(n, seed, field, kind, scale):
+        return sk.hamiltonian(n, {f"{kind}0 {kind}1": seed + 1, "Z0": field * scale})
+
+    def levels(H, hamiltonian):
+        return np.linalg.eigvalsh(hamiltonian.toarray())
+
+    def phases(H, times, field, power):
+        return np.exp(1j * field * np.array(times)) ** power
+
+    def sites(n):
+        return [f"Z{i}" for i in range(n)]
+
+    measures = [levels, {"measure": phases, "power": [1, 2]}, "dimensions"]
+    parameters = {"field": np.linspace(1, 2, 2), "kind": ["X", "Y"], "scale": 4}
+    study = {"model": model, "qubits": [2, 3], "seeds": [2], "times": [0, 1], "observables": sites}
+    sk.run_study(study | {"measures": measures, "parameters": parameters}, tmp_path / "own.nc")
+    found = sk.load_study(tmp_path / "own.nc").sel(seed=2, field=1, kind="Y")
+    close(found.levels.sel(qubits=2), [-5, -5, 5, 5] + [np.nan] * 4)
+    close(found.phases.sel(qubits=3, power=2), [1, np.exp(2j)])
+    close(found.dimensions.sel(qubits=3), sk.krylov_dimensions(model(3, 2, 1, "Y", 4), sites(3)))
+
+
+def test_matrix_files_are_found_beside_the_study(tmp_path):
+    for n in (3, 4):
+        sparse.save_npz(tmp_path / f"H{n}.npz", sk.ising(n).tocsr())
+    np.save(tmp_path / "O.npy", sk.hamiltonian(4, {"X0": 1}).toarray())
+    path = tmp_path / "study.toml"
+    path.write_text('model = "H{qubits}.npz"\nqubits = [3, 4]\nmeasures = ["grade"]')
+    assert sk.run_study(path).grade.values.tolist() == [[25], [113]]
+    path.write_text('model = "H4.npz"\nqubits = 4\nobservables = "O.npy"\nmeasures = ["grade"]')
+    assert sk.run_study(path).grade.item() == 128
+    path.write_text('model = "H4.npz"\nqubits = 3\nmeasures = ["grade"]')
+    with pytest.raises(ValueError, match="dimension 16, which is not that of 3 qubits"):
+        sk.run_study(path)
+
+
+def test_measures_share_a_diagonalisation(monkeypatch):
+    made, spectrum = [], system.Spectrum
+    monkeypatch.setattr(system, "Spectrum", lambda *x: made.append(1) or spectrum(*x))
+    sk.run_study(SMALL | {"measures": ["grade", "observability", "lanczos"]})
+    assert len(made) == 4
+
+
+def test_an_ensemble_keeps_its_planned_method(tmp_path):
+    study = {"qubits": 9, "T": 1, "V": 2, "measures": [{"name": "observability", "samples": 2}]}
+    assert sk.plan_study(study).method[0] == "spectral"
+    sk.run_study(study | {"memory_limit": "2MB"}, tmp_path / "a.nc")
+    found = sk.run_study(study | {"seeds": 2}, tmp_path / "a.nc")
+    assert found.observability_method.values.tolist() == [["stochastic", "stochastic"]]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"qbits": 3}, "did you mean 'qubits'"),
+        ({"seed": 3}, "did you mean 'seeds'"),
+        ({"observable": "Z0"}, "did you mean 'observables'"),
+        ({"t": 3}, "did you mean 'T'"),
+        ({"h": 3}, r"under \[parameters\]"),
+        ({"model": "isign"}, "did you mean 'ising'"),
+        ({"model": np.eye(2)}, "model must be"),
+        ({"model": lambda n: sk.ising(n)}, "takes no seed"),
+        ({"model": "H.npz"}, "one file for several sizes"),
+        ({"model": "xxz", "parameters": {"detla": 1}}, "did you mean 'delta'"),
+        ({"parameters": {"h": "big"}}, "h must be real"),
+        ({"measures": ["observabilty"]}, "did you mean 'observability'"),
+        ({"measures": [{"name": "grade", "metod": "sparse"}]}, "did you mean 'method'"),
+        ({"measures": ["complexity"]}, "needs times"),
+        ({"measures": ["grade", "grade"]}, "both need the name grade"),
+        ({"measures": [lambda H: 1]}, "needs a name"),
+        ({"measures": []}, "at least one"),
+        ({"method": "fast"}, "method must be one of"),
+        ({"observables": ["Q0"]}, "must be a Pauli string"),
+        ({"qubits": [3, 3]}, "3 is repeated"),
+        ({"qubits": [3.5]}, "whole number"),
+        ({"qubits": "4-12"}, "a list of numbers"),
+        ({"seeds": 10**12}, "1 to 1,000,000 values"),
+        ({"seeds": 10**6}, "the limit is 1,000,000"),
+        ({"measures": "observability", "T": {"start": 1, "stop": 2, "nun": 3}}, "mean 'num'"),
+        ({"measures": "observability", "T": [1, np.nan]}, "T must be finite"),
+        ({"measures": "observability", "T": -1}, "T must be at least 0"),
+    ],
+)
+def test_bad_settings_are_named_before_anything_is_written(tmp_path, change, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        sk.run_study(SMALL | change, tmp_path / "study.nc")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command(run):  # noqa: F811
+    Path("study.toml").write_text(EXAMPLE)
+    table = run("run study.toml --dry-run")
+    assert "8 of 8 pieces to do" in table
+    assert all(word in table for word in ("spectral", "KB", "ms"))
+    assert [path.name for path in Path().iterdir()] == ["study.toml"]
+    assert run("run study.toml --shard 1/2 --json")["missing"] == 4
+    states = [piece["state"] for piece in run("run study.toml --dry-run --json")["pieces"]]
+    assert states.count("done") == 4
+    assert "grade over qubits (2), seed (2)" in run("run study.toml --out study.nc --shard 2/2")
+    assert sk.load_study("study.nc").missing == 0
+    assert "shard must be" in run("run study.toml --shard 3/2", fails=True)
+    assert "not a stored study" in run("run study.toml --out study.toml", fails=True)
+    assert Path("study.toml").read_text() == EXAMPLE
+    Path("study.toml").write_text(EXAMPLE.replace("[10, 30]", "[10, 30"))
+    assert "line 8" in run("run study.toml", fails=True)

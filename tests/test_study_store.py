@@ -1,0 +1,260 @@
+"""Stored studies resume, grow, and never hold a value from other settings."""
+
+import errno
+import os
+import shutil
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import sparsekrylov as sk
+from sparsekrylov.studies import pieces, worker
+from sparsekrylov.studies.fingerprint import describe
+
+STUDY = {"qubits": [3, 4], "seeds": 2, "T": [5], "V": [10], "measures": ["grade", "observability"]}
+DATA = Path(__file__).parent / "data"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "study.nc"
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The pieces that this process computes."""
+    log, compute = [], worker._compute
+    monkeypatch.setattr(worker, "_compute", lambda *x: log.append(x[-1]) or compute(*x))
+    return log
+
+
+def refused(study, out, message):
+    before = out.read_bytes()
+    with pytest.raises(ValueError, match=message):
+        sk.run_study(study, out)
+    assert out.read_bytes() == before
+
+
+def test_only_what_is_new_is_computed(out, computed):
+    sk.run_study(STUDY, out)
+    written = out.stat().st_ino
+    sk.run_study(STUDY, out)
+    assert (len(computed), out.stat().st_ino) == (8, written)
+    more = STUDY | {"qubits": [4, 2, 3], "seeds": 3, "measures": [*STUDY["measures"], "lanczos"]}
+    found = sk.run_study(more, out)
+    assert len(computed) == 27
+    xr.testing.assert_equal(found, sk.run_study(more))
+    assert not pieces.folder_of(out).exists()
+
+
+def test_a_swept_parameter_may_gain_values(out, computed):
+    sk.run_study(STUDY | {"parameters": {"h": [1, 2]}}, out)
+    finer = STUDY | {"parameters": {"h": [1.0, 1.5, 2.0]}}
+    found = sk.run_study(finer, out)
+    assert len(computed) == 24
+    xr.testing.assert_equal(found, sk.run_study(finer))
+
+
+def test_asking_for_less_drops_nothing(out):
+    whole = sk.run_study(STUDY, out)
+    whole.assign(mine=whole.grade * 2).to_netcdf(out, engine="h5netcdf")
+    out.chmod(0o600)
+    part = sk.run_study(STUDY | {"qubits": [5], "seeds": [1], "measures": ["grade"]}, out)
+    assert (part.grade.values.tolist(), "observability" in part) == ([[481]], False)
+    kept = sk.load_study(out).sel(qubits=[3, 4])
+    xr.testing.assert_equal(kept, whole.assign(mine=whole.grade * 2))
+    assert out.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"T": [6]}, r"observability .* T was \[5.0\], and is now \[6.0\]"),
+        ({"observables": ["X0"]}, "observables was"),
+        ({"overlap": "sine"}, "overlap was"),
+        ({"overlap": lambda F: F**2}, "overlap was"),
+        ({"method": "sparse"}, "method was"),
+        ({"model": "xxz"}, "model was"),
+        ({"model": partial(sk.ising, h=1)}, "model was"),
+        ({"parameters": {"h": 0.6}}, "h was"),
+        ({"parameters": {"h": [0.5, 0.6]}}, "axes was"),
+        ({"measures": {"grade": "zeno_time"}}, "function was"),
+    ],
+)
+def test_changed_settings_are_refused(out, change, message):
+    sk.run_study(STUDY, out)
+    refused(STUDY | change, out, message)
+
+
+def test_the_same_settings_in_other_words_are_not(out, computed):
+    sk.run_study(STUDY, out)
+    same = {
+        "model": sk.ising,
+        "parameters": {"h": 0.5},
+        "T": 5.0,
+        "method": "auto",
+        "seeds": [1, 0],
+    }
+    assert sk.run_study(STUDY | same, out).seed.values.tolist() == [1, 0]
+    assert len(computed) == 8
+
+
+def test_changed_files_are_refused(out, tmp_path):
+    H, O = sk.ising(3).toarray(), np.diag(np.arange(8.0))
+    files = {"model": tmp_path / "H.npy", "observables": [tmp_path / "O.npy"]}
+    study = STUDY | files | {"qubits": 3, "seeds": 1}
+    np.save(tmp_path / "H.npy", H), np.save(tmp_path / "O.npy", O)
+    sk.run_study(study, out)
+    np.save(tmp_path / "O.npy", O**2)
+    refused(study, out, "observables was")
+    np.save(tmp_path / "O.npy", O)
+    for changed in (H + np.diag([1e-10] + [0] * 7), H[::-1, ::-1], -H, 2 * H):
+        np.save(tmp_path / "H.npy", changed)
+        refused(study, out, "another Hamiltonian")
+    np.save(tmp_path / "H.npy", H * (1 + 2e-16))  # as on a machine that rounds otherwise
+    assert sk.run_study(study, out).missing == 0
+
+
+@pytest.mark.parametrize("matrix_free", [False, True])
+def test_a_changed_model_is_refused_even_for_new_seeds(out, matrix_free):
+    field = [0.5]
+    study = STUDY | {"model": lambda n, seed: sk.ising(n, field[0], seed, matrix_free=matrix_free)}
+    sk.run_study(study, out)
+    field[0] = 0.5001
+    refused(study | {"seeds": [7]}, out, "another Hamiltonian")
+
+
+SOURCE = """
+import numpy as np
+SCALE = {"a": 1}
+class Helper:
+    def twice(self, x): return 2 * x
+def inner(x, power=3): return Helper().twice(x) ** power
+def measure(H):
+    import study_helpers
+    return inner(H.dimension) * SCALE["a"] * np.ones(1)[0] + study_helpers.OFFSET
+"""
+
+
+@pytest.mark.parametrize(
+    "edit", [("2 * x", "3 * x"), ("=3", "=4"), (": 1", ": 2"), ("ones", "zeros"), ("= 5", "= 60")]
+)
+def test_a_changed_function_is_refused(out, tmp_path, monkeypatch, computed, edit):
+    def study(edit=("", "")):
+        (tmp_path / "study_helpers.py").write_text("OFFSET = 5".replace(*edit))
+        sys.modules.pop("study_helpers", None)
+        exec(SOURCE.replace(*edit), namespace := {"__name__": "__main__"})
+        return STUDY | {"measures": [namespace["measure"]]}
+
+    monkeypatch.syspath_prepend(tmp_path)
+    assert sk.run_study(study(), out).measure[0, 0] == 16**3 + 5
+    sk.run_study(study(), out)
+    assert len(computed) == 4
+    refused(study(edit), out, "function was")
+
+
+def test_a_function_may_keep_its_own_records(out):
+    calls = []
+
+    def size(H):
+        calls.append(H.dimension)
+        return H.dimension
+
+    for seeds in (1, 2, 3):
+        sk.run_study(STUDY | {"measures": [size], "seeds": seeds}, out)
+    assert calls == [8, 16] * 3
+
+
+def test_a_stated_version_stands_for_the_code(out):
+    for value, seeds in ((1, 1), (2, 2)):
+        measures = {"mine": {"measure": lambda H, value=value: value, "version": 1}}
+        found = sk.run_study(STUDY | {"measures": measures, "seeds": seeds}, out)
+    assert found.mine.values.tolist() == [[1, 2], [1, 2]]
+
+
+def test_digests_are_the_same_in_every_process():
+    code = """
+import numpy as np, sparsekrylov as sk, threading
+from sparsekrylov.studies.fingerprint import describe
+held = sk.ising(3), sk.System(sk.ising(2)), np.random.default_rng(0), threading.Lock()
+print(describe(lambda x: x in {"a", "b", "c"} and held))"""
+    environments = (os.environ | {"PYTHONHASHSEED": seed} for seed in "12")
+    found = {subprocess.check_output([sys.executable, "-c", code], env=x) for x in environments}
+    assert len(found) == 1
+    assert describe(sk.ising(3)) != describe(sk.ising(3, seed=1))
+
+
+def test_failures_are_reported_and_retried(out, tmp_path, computed):
+    def fragile(H, seed):
+        if seed == 1 and not (tmp_path / "mended").exists():
+            raise RuntimeError("no luck")
+        return seed
+
+    study = STUDY | {"qubits": [3, 4, 70], "measures": ["grade", fragile]}
+    with pytest.warns(sk.StudyWarning, match=r"(?s)6 pieces failed.*no luck \(in fragile"):
+        sk.run_study(study, out)
+    found = sk.load_study(out)
+    np.testing.assert_array_equal(found.grade[:, 1], [25, 113, np.nan])
+    assert "MemoryError" in found.grade_failure.sel(qubits=70, seed=0).item()
+    (tmp_path / "mended").touch()
+    computed.clear()
+    found = sk.run_study(study | {"qubits": [3, 4]}, out)
+    assert (len(computed), found.missing, "fragile_failure" in found) == (2, 0, False)
+
+
+def test_a_measure_without_results_may_be_mended(out):
+    with pytest.warns(sk.StudyWarning, match="must return a number"):
+        sk.run_study(STUDY | {"measures": {"grade": {}, "mine": lambda H: None}}, out)
+    assert sk.run_study(STUDY | {"measures": {"mine": lambda H: 1}}, out).mine.sum() == 4
+
+
+@pytest.mark.parametrize("room", [0, 1, 4, 9])
+def test_a_full_disk_damages_nothing(out, monkeypatch, computed, room):
+    first = sk.run_study(STUDY, out)
+    more, writes = STUDY | {"seeds": 4}, iter(range(100))
+
+    def filling(path, *args, **options):
+        file = open(path, *args, **options)  # noqa: PTH123, SIM115
+        if next(writes) >= room:
+            with file:
+                file.write(b"{")
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return file
+
+    with monkeypatch.context() as patch:
+        patch.setattr(pieces, "open", filling, raising=False)
+        with pytest.raises(OSError, match="No space left"):
+            sk.run_study(more, out)
+    kept = sk.load_study(out)
+    xr.testing.assert_equal(kept.sel(seed=[0, 1]), first)
+    computed.clear()
+    found = sk.run_study(more, out)
+    assert len(computed) == 8 - max(room - 1, 0)
+    xr.testing.assert_equal(found, sk.run_study(more))
+
+
+def test_loose_pieces_count_only_if_whole_and_of_these_settings(out, computed):
+    sk.run_study(STUDY, out, shard="0/2")
+    out.unlink()
+    files = sorted(pieces.folder_of(out).iterdir())
+    cut = next(path for path in files if pieces.read_piece(path).name == "grade")
+    cut.write_bytes(cut.read_bytes()[:-9])
+    computed.clear()
+    found = sk.run_study(STUDY | {"T": [6]}, out)
+    assert len(computed) == 7
+    xr.testing.assert_equal(found, sk.run_study(STUDY | {"T": [6]}))
+    assert len(list(pieces.folder_of(out).iterdir())) == 2
+
+
+def test_other_files_are_left_alone(out):
+    xr.Dataset({"mine": 1}).to_netcdf(out, engine="h5netcdf")
+    refused(STUDY, out, "not a stored study")
+    sk.run_study(STUDY).assign_attrs(format_version=2).to_netcdf(out, engine="h5netcdf")
+    refused(STUDY, out, "format version 2")
+    out.write_bytes(out.read_bytes()[:3000])
+    refused(STUDY, out, "damaged")
