@@ -26,11 +26,14 @@ Outcomes = Generator[tuple[Piece, bool], None, None]
 
 @dataclass
 class Pool:
-    """`workers` share this machine's memory; it is None for a cluster. `renew` mends a crash."""
+    """`workers` share this machine's memory; it is None for a cluster. `renew` mends a crash.
+
+    Each task limits itself to `threads`, unless its worker was started with that limit.
+    """
 
     executor: Any
     workers: int | None
-    threads: int
+    threads: int | None
     renew: Callable[[], Executor] | None = None
 
 
@@ -126,7 +129,7 @@ def _local_pool(workers: int, threads: int | None, stack: ExitStack) -> Pool:
         stack.callback(executor.shutdown, kill_workers=True)
         return executor
 
-    pool = Pool(start(), workers, threads, start)
+    pool = Pool(start(), workers, None, start)
     pool.executor.submit(int)  # they load their libraries while the study is planned
     return pool
 

@@ -13,6 +13,7 @@ from sparsekrylov.studies import planning, results, store, worker
 from sparsekrylov.studies.pieces import Piece
 from sparsekrylov.studies.planning import Plans
 from sparsekrylov.studies.study import Study, parse_study
+from sparsekrylov.studies.threads import limited
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -154,7 +155,7 @@ def _collect(
 
 
 def _in_turn(job: worker.Job, tasks: list[planning.Task]) -> "Outcomes":
-    with worker.limited(job.threads):
+    with limited(job.threads):
         for task in tasks:
             for group in task.groups:
                 yield from worker.run_group(job, group)

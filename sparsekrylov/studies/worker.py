@@ -3,10 +3,9 @@
 import pickle
 import sys
 import sysconfig
-import threading
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +17,7 @@ from sparsekrylov.studies import catalogue, pieces, sources
 from sparsekrylov.studies.fingerprint import Walk, is_installed
 from sparsekrylov.studies.pieces import Piece
 from sparsekrylov.studies.study import Study
+from sparsekrylov.studies.threads import limited
 
 
 class Parcel:
@@ -127,32 +127,3 @@ def _stored(out: Path, piece: Piece) -> bool:
     except OSError:  # the run itself tries again, and reports it
         return False
     return True
-
-
-_lock = threading.Lock()
-_restorers: list[Callable[[], None]] = []
-
-
-@contextmanager
-def limited(threads: int | None) -> Iterator[None]:
-    """BLAS has one limit for the whole process, so the last task to leave restores it."""
-    if threads is None:
-        yield
-        return
-    from threadpoolctl import threadpool_limits
-
-    from sparsekrylov.kernels import runtime
-
-    with _lock:
-        _restorers.append(
-            _restorers[0] if _restorers else threadpool_limits(threads).restore_original_limits
-        )
-    token = runtime.most_threads.set(threads)
-    try:
-        yield
-    finally:
-        runtime.most_threads.reset(token)
-        with _lock:
-            restore = _restorers.pop()
-            if not _restorers:
-                restore()
