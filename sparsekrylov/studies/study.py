@@ -60,7 +60,9 @@ def parse_study(source: Any) -> Study:
     for key in given:
         if key in of_models and key not in options:
             raise ValueError(f"{key} is a parameter of a model; give it under [parameters]")
-        values.known(key, [*_KEYS, *(x for x in options if x not in not_options)], "key")
+        values.known(
+            key, [*_KEYS, *values.GRIDS, *(x for x in options if x not in not_options)], "key"
+        )
     for key in ("qubits", "measures"):
         if key not in given:
             raise ValueError(f"a study needs {key}")
