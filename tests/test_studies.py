@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from scipy import sparse
+from scipy.linalg import expm
 from test_cli import run  # noqa: F401
 
 import sparsekrylov as sk
@@ -71,6 +72,30 @@ def test_every_measure_is_its_direct_call(tmp_path):
     close(at.spread_complexity, sk.spread_complexity(H, np.eye(8)[0b010], times))
     close(second.zeno_time, sk.zeno_time(H, O))
     close(at.heisenberg_time, sk.heisenberg_time(H))
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "covariance", "input_sites": [0, 1]}])
+def test_capacity_is_stored_for_each_clock_cycle(tmp_path, options):
+    study = SMALL | {"qubits": 3, "noise": [1e-3, 1e-2], "measures": {"ipc": options}}
+    sk.run_study(study, tmp_path / "ipc.nc")
+    finer = study | {"T": [5, 10, 20]}
+    assert list(sk.plan_study(finer, tmp_path / "ipc.nc").state) == ["done", "to do", "done"] * 2
+    found = sk.run_study(finer, tmp_path / "ipc.nc").sel(qubits=3, seed=1)
+    H = sk.ising(3, seed=1)
+    direct = sk.reservoir_ipc(H, "Z0", [5, 10, 20], [10, 30], [1e-3, 1e-2], seed=1, **options)
+    assert found.ipc.dims == ("T", "V", "noise")
+    close(found.ipc, direct)
+    close(found.ipc_error, direct.error)
+    if not options:
+        close(found.ipc_by_degree.sel(degree=2), direct.by_degree[2])
+
+
+def test_a_model_may_be_a_floquet_unitary():
+    def kicked(n):
+        return sk.Floquet(expm(-1j * sk.ising(n).toarray()))
+
+    found = sk.run_study({"model": kicked, "qubits": 3, "V": [2, 9], "measures": "observability"})
+    close(found.observability[0, 0], sk.observability(kicked(3), "Z0", V=[2, 9]))
 
 
 def test_measures_have_their_own_options_and_grids():
@@ -139,7 +164,7 @@ def test_matrix_files_are_found_beside_the_study(tmp_path):
 def test_measures_share_a_diagonalisation(monkeypatch):
     made, spectrum = [], system.Spectrum
     monkeypatch.setattr(system, "Spectrum", lambda *x: made.append(1) or spectrum(*x))
-    sk.run_study(SMALL | {"measures": ["grade", "observability", "lanczos"]})
+    sk.run_study(SMALL | {"measures": ["grade", "observability", "lanczos", "ipc"], "noise": 0.1})
     assert len(made) == 4
 
 

@@ -11,6 +11,7 @@ from sparsekrylov.krylov.lanczos import lanczos_coefficients
 from sparsekrylov.krylov.observability import observability
 from sparsekrylov.krylov.spaces import krylov_dimensions, krylov_grade
 from sparsekrylov.krylov.timescales import heisenberg_time, zeno_time
+from sparsekrylov.reservoir.ipc import reservoir_ipc
 from sparsekrylov.result import Complexity, Count, Lanczos, Observability, Result
 
 # An ending of the variable's name -> the axes and the values.
@@ -24,6 +25,7 @@ MEASURES: dict[str, Callable[..., Any]] = {
     "lanczos": lanczos_coefficients,
     "complexity": krylov_complexity,
     "spread_complexity": spread_complexity,
+    "ipc": reservoir_ipc,
     "zeno_time": zeno_time,
     "heisenberg_time": heisenberg_time,
 }

@@ -12,6 +12,8 @@ from sparsekrylov.studies import catalogue, sources, values
 from sparsekrylov.studies.fingerprint import changed, describe
 
 _ONE_OBSERVABLE = ("O", "observable")
+_STATES = ("state", "initial_state")  # which may be files
+_NEVER_SWEPT = (*_STATES, "input_sites", "max_delay")  # a list is one value of these
 _SLOW_ALONG = {"reservoir_ipc": "T"}  # each label on this grid is a piece of its own
 
 
@@ -121,17 +123,16 @@ def parse_measure(
         values.known(key, own + extra, f"option of {name}")
     given = {"observables": ["Z0"], **shared, **table}
     for key in own:
-        required = takes[key] is inspect.Parameter.empty or (built_in and key in values.GRIDS)
-        if required and key not in given:
+        if takes[key] is inspect.Parameter.empty and key not in given:
             raise ValueError(f"the measure {name} needs {key}")
     chosen = {key: takes[key] for key in own if built_in} | {k: given[k] for k in own if k in given}
-    on_grids = [key for key in own if key in values.GRIDS and key in chosen]
+    on_grids = [key for key in own if key in values.GRIDS and key in given]
     grids = {key: values.grid(chosen.pop(key), key) for key in on_grids}
-    lists = [key for key in chosen if key != "state" and values.is_axis(chosen[key])]
+    lists = [key for key in chosen if key not in _NEVER_SWEPT and values.is_axis(chosen[key])]
     swept = {key: values.axis(chosen.pop(key), key) for key in lists}
     if "method" in swept:
         raise ValueError(f"method must be one name; to compare methods, list {name} once for each")
-    if built_in and (slow := _SLOW_ALONG.get(function.__name__)):
+    if built_in and (slow := _SLOW_ALONG.get(function.__name__, "")) in grids:
         swept[slow] = grids.pop(slow)
     labels, observables = (
         sources.parse_observables(given["observables"], folder) if observed else ([], None)
@@ -140,7 +141,7 @@ def parse_measure(
         raise ValueError(f"{name} takes one observable at a time, so observables must be a list")
     if single and len(labels) > 1:
         swept = {"observable": labels, **swept}
-    options = {key: sources.loaded(x, folder) if key == "state" else x for key, x in chosen.items()}
+    options = {key: sources.loaded(x, folder) if key in _STATES else x for key, x in chosen.items()}
     version = table.get("version")
     return Measure(name, function, (*takes,), options, grids, swept, labels, observables, version)
 

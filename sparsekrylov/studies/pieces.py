@@ -6,7 +6,7 @@ import os
 import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,7 @@ class Piece:
     versions: str = ""
     failure: str = ""
 
-    @property
+    @cached_property
     def file_name(self) -> str:
         return f"{digest([self.name, self.key, canonical(self.at)])}.json"
 
@@ -70,7 +70,8 @@ def write_piece(out: Path, piece: Piece) -> None:
         ending: [axes, array.shape, array.dtype.str, base64.b64encode(array.tobytes()).decode()]
         for ending, (axes, array) in piece.parts.items()
     }
-    document = {"format_version": FORMAT_VERSION, **vars(piece), "parts": parts}
+    document = {key: getattr(piece, key) for key in ("name", "key", "at", "method", "sketch")}
+    document |= {"format_version": FORMAT_VERSION, "versions": piece.versions, "parts": parts}
     write_whole(out, folder_of(out) / piece.file_name, json.dumps(document).encode())
 
 

@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from sparsekrylov.engines.choice import plan
 from sparsekrylov.engines.system import System
 from sparsekrylov.studies import results, sources
@@ -159,10 +157,11 @@ def _split(
     tasks = [Task([[]], 0, 0)]
     for piece in group:
         measure, choice = study.measures[piece.name], plans[piece.name][ensemble(piece)]
-        seconds = np.fmax(choice.seconds, _PIECE_SECONDS if measure.built_in else _TASK_SECONDS)
+        # `max` passes over the NaN of a measure that has no estimate.
+        seconds = max(_PIECE_SECONDS if measure.built_in else _TASK_SECONDS, choice.seconds)
         if parallel and measure.slow_axis and tasks[-1].seconds > _APART_SECONDS:
             tasks.append(Task([[]], 0, 0))
         tasks[-1].groups[0].append(replace(piece, method=choice.method))
         tasks[-1].seconds += seconds
-        tasks[-1].bytes = np.fmax(tasks[-1].bytes, choice.bytes)
+        tasks[-1].bytes = max(tasks[-1].bytes, choice.bytes)
     return tasks

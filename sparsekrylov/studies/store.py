@@ -43,7 +43,9 @@ def current(out: Path, study: Study, loose: list[Piece] | None = None) -> "Datas
     loose = [piece for _, piece in pieces.read_pieces(out, {})] if loose is None else loose
     stored = _read(out)
     if stored is not None:
-        stored = results.fill(stored, results.fits(stored, loose))
+        placed = results.fits(stored, loose)
+        stored, held = results.fill(stored, placed), {id(piece) for piece in placed}
+        loose = [piece for piece in loose if id(piece) not in held]
     adopted = results.adopt(stored, study)
     return results.fill(adopted, results.fits(adopted, loose))
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from sparsekrylov.engines.choice import plan
 from sparsekrylov.engines.system import System
+from sparsekrylov.result import Result
 from sparsekrylov.studies import catalogue, pieces, sources
 from sparsekrylov.studies.fingerprint import Walk, is_installed
 from sparsekrylov.studies.pieces import Piece
@@ -115,9 +116,11 @@ def _compute(study: Study, H: Any, system: System, piece: Piece) -> Piece:
     if automatic and plan(measure.function, system, **arguments).method != piece.method:
         arguments["method"] = piece.method
     result = measure.function(system, **arguments)
+    if measure.built_in and not isinstance(result, Result):
+        result = Result(result, 0, piece.method)
     grids = {key: len(labels) for key, labels in measure.grids.items()}
     parts = catalogue.parts(result, piece.name, grids, measure.members)
-    method = getattr(result, "method", piece.method)
+    method = result.method if isinstance(result, Result) else piece.method
     return replace(piece, method=method, parts=parts, versions=pieces.versions())
 
 
