@@ -207,6 +207,25 @@ def test_failures_are_reported_and_retried(out, tmp_path, computed):
     assert (len(computed), found.missing, "fragile_failure" in found) == (2, 0, False)
 
 
+def test_results_that_do_not_fit_together_fail_alone(out):
+    def uneven(H, seed):
+        return np.ones((2,) * seed)
+
+    with pytest.warns(sk.StudyWarning, match=r"(?s)2 pieces failed.*shape \(2,\) does not fit"):
+        sk.run_study(STUDY | {"measures": [uneven, "grade"]}, out)
+    np.testing.assert_array_equal(sk.load_study(out).uneven, [[1, np.nan]] * 2)
+
+
+def test_axes_of_texts_and_flags_grow(out):
+    for overlap, periodic in ((["sine"], [True]), (["fidelity"], [False, True])):
+        changes = {"model": "xxz", "overlap": overlap, "parameters": {"periodic": periodic}}
+        sk.run_study(STUDY | changes, out)
+    found = sk.load_study(out).sel(qubits=4, seed=0, T=5, V=10, periodic=True)
+    for overlap in ("sine", "fidelity"):
+        direct = sk.observability(sk.xxz(4, periodic=True), "Z0", 5, 10, overlap)
+        assert found.observability.sel(overlap=overlap).item() == pytest.approx(direct.value)
+
+
 def test_a_measure_without_results_may_be_mended(out):
     with pytest.warns(sk.StudyWarning, match="must return a number"):
         sk.run_study(STUDY | {"measures": {"grade": {}, "mine": lambda H: None}}, out)
@@ -258,3 +277,36 @@ def test_other_files_are_left_alone(out):
     refused(STUDY, out, "format version 2")
     out.write_bytes(out.read_bytes()[:3000])
     refused(STUDY, out, "damaged")
+
+
+def test_format_1_opens_whole_and_resumes(tmp_path, computed):
+    """Release 0.1 wrote the files in data/format-1. They must never be written again."""
+    out = shutil.copytree(DATA / "format-1", tmp_path / "copy") / "study.nc"
+    old = sk.load_study(out)
+    assert (old.format_version, len(old.data_vars), old.missing) == (1, 19, 20)
+    assert xr.load_dataset(out).missing == 24
+    at = old.sel(qubits=4, seed=0, observable="Z0", V=10, noise=1e-3)
+    assert (at.grade_lower.sel(h=1), at.grade_upper.sel(h=1)) == (100, 113)
+    assert at.observability_method.sel(h=1) == "stochastic"
+    for stored, expected in [
+        (at.observability.sel(h=1, T=5), 7.62335597),
+        (at.observability_error.sel(h=1, T=5), 1.64173749),
+        (at.lanczos.sel(h=1), [1.47577296, 3.22803018, 3.40917128]),
+        (at.ipc.sel(h=0.5, T=10), 9.9907799),
+        (at.ipc_by_degree.sel(h=0.5, T=10, degree=1).round(4), 4.0068),
+    ]:
+        np.testing.assert_allclose(stored, expected, rtol=1e-8)
+    whole = sk.run_study(out.with_suffix(".toml"), out)
+    assert (len(computed), whole.missing) == (20, 0)
+    xr.testing.assert_equal(whole.lanczos.where(old.lanczos.notnull()), old.lanczos)
+
+
+def test_format_1_keeps_complex_values_failures_and_sketches(tmp_path):
+    out = shutil.copytree(DATA / "format-1", tmp_path / "copy") / "own.nc"
+    old = sk.load_study(out).sel(qubits=2)
+    np.testing.assert_allclose(old.phase.sel(seed=0), np.exp(1j * np.arange(4)))
+    assert old.phase_failure.sel(seed=1).item().startswith("RuntimeError: no luck")
+    study = {"qubits": 2, "seeds": 2, "measures": ["heisenberg_time"]}
+    refused(study | {"model": partial(sk.ising, h=0.6)}, out, "model")
+    same = sk.run_study(study | {"model": lambda n, seed: sk.ising(n, seed=seed)}, out)
+    np.testing.assert_array_equal(same.heisenberg_time[0], old.heisenberg_time)

@@ -11,7 +11,7 @@ from typing import Any
 import numba
 
 _WORTH_A_THREAD = 1_000_000  # arithmetic operations
-most_threads = ContextVar("most_threads", default=2**30)  # lowered where tasks share the cores
+task_threads = ContextVar("task_threads", default=0)  # a study's share of the cores, if not 0
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -28,11 +28,13 @@ def split(function: Callable[..., Any], count: int, work: float, *arguments: Any
 
     numba's own `parallel=True` is avoided because a child forked after it ran hangs.
     """
-    shares = min(count, _threads(), most_threads.get(), int(work // _WORTH_A_THREAD))
+    threads = task_threads.get() or _threads()
+    shares = min(count, threads, int(work // _WORTH_A_THREAD))
     if shares <= 1:
         return [function(0, count, *arguments)]
     first, *others = pairwise(count * share // shares for share in range(shares + 1))
-    futures = [_pool(os.getpid()).submit(function, *ends, *arguments) for ends in others]
+    pool = _pool(os.getpid(), threads)
+    futures = [pool.submit(function, *ends, *arguments) for ends in others]
     return [function(*first, *arguments), *(future.result() for future in futures)]
 
 
@@ -45,6 +47,6 @@ def _threads() -> int:
 
 
 @cache
-def _pool(process: int) -> ThreadPoolExecutor:
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
     """One pool per process, since threads do not follow a fork."""
-    return ThreadPoolExecutor(_threads() - 1, thread_name_prefix="sparsekrylov")
+    return ThreadPoolExecutor(threads - 1, thread_name_prefix="sparsekrylov")

@@ -7,10 +7,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import Any
+
+import psutil
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.operators.convert import is_instance
@@ -51,7 +53,7 @@ def open_pool(executor: Any, workers: int | None, threads: int | None) -> Iterat
         elif isinstance(executor, Executor):
             local = type(executor).__module__.startswith(("concurrent.", "loky.", "joblib."))
             count = getattr(executor, "_max_workers", None) if local else None
-            yield Pool(executor, count, threads or max(_cores() // (count or _cores()), 1))
+            yield Pool(executor, count, threads or (_share(count) if count else 1))
         else:
             yield Pool(_dask_client(executor, stack).get_executor(pure=False), None, threads or 1)
 
@@ -114,12 +116,18 @@ def _cores() -> int:
     return cpu_count()
 
 
+def _share(workers: int) -> int:
+    """Threads for each worker, within OMP_NUM_THREADS."""
+    asked, share = os.environ.get("OMP_NUM_THREADS", ""), max(_cores() // workers, 1)
+    return min(int(asked) or share, share) if asked.isdigit() else share
+
+
 def _local_pool(workers: int, threads: int | None, stack: ExitStack) -> Pool:
     """New processes rather than forks, which hang once OpenMP has run."""
     from loky import ProcessPoolExecutor
 
     workers = max(min(workers, _cores() // (threads or 1)), 1)
-    threads = threads or _cores() // workers
+    threads = threads or _share(workers)
     limits = {f"{library}_NUM_THREADS": str(threads) for library in _THREAD_VARIABLES}
 
     def start() -> Executor:
@@ -138,8 +146,10 @@ def _prepare(parent: int) -> None:
     """A worker ends with its run, even one that is killed."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.1)
+        with suppress(psutil.NoSuchProcess):
+            run = psutil.Process(parent)
+            while run.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

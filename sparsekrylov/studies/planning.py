@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import traceback
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -63,11 +64,9 @@ def all_pieces(study: Study, stored: "Dataset", shard: Any) -> Iterator[tuple[Pi
     Shards take the Hamiltonians in turn, and each one's slow pieces in turn from there.
     """
     mine, shards = (0, 1) if shard is None else parse_shard(shard)
-    asked = results.requested(stored, study)
     for name, measure in study.measures.items():
         axes, key = study.piece_axes(name), results.notes(stored, name)["settings_key"]
-        spots = {x: asked.indexes[x].get_indexer(labels) for x, labels in axes.items()}
-        done = results.finished(asked, name).isel(spots).transpose(*axes).values.ravel().tolist()
+        done = results.done(stored, name).ravel().tolist()
         each = math.prod(map(len, measure.swept.values()))
         for k, labels in enumerate(product(*axes.values())):
             point, label = divmod(k, each)
@@ -112,7 +111,8 @@ def make_plans(
                     choice = Choice(found.require(), float(cost.seconds), float(cost.bytes))
                 own[ensemble(piece)] = choice
             except Exception as error:
-                failures.append((piece, error.with_traceback(None)))
+                traceback.clear_frames(error.__traceback__)  # they hold H
+                failures.append((piece, error))
     return plans, failures
 
 

@@ -1,7 +1,7 @@
 """A study's Dataset: its layout, the settings that it remembers, and how pieces fill it.
 
 The variable NAME_method has one entry for each piece, which is empty until that is finished. Its
-attributes hold the measure's settings and planned methods.
+attributes hold the measure's settings, its planned methods, and the labels that were asked for.
 """
 
 import json
@@ -42,6 +42,13 @@ def finished(results: "Dataset", name: str) -> Any:
     return results[f"{name}_method"] != ""
 
 
+def done(results: "Dataset", name: str) -> np.ndarray:
+    """Whether each piece is finished that the measure's last run asked for, in that run's order."""
+    asked, positions = json.loads(notes(results, name)["asked"]), _positions(results)
+    spots = {axis: [positions[axis][x] for x in labels] for axis, labels in asked.items()}
+    return finished(results, name).isel(spots).transpose(*asked).values
+
+
 def variables(results: "Dataset", name: str) -> list[str]:
     endings = ["", *catalogue.ENDINGS.split()]
     return [name + ending for ending in endings if name + ending in results.data_vars]
@@ -72,6 +79,7 @@ def adopt(results: "Dataset | None", study: Study) -> "Dataset":
                 grids=json.dumps(measure.axes),
                 plan="{}",
             )
+        notes(results, name)["asked"] = json.dumps(study.piece_axes(name))
     return results.assign_attrs(settings=json.dumps(study.as_given))
 
 
@@ -151,6 +159,12 @@ def _enter(results: "Dataset", piece: Piece, index: dict[str, int], spots: dict[
         return
     if piece.sketch and not _enter_sketch(results, piece.sketch, index):
         piece = replace(piece, parts={}, failure=CHANGED_MODEL)
+    for ending, (own, array) in piece.parts.items():
+        known = results.variables.get(piece.name + ending)
+        sizes = [len(spots.get(x, range(n))) for x, n in zip(own, array.shape, strict=True)]
+        if (known is not None and known.dims != axes + own) or sizes != [*array.shape]:
+            failure = f"its shape {array.shape} does not fit the axes of the other results"
+            piece = replace(piece, parts={}, failure=failure)
     if piece.failure or f"{piece.name}_failure" in results.variables:
         _add(results, f"{piece.name}_failure", axes, object)[where] = piece.failure
     for ending, (own, array) in piece.parts.items():
@@ -190,7 +204,7 @@ def _counted(results: "Dataset") -> "Dataset":
     """With the number of unfinished pieces, and without lists of failures that are empty."""
     lists = (f"{name}_failure" for name in names(results))
     results = results.drop_vars([x for x in lists if x in results and (results[x] == "").all()])
-    missing = sum(int((~finished(results, name)).sum()) for name in names(results))
+    missing = sum(int((~done(results, name)).sum()) for name in names(results))
     return results.assign_attrs(missing=missing)
 
 
@@ -224,8 +238,6 @@ def _add(results: "Dataset", name: str, axes: tuple[str, ...], dtype: Any) -> np
         shape = [results.sizes[axis] for axis in axes]
         results[name] = axes, np.full(shape, "" if dtype is object else np.nan, dtype)
     variable = results.variables[name]
-    if variable.dims != axes:
-        raise ValueError(f"{name} must always have the axes {variable.dims}, but got {axes}")
     if dtype == np.dtype(complex) != variable.dtype:
         variable.data = variable.data.astype(complex)
     return variable.data

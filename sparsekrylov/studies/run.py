@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from sparsekrylov import progress
 from sparsekrylov.studies import planning, results, store, worker
-from sparsekrylov.studies.pieces import Piece
+from sparsekrylov.studies.pieces import Piece, folder_of
 from sparsekrylov.studies.planning import Plans
 from sparsekrylov.studies.study import Study, parse_study
 from sparsekrylov.studies.threads import limited
@@ -71,11 +71,11 @@ def run_study(
                 with suppress(OSError, ValueError):  # the pieces are on disk in any case
                     _merge(parsed, path, new, shard)
             raise
-    if path:
-        stored = _merge(parsed, path, new, shard)
-    else:
+    if path is None:
         planning.store_plans(plans, stored)
         stored = results.fill(stored, list(new.values()))
+    elif new or folder_of(path).exists():
+        stored = _merge(parsed, path, new, shard)
     _report([piece for piece in results.failures(stored) if piece.file_name in new])
     return results.requested(stored, parsed)
 

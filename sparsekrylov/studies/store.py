@@ -59,15 +59,13 @@ def update(
     node to node.
     """
     with _writing(out):
-        files = dict(pieces.read_pieces(out, new))
-        loose = [piece for path, piece in files.items() if path.name not in new]
+        files = dict(pieces.read_pieces(out, {name: x for name, x in new.items() if x.parts}))
+        loose = [piece for path, piece in files.items() if piece is not new.get(path.name)]
         merged = current(out, study, [*loose, *new.values()])
         change(merged)
         stored = _read(out)
         if stored is None or not stored.identical(merged):
-            buffer = io.BytesIO()  # HDF5 does not recover from a full disk, so it never meets one
-            merged.to_netcdf(buffer, engine="h5netcdf")
-            pieces.write_whole(out, out, buffer.getvalue(), durable=True)
+            pieces.write_whole(out, out, _netcdf(merged), durable=True)
         if not shared or not merged.attrs["missing"]:
             held = {id(piece) for piece in results.fits(merged, files.values())}
             spent = [path for path, piece in files.items() if id(piece) in held]
@@ -95,6 +93,19 @@ def _writing(out: Path) -> Iterator[None]:
     except OSError as error:
         reason = f"cannot write {out}: {error.strerror or error}. What was stored is intact"
         raise OSError(error.errno, reason) from None
+
+
+def _netcdf(stored: "Dataset") -> bytes:
+    """Made in memory, since HDF5 does not recover from a full disk.
+
+    `to_netcdf` would ask the default Dask client's scheduler for a lock, and fail with it.
+    """
+    from xarray.backends import H5NetCDFStore
+
+    buffer = io.BytesIO()
+    with H5NetCDFStore.open(buffer, mode="w", lock=False) as file:
+        stored.dump_to_store(file)
+    return buffer.getvalue()
 
 
 def _read(out: Path) -> "Dataset | None":

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sparsekrylov import arguments, memory
 from sparsekrylov.studies import catalogue, measure, sources, values
 from sparsekrylov.studies.fingerprint import describe
@@ -44,6 +46,8 @@ class Study:
 def joined(old: list[Any], new: list[Any]) -> list[Any]:
     """All labels: in the order of either list that has them all, or else rising."""
     both = dict.fromkeys([*new, *old])
+    if len({isinstance(label, str) for label in both}) > 1:
+        raise ValueError(f"an axis cannot mix texts and numbers, got {old[0]!r} and {new[0]!r}")
     for labels in (new, old):
         if len(labels) == len(both):
             return labels
@@ -65,7 +69,7 @@ def parse_study(source: Any) -> Study:
         )
     for key in ("qubits", "measures"):
         if key not in given:
-            raise ValueError(f"a study needs {key}")
+            raise ValueError(f"a study needs {key}, which in a file must stand above every [table]")
     axes = {"qubits": values.whole_axis(given["qubits"], "qubits"), "seed": _seeds(given)}
     parameters = given.get("parameters", {})
     model = sources.parse_model(given.get("model", "ising"), axes, parameters, folder)
@@ -135,6 +139,8 @@ def _summary(value: Any) -> Any:
     """The settings as a reader would want them: functions by name, and files without folders."""
     if isinstance(value, Mapping):
         return {str(key): _summary(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range) or getattr(value, "ndim", None) == 1:
+    if isinstance(value, list | tuple | range):
         return [_summary(item) for item in value]
+    if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "biufU":
+        return value.tolist()
     return value.name if isinstance(value, Path) else getattr(value, "__name__", describe(value))

@@ -30,12 +30,12 @@ def limited(threads: int | None) -> Iterator[None]:
             keeper.submit(lambda: held.enter_context(threadpool_limits(threads))).result()
             _process_wide.callback(lambda: keeper.submit(held.close).result())
         _tasks.append(threads)
-    token = runtime.most_threads.set(threads)
+    token = runtime.task_threads.set(threads)
     try:
         with threadpool_limits(threads):
             yield
     finally:
-        runtime.most_threads.reset(token)
+        runtime.task_threads.reset(token)
         with _lock:
             _tasks.pop()
             if not _tasks:
