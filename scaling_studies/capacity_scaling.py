@@ -74,12 +74,16 @@ def draw(tables: dict, point: pd.DataFrame, family: pd.DataFrame):
                 axes.errorbar(table.index, table[name], table[f"{name}_error"], **style)
     size.errorbar(point.qubits, point.ipc, point.ipc_error, fmt="kD-", capsize=3, label="IPC")
     last = family[family.qubits == family.qubits.max()]
-    for (decay, own), colour, marker in zip(last.groupby("decay"), PALETTE[2:], "vD<P*", strict=False):
+    for (decay, own), colour, marker in zip(
+        last.groupby("decay"), PALETTE[2:], "vD<P*", strict=False
+    ):
         name = "free chain" if decay == DECAYS[-1] else f"decay {decay:g}"
         scatter.errorbar(own.sine, own.ipc, own.ipc_error, fmt=marker, color=colour, label=name)
     grid.set(title="Over the ($T$, $V$) grid", ylabel="correlation with the IPC")
     size.set(title="At $T$ = 20, $V$ = 30", ylabel="IPC or its predictor")
-    across.set(title="Across Hamiltonians, at $T$ = 20, $V$ = 30", ylabel="correlation with the IPC")
+    across.set(
+        title="Across Hamiltonians, at $T$ = 20, $V$ = 30", ylabel="correlation with the IPC"
+    )
     scatter.set(title=f"Those Hamiltonians at {last.qubits.max()} qubits", ylabel="IPC")
     scatter.set_xlabel("observability, sine")
     scatter.legend()

@@ -1,4 +1,4 @@
-"""Figs. 1 to 3 of the observability paper: ten 4-qubit Ising reservoirs, against their exact IPC."""
+"""Figs. 1 to 3 of the observability paper: ten 4-qubit Ising reservoirs and their exact IPC."""
 
 import argparse
 from pathlib import Path
@@ -82,7 +82,9 @@ def main() -> None:
     for sites in SITES:
         study = STUDY | (QUICK if options.quick else FULL)
         study["observables"] = [f"Z{i}" for i in range(sites)]
-        runs[sites] = sk.run_study(study, f"{stem}_{sites}.nc", workers=None if options.quick else 2)
+        runs[sites] = sk.run_study(
+            study, f"{stem}_{sites}.nc", workers=None if options.quick else 2
+        )
         runs[sites] = runs[sites].sel(qubits=4)
     table = pd.concat(correlations(results, sites) for sites, results in runs.items())
     table = table.set_index("sites", append=True).swaplevel()

@@ -50,7 +50,12 @@ KINDS = ["complex, no symmetry", "many blocks, non-local O", "degenerate, dense 
 # Each feature maps (n, H, O) to its arguments, and has our function, the plain one and a tolerance.
 FEATURES = {
     "`evolve`, one time": (lambda n, H, O: (H, O, 0.7), sk.evolve, plain.evolve, 1e-8),
-    "`evolve`, 101 times": (lambda n, H, O: n < 12 and (H, O, TIMES), sk.evolve, plain.evolve, 1e-8),
+    "`evolve`, 101 times": (
+        lambda n, H, O: n < 12 and (H, O, TIMES),
+        sk.evolve,
+        plain.evolve,
+        1e-8,
+    ),
     "`autocorrelation`, one time": (
         lambda n, H, O: (H, O, 0.7),
         *(sk.autocorrelation, plain.autocorrelation, 1e-8),
@@ -59,7 +64,12 @@ FEATURES = {
         lambda n, H, O: (H, O, MANY[:: 1 if n < 12 else 10]),
         *(sk.autocorrelation, plain.autocorrelation, 1e-8),
     ),
-    "`krylov_grade`": (lambda n, H, O: (H, O), lambda *x: sk.krylov_grade(*x).lower, plain.grade, 0.5),
+    "`krylov_grade`": (
+        lambda n, H, O: (H, O),
+        lambda *x: sk.krylov_grade(*x).lower,
+        plain.grade,
+        0.5,
+    ),
     "`krylov_basis`, 3 operators": (
         lambda n, H, O: (H, O, 3),
         *(lambda H, O, count: sk.krylov_basis(H, O, max_dimension=count), plain.basis, 1e-8),

@@ -10,6 +10,7 @@ from sparsekrylov.engines.measure import Measure
 from sparsekrylov.engines.modular import Modular
 from sparsekrylov.engines.system import RESOLUTION, System
 from sparsekrylov.operators.operator import Operator
+from sparsekrylov.operators.storage import dense
 
 
 def coefficients(
@@ -49,7 +50,7 @@ def coefficients(
 def _raw_measure(system: System, O: Operator, tiles: dict[Pair, np.ndarray]) -> Measure:
     """Every element that the blocks allow, at its own frequency and never quite 0."""
     blocks, energies = system.blocks, system.spectrum.energies
-    reach, floor = blocks.reach(O.matrix).toarray(), (O.rounding / O.dimension) ** 2
+    reach, floor = dense(blocks.reach(O.array)), (O.rounding / O.dimension) ** 2
     nodes, weights, still = [], [], 0.0
     for (a, b), tile in tiles.items():
         rows, columns = blocks.tiles[a], blocks.tiles[b]

@@ -15,6 +15,7 @@ class _Bounded(Protocol):
 
 
 Engine = TypeVar("Engine", bound=_Bounded)
+_QUICK = 2e-3  # seconds, under which a table's first method runs before the others are priced
 _dry_run = ContextVar("dry_run", default=False)
 
 
@@ -30,6 +31,10 @@ class Cost:
     fallback: bool = False
     advice: str = ""
     unasked: bool = True
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return self.fallback, max(self.seconds, _QUICK)
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(
@@ -90,8 +95,11 @@ def choose(
     def fits(size: float) -> bool:
         return memory.fits(size, system.memory_limit)
 
-    if method != "auto" and not _dry_run.get() and fits(priced(engines[method]).bytes):
-        return method, engines[method]
+    if not _dry_run.get():
+        name = next(iter(table)) if method == "auto" else method
+        own = priced(engines[name])
+        if fits(own.bytes) and (name == method or (own.unasked and own.rank == (False, _QUICK))):
+            return name, engines[name]
     decision = _decide({name: priced(engine) for name, engine in engines.items()}, method, system)
     if _dry_run.get():
         raise _Planned(decision)
@@ -101,7 +109,7 @@ def choose(
 
 def _decide(costs: Mapping[str, Cost], method: str, system: Any) -> Plan:
     offered = [name for name in costs if costs[name].unasked or name == method]
-    ranked = sorted(offered, key=lambda name: (costs[name].fallback, costs[name].seconds))
+    ranked = sorted(offered, key=lambda name: costs[name].rank)
     fitting = [name for name in ranked if memory.fits(costs[name].bytes, system.memory_limit)]
     for name in fitting:
         if method in ("auto", name):

@@ -37,7 +37,7 @@ class Counter(ABC):
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        return self.system.blocks.pairs([O.matrix for O in self.observables])
+        return self.system.blocks.pairs([O.array for O in self.observables])
 
     @cached_property
     def entries(self) -> int:
@@ -48,7 +48,7 @@ class Counter(ABC):
     @cached_property
     def allowed(self) -> int:
         """The most that the joint Krylov dimension can be."""
-        return self.system.blocks.dimension_bound([O.matrix for O in self.observables])
+        return self.system.blocks.dimension_bound([O.array for O in self.observables])
 
     @abstractmethod
     def dimensions(self, caps: np.ndarray) -> Bracket:

@@ -104,8 +104,9 @@ class Liouvillian:
     def restore(self, x: np.ndarray, out: np.ndarray) -> None:
         """Write the operator x into the zero matrix `out`."""
         parts = self.parts(np.ascontiguousarray(x))
-        tiles = {(a, b): unpack(parts[a, b], parts[b, a])[None] for a, b in parts if a <= b}
-        self.system.blocks.join(tiles, out[None])
+        for a, b in (pair for pair in parts if pair[0] <= pair[1]):
+            tile = parts[a, a] if a == b else unpack(parts[a, b], parts[b, a])
+            self.system.blocks.place((a, b), tile[None], out[None])
 
 
 def one_norm_bound(system: System) -> float:

@@ -60,7 +60,7 @@ class Frequencies:
     @cached_property
     def dimension_bound(self) -> int:
         """`dimension`, plus whatever could hide under the noise or the resolution."""
-        system, matrices = self._system, [O.matrix for O in self._observables]
+        system, matrices = self._system, [O.array for O in self._observables]
         allowed = system.blocks.dimension_bound(matrices)
         if allowed <= self.dimension or noise.has_small_parameter(system):
             return max(allowed, self.dimension)
@@ -90,7 +90,7 @@ class Frequencies:
         values *= np.where(m == n, 1, np.sqrt(0.5))
         dense = np.zeros((len(coordinates), blocks.dimension, blocks.dimension), complex)
         dense[:, m, n], dense[:, n, m] = values, values.conj()
-        pairs = blocks.pairs([O.matrix for O in self._observables])
+        pairs = blocks.pairs([O.array for O in self._observables])
         return {(a, b): dense[:, blocks.tiles[a], blocks.tiles[b]] for a, b in pairs}
 
     @cached_property

@@ -8,6 +8,7 @@ from sparsekrylov import kernels
 from sparsekrylov.engines.gram_schmidt import stands_clear
 from sparsekrylov.engines.system import System
 from sparsekrylov.operators.operator import frobenius
+from sparsekrylov.operators.storage import coordinates
 
 SIGNIFICANCE = 30  # an amplitude is real beyond this many times its estimated noise
 MEAN_STEP = 30  # between snapshots, in units of one over the bandwidth
@@ -75,10 +76,8 @@ def has_small_parameter(system: System, faintest: float = 1e-10) -> bool:
         )
         least = 1
     else:
-        stored = system.centred.tocoo()
-        diagonal, others = (
-            stored.data[x] for x in (stored.row == stored.col, stored.row != stored.col)
-        )
+        rows, columns, values = coordinates(system.centred_array)
+        diagonal, others = values[rows == columns], values[rows != columns]
         least = size // 2
     sizes = np.sort(np.abs(np.append(diagonal, others)))
     sizes = sizes[sizes > system.resolution()]

@@ -1,12 +1,12 @@
 """The spectral engine: in the eigenbasis, O_mn(t) = exp(i (E_m - E_n) t) O_mn."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from sparsekrylov import kernels, memory, progress
-from sparsekrylov.engines import bohr_measure, noise, splitting
+from sparsekrylov.engines import bohr_measure, noise, panels, splitting
 from sparsekrylov.engines.blocks import Pair
 from sparsekrylov.engines.chain import Coefficients
 from sparsekrylov.engines.choice import Cost
@@ -29,7 +29,7 @@ def diagonalisation_cost(system: System, working: float) -> Cost:
     widths, itemsize = np.array(system.blocks.widths, float), system.generator.dtype.itemsize
     slowness = 30 if system.periodic else (itemsize / 8) ** 2
     seconds = 8e-11 * slowness * (system.blocks.sizes.astype(float) ** 3).sum()
-    lapack = 4 * itemsize * widths.max() ** 2 + 40.0 * system.generator.matrix.nnz
+    lapack = 4 * itemsize * widths.max() ** 2 + 40.0 * system.generator.stored
     return Cost(seconds, itemsize * (widths**2).sum() + max(working, lapack))
 
 
@@ -39,7 +39,7 @@ class Spectral(Evolver):
         """The normalised observables in the eigenbasis."""
         spectrum = self.system.spectrum
         observables = progress.track(self.observables, "changing basis")
-        return [spectrum.into_eigenbasis(O.matrix / O.norm) for O in observables]
+        return [spectrum.into_eigenbasis(O.array / O.norm) for O in observables]
 
     @cached_property
     def frequencies(self) -> Frequencies:
@@ -67,6 +67,11 @@ class Spectral(Evolver):
             yield stack
 
     def autocorrelation(self, k: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return panels.evaluate(partial(self._correlation, k), times, self.width), np.zeros(
+            len(times)
+        )
+
+    def _correlation(self, k: int, times: np.ndarray) -> np.ndarray:
         energies, spans = self.system.spectrum.energies, self.system.blocks.tiles
         longest = times.max(initial=0) or 1 / (self.width or 1)
         bins = int(self.width * longest) + 2
@@ -77,7 +82,7 @@ class Spectral(Evolver):
                 kernels.bin_moments(tile, scaled[spans[a]], scaled[spans[b]], a == b, bins)
                 for (a, b), tile in self.tiles[k].items()
             )
-            return kernels.sum_harmonics(moments, times / longest), np.zeros(len(times))
+            return kernels.sum_harmonics(moments, times / longest)
         total, step = np.zeros(len(times)), max(256, _BATCH // len(energies))
         for (a, b), tile in self.tiles[k].items():
             weights = np.abs(tile) ** 2 * (1 if a == b else 2)
@@ -87,7 +92,7 @@ class Spectral(Evolver):
                 right = left if a == b else np.exp(1j * np.outer(energies[spans[b]], t)).view(float)
                 parts = np.einsum("mt,mt->t", left, weights @ right)
                 total[start : start + step] += parts[::2] + parts[1::2]
-        return total, np.zeros(len(times))
+        return total
 
     def dimensions(self, caps: np.ndarray) -> Bracket:
         sample = self._sample(caps)
@@ -134,7 +139,7 @@ class Spectral(Evolver):
 
     def autocorrelation_cost(self, count: int, longest: float) -> Cost:
         bins = self.system.width_bound * longest + 2
-        direct, binned = self._autocorrelation_seconds(count, bins)
+        direct, binned = self._autocorrelation_seconds(panels.needed(count, bins), bins)
         size = 500.0 * bins if binned < direct else 64.0 * min(count, 256) * self.system.dimension
         return self._preparation + Cost(min(direct, binned) * len(self.observables), size)
 
@@ -215,7 +220,9 @@ class Spectral(Evolver):
         widths, count = self.system.blocks.widths, len(self.observables)
         held = count * sum(widths[a] * widths[b] for a, b in self.pairs)
         working = self._itemsize * (held + 2.0 * self._largest)
-        working += 48.0 * max(O.matrix.nnz for O in self.observables)
+        working += max(
+            min(48.0 * O.stored, 3.0 * O.dtype.itemsize * O.dimension**2) for O in self.observables
+        )
         return diagonalisation_cost(self.system, working) + Cost(
             count * self._transform_seconds / 2, 0
         )

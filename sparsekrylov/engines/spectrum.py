@@ -7,7 +7,9 @@ import numpy as np
 from scipy import linalg, sparse
 
 from sparsekrylov import progress
+from sparsekrylov.engines import symmetry
 from sparsekrylov.engines.blocks import Blocks, Pair
+from sparsekrylov.operators.storage import Matrix, dense
 
 DENSE = 0.05  # the filling above which BLAS beats a sparse product
 
@@ -15,22 +17,26 @@ DENSE = 0.05  # the filling above which BLAS beats a sparse product
 class Spectrum:
     """`energies` in the order of `blocks`, and one matrix of eigenvectors for each tile."""
 
-    def __init__(self, H: sparse.csr_array, blocks: Blocks, unitary: bool) -> None:
+    def __init__(self, H: Matrix, blocks: Blocks, unitary: bool) -> None:
         self.blocks = blocks
         self.energies = np.zeros(blocks.dimension)
         self.vectors = []
-        parts = blocks.cut(H)
+        parts, solve = blocks.cut(H), _schur if unitary else np.linalg.eigh
+        worth_a_look = sparse.issparse(H) and blocks.sizes[0] >= symmetry.WORTH_A_LOOK
+        symmetries = symmetry.involutions(H) if worth_a_look else []
         for a in progress.track(range(len(blocks.tiles)), "diagonalising"):
-            span, shape = blocks.tiles[a], (blocks.widths[a],) * 2
-            tile = parts[a, a].toarray() if (a, a) in parts else np.zeros(shape, H.dtype)
+            span, width = blocks.tiles[a], blocks.widths[a]
+            tile = parts[a, a] if (a, a) in parts else np.zeros((width, width), H.dtype)
             sizes = blocks.sizes[blocks.labels[span]]
-            self.energies[span], vectors = _diagonalise(
-                tile, sizes, _schur if unitary else np.linalg.eigh
-            )
+            if symmetries and sizes[0] == width >= symmetry.WORTH_A_LOOK:
+                sectors = list(symmetry.sectors(blocks.order[span], symmetries))
+                self.energies[span], vectors = _by_sectors(tile, sectors, solve)
+            else:
+                self.energies[span], vectors = _diagonalise(dense(tile), sizes, solve)
             self.vectors.append(vectors)
-        self.width = float(np.ptp(self.energies))
+        self.width = float(self.energies.max() - self.energies.min())
 
-    def into_eigenbasis(self, O: sparse.csr_array) -> dict[Pair, np.ndarray]:
+    def into_eigenbasis(self, O: Matrix) -> dict[Pair, np.ndarray]:
         """The tiles of V† O V."""
         return {
             (a, b): _transform(self.vectors[a], tile, self.vectors[b])
@@ -39,7 +45,8 @@ class Spectrum:
 
     def out_of_eigenbasis(self, tiles: dict[Pair, np.ndarray], out: np.ndarray) -> None:
         """Write V X V† into the zeros `out`, for a stack of Hermitian X given by its tiles."""
-        self.blocks.join({pair: self._restore(pair, X) for pair, X in tiles.items()}, out)
+        for pair, X in tiles.items():
+            self.blocks.place(pair, self._restore(pair, X), out)
 
     def _restore(self, pair: Pair, X: np.ndarray) -> np.ndarray:
         left, right = self.vectors[pair[0]], self.vectors[pair[1]]
@@ -47,8 +54,7 @@ class Spectrum:
             return left @ X @ right.conj().T
         if pair[0] != pair[1]:
             return left @ X.real.copy() @ right.T + 1j * (left @ X.imag.copy() @ right.T)
-        packed = left @ (X.real + X.imag) @ right.T
-        return unpack(packed, packed)
+        return left @ (X.real + X.imag) @ right.T
 
 
 def unpack(packed: np.ndarray, mirror: np.ndarray) -> np.ndarray:
@@ -69,11 +75,26 @@ def _diagonalise(
     if sizes[0] == len(tile):
         return solve(tile)
     energies, vectors = np.empty(len(tile)), np.zeros_like(tile)
-    for size in np.unique(sizes):
+    for size in set(sizes.tolist()):
         states = np.flatnonzero(sizes == size).reshape(-1, size)
         index = states[:, :, None], states[:, None, :]
         energies[states], vectors[index] = solve(tile[index])
     return energies, vectors
+
+
+def _by_sectors(
+    block: sparse.csr_array, sectors: list[sparse.csr_array], solve: Callable[..., Any]
+) -> tuple[np.ndarray, np.ndarray]:
+    if len(sectors) == 1:
+        return solve(block.toarray())
+    parts = [solve((P.T @ block @ P).toarray()) for P in sectors]
+    energies = np.concatenate([part[0] for part in parts])
+    order, vectors = np.argsort(energies), np.empty(block.shape, block.dtype)
+    for start in range(0, len(vectors), 256):
+        rows = slice(start, start + 256)
+        joined = np.hstack([P[rows] @ part[1] for P, part in zip(sectors, parts, strict=True)])
+        joined.take(order, axis=1, out=vectors[rows], mode="clip")
+    return energies[order], vectors
 
 
 def _schur(U: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,7 +106,9 @@ def _schur(U: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return -np.angle(triangle.diagonal()), np.ascontiguousarray(vectors)
 
 
-def _transform(left: np.ndarray, O: sparse.csr_array, right: np.ndarray) -> np.ndarray:
+def _transform(left: np.ndarray, O: Matrix, right: np.ndarray) -> np.ndarray:
+    if not sparse.issparse(O):
+        return product(left.conj().T, product(O, right))
     diagonal = O.diagonal().real
     if left is right and np.count_nonzero(diagonal) == O.nnz:
         # O - min(O) = W†W on fewer rows: a quarter of the arithmetic for a Pauli Z.
@@ -97,7 +120,7 @@ def _transform(left: np.ndarray, O: sparse.csr_array, right: np.ndarray) -> np.n
         out.flat[:: len(out) + 1] += lowest
         return out
     if O.nnz > DENSE * O.shape[0] * O.shape[1]:
-        return product(left.conj().T, O.toarray() @ right)
+        return _transform(left, O.toarray(), right)
     rows = np.flatnonzero(np.diff(O.indptr))
     if len(rows) < len(left):
         left, O = left[rows], O[rows]

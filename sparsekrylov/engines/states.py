@@ -25,12 +25,12 @@ class _StateEngine:
     def __init__(self, system: System, state: np.ndarray, rounding: float) -> None:
         self.system, self.state, self.rounding = system, state, rounding
 
-    @property
-    def width(self) -> float:
-        return 2 * self.system.enclosure[1]
-
 
 class SpectralState(_StateEngine):
+    @property
+    def width(self) -> float:
+        return self.system.spectrum.width
+
     @property
     def least_bytes(self) -> float:
         return least_tile_bytes(self.system.dimension)
@@ -70,6 +70,10 @@ class SpectralState(_StateEngine):
 
 class SparseState(_StateEngine):
     least_bytes = 0
+
+    @property
+    def width(self) -> float:
+        return 2 * self.system.enclosure[1]
 
     def coefficients(self, count: int) -> Coefficients:
         system, H = self.system, self.system.generator

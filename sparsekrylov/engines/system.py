@@ -16,6 +16,7 @@ from sparsekrylov.operators.convert import as_hermitian, basis_of, is_pauli_text
 from sparsekrylov.operators.floquet import Floquet
 from sparsekrylov.operators.observables import as_observable, as_observables
 from sparsekrylov.operators.operator import EPS, Operator
+from sparsekrylov.operators.storage import Matrix, dense, shifted
 
 RESOLUTION = 100  # energies closer than this many roundings of ||H|| count as one
 _PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this are refused
@@ -96,17 +97,26 @@ class System:
     @cached_property
     def centred(self) -> sparse.csr_array:
         """H less its centre, which generates the same evolution with less rounding."""
-        H, centre = self.generator.matrix, 0 if self.periodic else self.generator.centre
-        return H - centre * sparse.eye_array(self.dimension, format="csr") if centre else H
+        return shifted(self.generator.matrix, 0 if self.periodic else self.generator.centre)
+
+    @cached_property
+    def centred_array(self) -> Matrix:
+        """The same, but dense if the operator's `array` is."""
+        H = self.generator
+        return (
+            self.centred
+            if sparse.issparse(H.array)
+            else shifted(H.array, H.centre * (not self.periodic))
+        )
 
     @cached_property
     def blocks(self) -> Blocks:
-        return Blocks(self.generator.matrix)
+        return Blocks(self.generator.array)
 
     @cached_property
     def spectrum(self) -> Spectrum:
         """The diagonalisation of the centred H."""
-        return Spectrum(self.centred, self.blocks, self.periodic)
+        return Spectrum(self.centred_array, self.blocks, self.periodic)
 
     @property
     def width_bound(self) -> float:
@@ -145,7 +155,9 @@ class System:
                 job = "diagonalising H, whose extreme levels do not converge otherwise,"
                 memory.require(48.0 * self.dimension**2, job, self.memory_limit)
         return (
-            float(np.ptp(np.linalg.eigvalsh(self.centred.toarray()))) if self.width_bound else 0.0
+            float(np.ptp(np.linalg.eigvalsh(dense(self.centred_array))))
+            if self.width_bound
+            else 0.0
         )
 
     def resolution(self, norm: float | None = None) -> float:

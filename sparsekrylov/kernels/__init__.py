@@ -18,6 +18,8 @@ _MODULES = {
     "add_product": "liouvillian",
     "split": "runtime",
     "one_blas_thread": "blas",
+    "place_tile": "tiles",
+    "sum_panels": "harmonics",
     "drive": "reservoir",
     "fill_targets": "reservoir",
     "overlap": "traces",

@@ -77,3 +77,16 @@ def _sum_harmonics(start: int, stop: int, terms: np.ndarray, times: np.ndarray) 
                 imag[j] = x * sin[j] + y * cos[j] + odd * t[j]
         out[first - start : first - start + len(t)] = real
     return out
+
+
+@kernel
+def sum_panels(series: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Row p is a Chebyshev series for the positions from p to p + 1."""
+    out = np.empty(len(positions))
+    for j in range(len(positions)):
+        panel = min(int(positions[j]), len(series) - 1)
+        x, terms, b, before = 4 * (positions[j] - panel) - 2, series[panel], 0.0, 0.0
+        for k in range(len(terms) - 1, 0, -1):
+            b, before = x * b + (terms[k] - before), b
+        out[j] = terms[0] + x * b / 2 - before
+    return out

@@ -8,6 +8,7 @@ import numpy as np
 from sparsekrylov import memory
 from sparsekrylov.engines.system import System, as_hamiltonian
 from sparsekrylov.operators.operator import Operator, frobenius
+from sparsekrylov.operators.storage import SMALL, dense
 
 _PRODUCTS_AT_ONCE = 2**22
 _SPARSE_SLOWDOWN = 200  # of one multiplication in a sparse product, against one in BLAS
@@ -45,10 +46,10 @@ def _commutator_norm(system: System, O: Operator) -> float:
     if H.paulis and O.paulis:
         return H.paulis.commutator_norm(O.paulis) * math.sqrt(size)
     work = H.row_entries * O.row_entries
-    if work > size:  # the product is dense
+    if work > size or size <= SMALL:  # the product is dense
         memory.require(64.0 * size**2, "the commutator [H, O]", system.memory_limit)
-        A = system.centred.toarray() if work * _SPARSE_SLOWDOWN > size**2 else system.centred
-        product = A @ O.matrix.toarray()
+        A = system.centred_array
+        product = (dense(A) if work * _SPARSE_SLOWDOWN > size**2 else A) @ dense(O.array)
         return frobenius(product - product.conj().T)
     norms = []
     for rows in np.array_split(np.arange(size), int(size * work // _PRODUCTS_AT_ONCE) + 1):

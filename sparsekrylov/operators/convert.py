@@ -12,6 +12,7 @@ from sparsekrylov import memory
 from sparsekrylov.operators import from_quspin
 from sparsekrylov.operators.operator import EPS, Operator, frobenius
 from sparsekrylov.operators.pauli import PauliSum
+from sparsekrylov.operators.storage import SMALL, Matrix, entries
 
 
 def is_pauli_text(value: Any) -> bool:
@@ -60,19 +61,13 @@ def as_array(value: Any, name: str) -> Any:
     return array
 
 
-def entries(array: Any) -> np.ndarray:
-    return array.data if sparse.issparse(array) else array
-
-
 def double(array: Any) -> Any:
     return array.astype(complex if array.dtype.kind == "c" else float, copy=False)
 
 
 def as_square(value: Any, name: str) -> tuple[sparse.csr_array, float]:
     """A matrix in double precision, and the relative precision in which it came."""
-    array = as_array(value, name)
-    if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.shape[0]:
-        raise ValueError(f"{name} must be a square matrix, got shape {array.shape}")
+    array = _square(as_array(value, name), name)
     stored, itemsize = np.count_nonzero(entries(array)), 16 if array.dtype.kind == "c" else 8
     memory.require(stored * (24.0 + 3 * itemsize), f"a copy of {name}")
     return sparse.csr_array(double(array)), _precision(entries(array))
@@ -130,22 +125,57 @@ def as_hermitian(value: Any, name: str) -> Operator:
             > 1e-11 * np.abs(source.coefficients).max()
         ):
             raise ValueError(f"{name} is not Hermitian: a Pauli string has a complex coefficient")
-    matrix, rounding = as_square(source, name)
-    skew = matrix.conj().T.tocsr() - matrix
-    if skew.nnz:
-        asymmetry = np.abs(skew.data).max() / np.abs(matrix.data).max()
+    matrix, rounding = _as_matrix(source, name)
+    values = entries(matrix)
+    if values.dtype == complex and not values.imag.any():
+        matrix = matrix.real.copy()
+    if asymmetry := _asymmetry(matrix):
         if asymmetry > max(1e-11, 100 * rounding):
             raise ValueError(
                 f"{name} is not Hermitian: it differs from its conjugate transpose "
                 f"by {asymmetry:.2g} of its largest entry"
             )
-        matrix = (matrix + matrix.conj().T) / 2
-        rounding = max(rounding, asymmetry / 10)
-    if not matrix.data.imag.any():
-        matrix.data = matrix.data.real.copy()
-    matrix.eliminate_zeros()
-    matrix.sort_indices()
+        matrix, rounding = (matrix + matrix.conj().T) / 2, max(rounding, asymmetry / 10)
+        matrix = matrix if entries(matrix).imag.any() else matrix.real.copy()
+    if sparse.issparse(matrix):
+        matrix.eliminate_zeros()
+        matrix.sort_indices()
     return Operator(matrix, rounding)
+
+
+def _as_matrix(source: Any, name: str) -> tuple[Matrix, float]:
+    """As `as_square`, but a small or well-filled matrix is a dense copy."""
+    if sparse.issparse(source) and max(source.shape) <= SMALL:
+        source = source.toarray()
+    if sparse.issparse(source) or isinstance(source, PauliSum):
+        return as_square(source, name)
+    array = _square(as_array(source, name), name)
+    if (
+        len(array) > SMALL
+        and np.count_nonzero(array[:: len(array) // SMALL]) < SMALL * len(array) / 4
+    ):
+        return as_square(array, name)
+    memory.require(32.0 * array.size, f"a copy of {name}")
+    return np.array(array, complex if array.dtype.kind == "c" else float, order="C"), _precision(
+        array
+    )
+
+
+def _square(array: Any, name: str) -> Any:
+    if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.shape[0]:
+        raise ValueError(f"{name} must be a square matrix, got shape {array.shape}")
+    return array
+
+
+def _asymmetry(A: Matrix) -> float:
+    """The largest entry of A - A†, over that of A. A dense one is compared in narrow strips."""
+    if sparse.issparse(A):
+        parts: Any = [(A.conj().T.tocsr() - A).data]
+    else:
+        strips = (slice(start, start + SMALL) for start in range(0, len(A), SMALL))
+        parts = (A[s.start :, s] - A[s, s.start :].conj().T for s in strips)
+    largest = max((np.abs(part).max() for part in parts if part.any()), default=0)
+    return largest and float(largest / np.abs(entries(A)).max())
 
 
 def _precision(values: np.ndarray) -> float:

@@ -1,12 +1,13 @@
-"""A checked operator: a sparse matrix, or a Pauli sum that builds one only if asked."""
+"""A checked operator: a matrix, or a Pauli sum that builds one only if asked."""
 
 from functools import cached_property
 
 import numpy as np
 from scipy import linalg, sparse
 
-from sparsekrylov import kernels
+from sparsekrylov import kernels, memory
 from sparsekrylov.operators.pauli import PauliSum
+from sparsekrylov.operators.storage import SMALL, Matrix, coordinates, dense, entries
 
 EPS = float(np.finfo(float).eps)
 
@@ -17,28 +18,44 @@ class Operator:
     `rounding` is the relative precision of the entries as given.
     """
 
-    def __init__(self, source: sparse.csr_array | PauliSum, rounding: float = EPS) -> None:
+    def __init__(self, source: Matrix | PauliSum, rounding: float = EPS) -> None:
         self._source, self.rounding = source, rounding
         self.paulis = source if isinstance(source, PauliSum) else None
         if isinstance(source, PauliSum):
             self.dimension, self.dtype = 2**source.qubits, source.coefficients.dtype
             self.norm = frobenius(source.coefficients) * self.dimension**0.5
-            self.row_entries = float(len(np.unique(source.flips)))
+            self.row_entries = float(len(set(source.flips.tolist())))
         else:
             self.dimension, self.dtype = source.shape[0], source.dtype
-            self.norm = frobenius(source.data)
-            self.row_entries = source.nnz / self.dimension
+            self.norm = frobenius(entries(source))
+            self.row_entries = np.count_nonzero(entries(source)) / self.dimension
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
+        if isinstance(self._source, np.ndarray):
+            need = self.stored * (24.0 + 2 * self.dtype.itemsize)
+            memory.require(need, f"a sparse copy of a matrix of dimension {self.dimension}")
+            return sparse.csr_array(self._source)
         return self.paulis.matrix() if self.paulis else self._source
+
+    @cached_property
+    def array(self) -> Matrix:
+        """The `matrix`, but dense where it is small or came filled."""
+        if self.dimension > SMALL and not isinstance(self._source, np.ndarray):
+            return self.matrix
+        return self.paulis.dense() if self.paulis else dense(self._source)
+
+    @property
+    def stored(self) -> float:
+        """The number of non-zero entries, or a little more."""
+        return self.row_entries * self.dimension
 
     @cached_property
     def centre(self) -> float:
         """A real number near the middle of the diagonal."""
         if self.paulis:
             return float(self.paulis.coefficients[self.paulis.is_identity].real.sum())
-        diagonal = self.matrix.diagonal().real
+        diagonal = self.array.diagonal().real
         return float(diagonal.min() / 2 + diagonal.max() / 2)
 
     @cached_property
@@ -47,10 +64,16 @@ class Operator:
         if self.paulis:
             radius = float(np.abs(self.paulis.coefficients[~self.paulis.is_identity]).sum())
             return -radius, radius
-        A = self.matrix
-        rows = np.repeat(np.arange(self.dimension), np.diff(A.indptr))
-        diagonal, others = A.diagonal().real - self.centre, np.abs(A.data) * (A.indices != rows)
-        discs = np.bincount(rows, others, self.dimension)
+        A = self.array
+        diagonal = A.diagonal().real - self.centre
+        if sparse.issparse(A):
+            rows, columns, values = coordinates(A)
+            others = np.abs(values) * (rows != columns)
+            discs = np.bincount(rows, others, self.dimension)
+        else:
+            others = np.abs(A)
+            others.flat[:: len(A) + 1] = 0
+            discs = others.sum(axis=1)
         radius = np.hypot(frobenius(diagonal), frobenius(others))
         return max((diagonal - discs).min(), -radius), min((diagonal + discs).max(), radius)
 
@@ -88,4 +111,6 @@ def random_states(rng: np.random.Generator, count: int, dimension: int) -> np.nd
 
 def frobenius(array: np.ndarray) -> float:
     """The 2-norm of all entries, free of overflow and underflow."""
+    if array.dtype.char in "dD" and 1e-200 < (square := np.vdot(array, array).real) < 1e200:
+        return float(square) ** 0.5
     return float(linalg.norm(array.ravel(), check_finite=False)) if array.size else 0.0

@@ -106,6 +106,13 @@ class PauliSum:
         columns.eliminate_zeros()
         return columns
 
+    def dense(self) -> np.ndarray:
+        states = np.arange(2**self.qubits)
+        out = np.zeros((len(states),) * 2, self.coefficients.dtype)
+        signs = 1.0 - 2 * (np.bitwise_count(states & self.signs[:, None]) & 1)
+        np.add.at(out, (states ^ self.flips[:, None], states), self.coefficients[:, None] * signs)
+        return out
+
     def matrix(self) -> sparse.csr_array:
         size, width = 2**self.qubits, len(np.unique(self.flips))
         need = size * (width * (12 + 3 * self.coefficients.itemsize) + 40.0)

@@ -95,7 +95,7 @@ class SpectralDriver(Driver):
 
     @cached_property
     def _pairs(self) -> list[Pair]:
-        upper = self.system.blocks.pairs([O.matrix for O in self.setup.observables])
+        upper = self.system.blocks.pairs([O.array for O in self.setup.observables])
         return sorted({*upper, *((b, a) for a, b in upper)})
 
     @cached_property
@@ -155,7 +155,7 @@ class Eigenbasis:
         # Each term is an observable, its tile N or N^T, and which waves weigh its product.
         self._terms: dict[Pair, list[tuple[int, Any, int]]] = {pair: [] for pair in pairs}
         for k, (O, size) in enumerate(zip(setup.observables, setup.sizes, strict=True)):
-            for (a, b), tile in spectrum.into_eigenbasis(O.matrix / size).items():
+            for (a, b), tile in spectrum.into_eigenbasis(O.array / size).items():
                 parts = [(tile, 2)]
                 if np.iscomplexobj(tile):
                     parts = [(tile.real + tile.imag, 0), (tile.real - tile.imag, 1)]
