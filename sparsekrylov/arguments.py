@@ -12,6 +12,8 @@ def reals(value: Any, name: str) -> np.ndarray:
         array = np.asarray(value)
     except ValueError:  # ragged
         array = np.asarray(None)
+    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+        raise ValueError(f"{name} must have no masked entries")
     if array.dtype.kind not in "iuf":
         raise TypeError(f"{name} must be real and numerical, got {reprlib.repr(value)}")
     array = array.astype(float, copy=False)

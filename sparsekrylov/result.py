@@ -169,12 +169,14 @@ class RecordedCapacity(Capacity):
     `by_delay[d]` is that of the targets whose oldest input lies d steps back. `by_target` has the
     significant ones, largest first, each named by the (delay, degree) of its factors, and their
     channel if there are several. `cut_by_degree` and `cut_by_delay` are the capacity found just
-    beyond each limit. If there is any, `error` is all that the rank leaves room for.
+    beyond each limit. Noise cannot be told from the capacity of untried targets, so `error` is all
+    that the rank leaves room for. `sampling_error` is the standard error of what was found.
     """
 
     by_delay: np.ndarray
     by_target: dict[tuple[tuple[int, ...], ...], float]
     rank: int
+    sampling_error: float
     cut_by_degree: float
     cut_by_delay: float
     _raw: Callable[[], dict[tuple[tuple[int, ...], ...], float]]
@@ -187,7 +189,7 @@ class RecordedCapacity(Capacity):
     def _summary(self) -> str:
         cuts = {"max_degree": self.cut_by_degree, "max_delay": self.cut_by_delay}
         notes = (f"; {limit} cut off at least {cut:.2g}" for limit, cut in cuts.items() if cut)
-        return super()._summary() + "".join(notes)
+        return f"{super()._summary()} of rank {self.rank}{''.join(notes)}"
 
 
 def _brief(value: Any) -> str:

@@ -2,6 +2,7 @@ import pickle
 
 import literal
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
@@ -37,7 +38,7 @@ def test_every_target_follows_the_definition():
 @pytest.mark.parametrize("states", [rng.normal(size=(6000, 60)), np.ones((6000, 2))])
 def test_noise_and_constants_score_nothing(states):
     result = sk.ipc(states, u)
-    assert result.value == result.error == 0
+    assert result.value == result.sampling_error == 0 and result.error == result.rank
 
 
 def test_shared_inputs_make_no_false_capacity():
@@ -75,6 +76,23 @@ def test_it_says_what_the_limits_cut_off():
     assert slow.cut_by_delay > 0.3 and slow.value + slow.error == pytest.approx(1)
 
 
+def test_the_error_covers_what_no_target_found():
+    far = sk.ipc(np.column_stack([u, u * np.roll(u, 1) * np.roll(u, 30)]), u)
+    short = sk.ipc(lfilter([1], [1, -0.9], u[:600]), u[:600], washout=100)
+    assert [far.value + far.error, short.value + short.error] == pytest.approx([2, 1])
+
+
+def test_states_as_people_record_them():
+    spikes = taps(3) > 0
+    table = pd.DataFrame(spikes).assign(level=u).convert_dtypes()
+    assert sk.ipc(spikes, u).value == sk.ipc(1.0 * spikes, u).value > 2
+    assert sk.ipc(table, u).value == pytest.approx(sk.ipc(np.column_stack([spikes, u]), u).value)
+    with pytest.raises(ValueError, match="masked"):
+        sk.ipc(np.ma.masked_less(taps(3), -0.9), u)
+    long = np.random.default_rng(0).uniform(-1, 1, 200_000)
+    assert sk.ipc(np.column_stack([long, long + 1e3]), long, 1, 1).rank == 1
+
+
 def test_several_channels():
     x = u.reshape(-1, 2)
     result = sk.ipc(np.column_stack([x[:, 1], x[:, 0] * np.roll(x[:, 1], 2)]), x, 2, {1: 5, 2: 3})
@@ -94,6 +112,7 @@ def tent_map():
     [
         (2 * u, r"in \[-1, 1\]"),
         (abs(u), "uniform"),
+        (0.98 * u, "uniform"),
         (np.sign(u), "uniform"),
         (np.sin(np.pi / 2 * u), "uniform"),
         (np.sort(u), "independent"),

@@ -22,9 +22,10 @@ def test_weights_solve_the_normal_equations(ridge, y):
     assert np.ravel(readout.capacity)[0] == pytest.approx(correlation**2)
 
 
-def test_ill_conditioned_states_keep_their_information():
+@pytest.mark.parametrize("ridge", [0, 1e-40])
+def test_ill_conditioned_states_keep_their_information(ridge):
     states = np.column_stack([S[:, 0], S[:, 0] + 1e-10 * S[:, 1], 1e12 * S[:, 0], 1e-9 * S[:, 2]])
-    assert sk.train_readout(states, S[:, 1:3]).test_nmse.max() < 1e-8
+    assert sk.train_readout(states, 1e-90 * S[:, 1:3], ridge=ridge).test_nmse.max() < 1e-8
 
 
 def test_memory_and_parity_targets():

@@ -105,6 +105,11 @@ class TestAwkwardReservoirs:
         tiny = sk.reservoir_ipc(1e-20 * H, 1e-20 * O, 2e20, 9, 1e-22, method)
         assert tiny.value == pytest.approx(plain.value, 1e-6)
 
+    def test_offsets(self, method):
+        shifted = [literal.pauli(4, "Z0") + 1e8 * np.eye(16), {"I": 1e4}]
+        result = sk.reservoir_ipc(ISING, shifted, 10, 10, 1e-3, method, dtype="float32")
+        assert result.value == pytest.approx(9.99078, abs=1e-3)
+
     def test_no_time_leaves_the_present_input(self, method):
         assert sk.reservoir_ipc(ISING, ["Z0", "Z1"], 0, 3, 0, method).value == pytest.approx(1)
 

@@ -56,10 +56,10 @@ def ipc(
     print(f"{title}\nIPC (method {result.method}; --json has every point)")
     output.print_grid(times, counts, result.value, result.error)
     if result.by_degree:
-        print(f"By degree, at V = {counts[-1]}")
+        print(f"By degree, at V = {counts.max()}")
         widths = [6] + [7] * len(result.by_degree)
         output.print_row(["T", *result.by_degree], widths)
         for i in output.some(times):
-            cells = (f"{part[i, -1]:.3f}" for part in result.by_degree.values())
+            cells = (f"{part[i, counts.argmax()]:.3f}" for part in result.by_degree.values())
             output.print_row([f"{times[i]:.4g}", *cells], widths)
     print(f"Figure: {path}")

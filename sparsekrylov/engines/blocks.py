@@ -79,8 +79,12 @@ class Blocks:
             conserved = self.sizes @ reach.diagonal()
             sources = sum(bool(each.diagonal().any()) for each in reaches)
             return int(self.sizes @ reach @ self.sizes - conserved + min(conserved, sources))
-        members = sparse.csr_array((np.ones(len(levels), np.int64), (self.labels, levels)))
-        members = members if sparse.issparse(reach) else members.toarray()
+        if self.dimension <= SMALL:
+            members = np.zeros((len(self.sizes), levels.max() + 1), np.int64)
+            np.add.at(members, (self.labels, levels), 1)
+        else:
+            members = sparse.csr_array((np.ones(len(levels), np.int64), (self.labels, levels)))
+            reach = sparse.csr_array(reach)
         elements = members.T @ reach @ members
         conserved, most = elements.diagonal(), len(matrices)
         moving = np.minimum(entries(elements), most).sum() - np.minimum(conserved, most).sum()

@@ -27,7 +27,7 @@ class Chain:
 
     def packets(self, times: np.ndarray) -> Iterator[np.ndarray]:
         """exp(-iJt) applied to the first site, for increasing `times` >= 0, in stacks."""
-        size, hops = len(self.a), np.pad(self.b, 1)
+        size, hops = len(self.a), np.concatenate([[0], self.b, [0]])
         radius = float((np.abs(self.a) + hops[1:] + hops[:-1]).max()) or 1.0
         terms = radius * times.max(initial=0) + 15 * len(times)
         stepping, diagonalising = 2e4 * len(times) + terms * size, size**2 * (100 + len(times) / 20)

@@ -90,6 +90,9 @@ class Evolver(Correlator):
     @abstractmethod
     def basis_cost(self, caps: np.ndarray, most: int) -> Cost: ...
 
+    def lanczos_basis_cost(self, caps: np.ndarray, most: int) -> Cost:
+        return self.basis_cost(caps, most)
+
     def _new_operators(self, count: int) -> np.ndarray:
         size = self.system.dimension
         job = f"a stack of {count} operators of dimension {size}"

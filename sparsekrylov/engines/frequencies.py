@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -34,9 +35,10 @@ class Frequencies:
         self._order = np.argsort(frequency)
         self._frequency = frequency = frequency[self._order]
         # The first group is at frequency 0 and, under a unitary, the last at pi. Both may be empty.
-        self._gaps = np.diff(frequency, prepend=0.0, append=[np.pi] * system.periodic)
-        self._starts = np.pad(np.flatnonzero(self._gaps > self.resolution), 1)
-        self._starts[-1] = len(frequency)
+        self._gaps = np.diff(np.concatenate([[0.0], frequency, [np.pi] * system.periodic]))
+        self._starts = np.concatenate(
+            [[0], np.flatnonzero(self._gaps > self.resolution), [len(frequency)]]
+        )
         self._still_groups = np.array([0, (len(self._starts) - 2) * system.periodic])
         self._units = value.take(self._order, axis=0)
         del value
@@ -113,7 +115,7 @@ class Frequencies:
         self, tiles: Sequence[dict[Pair, np.ndarray]], sample: int | None
     ) -> tuple[np.ndarray, ...]:
         blocks, energies = self._system.blocks, self._system.spectrum.energies
-        rng = np.random.default_rng(0)
+        rng: Any = sample and np.random.default_rng(0)
         chosen = [
             np.sort(rng.permutation(width)[:sample]) if sample else np.arange(width)
             for width in blocks.widths

@@ -20,6 +20,7 @@ from sparsekrylov.engines.flow import Liouvillian, one_norm_bound
 from sparsekrylov.engines.gram_schmidt import Bracket
 from sparsekrylov.engines.system import System
 from sparsekrylov.operators.operator import EPS, Operator
+from sparsekrylov.operators.storage import coordinates, entries, shifted
 
 AFFORDABLE = 1.0  # seconds that `auto` spends on certifying a grade
 _PRIMES = (2**31 - 1, 2**31 - 19, 2**26 - 5, 2**26 - 27)
@@ -94,24 +95,27 @@ def _whole_numbers(operator: Operator, shift: bool) -> tuple[sparse.csr_array | 
 
     With it comes the tolerance of that reading, if it was more than double precision's own.
     """
-    A = operator.matrix
-    tolerance = 4 * operator.rounding * np.abs(A.data).max(initial=0)
-    if shift and (constant := A.diagonal()[0].real):
-        A = A - constant * sparse.eye_array(A.shape[0], format="csr")
-    parts = A.data.view(float)
+    A = operator.array
+    tolerance = 4 * operator.rounding * np.abs(entries(A)).max(initial=0)
+    rows, columns, values = coordinates(shifted(A, A.diagonal()[0].real * shift))
+    parts = values.view(float)
+
+    def matrix(whole: np.ndarray) -> sparse.csr_array:
+        return sparse.csr_array((whole, (rows, columns)), A.shape)
+
     largest = np.abs(parts).max(initial=0)
     if (parts == np.rint(parts)).all() and largest < 2**24:
-        return A, 0.0
+        return matrix(values), 0.0
     # Any number is this close to a fraction with a large enough denominator, so that is limited.
     limit, denominator = int(np.sqrt(1e-3 * largest / tolerance)), 1
     while denominator <= limit:
         scaled = parts * (denominator / largest)
         misfit = np.abs(scaled - np.rint(scaled)) > tolerance * denominator / largest
         if not misfit.any():
-            whole = sparse.csr_array((np.rint(scaled).view(A.dtype), A.indices, A.indptr), A.shape)
-            lost = (whole.data == 0) & (A.indices != A.tocoo().row)
-            coarse = np.abs(scaled - whole.data.view(float)).max() > 4 * EPS * denominator
-            return None if lost.any() else whole, float(tolerance * coarse)
+            whole = np.rint(scaled).view(A.dtype)
+            lost = (whole == 0) & (rows != columns)
+            coarse = np.abs(scaled - whole.view(float)).max() > 4 * EPS * denominator
+            return None if lost.any() else matrix(whole), float(tolerance * coarse)
         fraction = Fraction(parts[misfit.argmax()] / largest).limit_denominator(limit)
         if denominator % fraction.denominator == 0:
             break

@@ -19,6 +19,7 @@ from sparsekrylov.engines.system import System
 from sparsekrylov.operators.operator import frobenius
 
 _WORK_VECTORS = 15  # at the peak of `expm_multiply`'s norm estimate
+_FEW = 12  # Lanczos steps, in which rounding has no time to grow
 _ANCHORS = 8  # early snapshots that each late one is compared with
 _HALF_WINDOW = 40  # grid points on each side of an interpolated time; the error is exp(-10 pi)
 
@@ -94,6 +95,12 @@ class Sparse(Evolver):
     def basis_cost(self, caps: np.ndarray, most: int) -> Cost:
         size = min(most, self.allowed)
         return self._span_cost(size) + Cost(0, 16.0 * size * self.system.dimension**2)
+
+    def lanczos_basis_cost(self, caps: np.ndarray, most: int) -> Cost:
+        if most > _FEW or self.allowed < _FEW**3:
+            return self.basis_cost(caps, most)
+        stored = 16.0 * most * self.system.dimension**2 + 8.0 * (most + 2) * self.entries
+        return Cost(self._motion_cost(most / 8, 0).seconds, stored)
 
     def coefficients_cost(self, count: int) -> Cost:
         size = min(count + 1, self.allowed)

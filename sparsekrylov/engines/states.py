@@ -16,7 +16,7 @@ from sparsekrylov.engines.recurrence import Span, guarded_lanczos
 from sparsekrylov.engines.spectral import diagonalisation_cost
 from sparsekrylov.engines.system import System
 
-_SLOW_EIGH = 4096  # the dimension above which the recurrence competes on time
+_SLOW_EIGH = 256  # the dimension above which the recurrence competes on time
 
 
 class _StateEngine:

@@ -27,7 +27,8 @@ def involutions(H: sparse.csr_array) -> list[np.ndarray]:
 
 def sectors(states: np.ndarray, symmetries: list[np.ndarray]) -> Iterator[sparse.csr_array]:
     """For the ascending `states` of a block, isometries onto the sectors of its own symmetries."""
-    size, group, signs = len(states), [np.arange(len(states))], np.ones((1, 1))
+    size, group = len(states), [np.arange(len(states))]
+    signs: np.ndarray = np.ones((1, 1))
     for images in symmetries:
         places = np.searchsorted(states, images[states]) % size
         if len(group) < 4 and (states[places] == images[states]).all():

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.engines.chain import Chain, Coefficients, reach, significant
-from sparsekrylov.engines.choice import Cost, choose
+from sparsekrylov.engines.choice import Cost, choose, plan
 from sparsekrylov.engines.methods import OPERATOR_CHAINS, STATE_CHAINS
 from sparsekrylov.engines.system import System, as_hamiltonian
 from sparsekrylov.operators.convert import as_state
@@ -68,10 +68,18 @@ def _complexity(
     def cost(engine: Any) -> Cost:
         return engine.coefficients_cost(reach(radius * system.width_bound, longest))
 
-    method, engine = choose(table, method, cost, system, *operands)
-    found = engine.coefficients(reach(radius * engine.width, longest))
-    moments = _moments(found.chain, distinct)
-    both = np.vstack([moments, _errors(found, distinct, moments)])
+    def solve(method: str) -> tuple[str, Coefficients, np.ndarray]:
+        chosen, engine = choose(table, method, cost, system, *operands)
+        found = engine.coefficients(reach(radius * engine.width, longest))
+        moments = _moments(found.chain, distinct)
+        return chosen, found, np.vstack([moments, _errors(found, distinct, moments)])
+
+    try:
+        method, found, both = solve(method)
+    except ArithmeticError:  # the recurrence does not reach far enough
+        if method != "auto" or plan(solve, "spectral").method is None:
+            raise
+        method, found, both = solve("spectral")
     position, entropy, *errors = both[:, where.ravel()].reshape(4, *times.shape)
     amplitudes = partial(_amplitudes, found.chain, times, finish, system.memory_limit)
     return Complexity(position + offset, errors[0], method, entropy, errors[1], amplitudes)

@@ -101,7 +101,7 @@ def krylov_basis(
     chosen, engine = choose(
         evolvers(system),
         method,
-        lambda engine: engine.basis_cost(family.caps, most),
+        lambda e: (e.lanczos_basis_cost if kind == "lanczos" else e.basis_cost)(family.caps, most),
         system,
         family.independent,
     )

@@ -28,7 +28,7 @@ def as_observable(value: Any, dimension: int, basis: Any, name: str = "observabl
     if own is not None and (paulis := from_quspin.terms_in_sector(value)):
         _restrict(paulis, own, name)
     if not observable.norm:
-        raise ValueError(f"{name} is zero, so it has no Krylov space and cannot be normalised")
+        raise ValueError(f"{name} is zero, so it cannot be normalised")
     return observable
 
 

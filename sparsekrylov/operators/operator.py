@@ -46,6 +46,11 @@ class Operator:
         return self.paulis.dense() if self.paulis else dense(self._source)
 
     @property
+    def rms(self) -> float:
+        """Of the eigenvalues."""
+        return self.norm / self.dimension**0.5
+
+    @property
     def stored(self) -> float:
         """The number of non-zero entries, or a little more."""
         return self.row_entries * self.dimension

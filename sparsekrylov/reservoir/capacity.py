@@ -36,9 +36,9 @@ def ipc(
     >>> u = np.random.default_rng(0).uniform(-1, 1, 5000)
     >>> taps = np.column_stack([np.roll(u, delay) for delay in range(3)])
     >>> sk.ipc(taps, u)
-    RecordedCapacity(3, method='regression')
+    RecordedCapacity(3 of rank 3, method='regression')
     >>> sk.ipc(taps, u, max_delay=1)
-    RecordedCapacity(2 +- 1; max_delay cut off at least 1, method='regression')
+    RecordedCapacity(2 +- 1 of rank 3; max_delay cut off at least 1, method='regression')
     """
     (S, rounding), u = as_states(states), in_unit_range(arguments.reals(inputs, "inputs"))
     if u.ndim not in (1, 2) or len(u) != len(S) or 0 in u.shape[1:]:
@@ -58,7 +58,7 @@ def ipc(
     ]
     for g in range(len(limits) + 1, len(limits) + 1 + _PROBED_DEGREES):
         reaches.append(min(targets.reach(g, channels, probes), len(S) // 4))
-    polynomials = targets.Polynomials(u, max(len(reaches), 3), max(reaches))
+    polynomials = targets.Polynomials(u, max(len(reaches), 4), max(reaches))
     targets.check_inputs(polynomials, u, max(limits))
     within, beyond, rough = [], [], basis.astype(np.float32)
     for g, delay in enumerate(reaches, 1):
@@ -70,10 +70,14 @@ def ipc(
     return _summary(within[: len(limits)], beyond, basis.shape, channels, max(limits))
 
 
+def least_samples(features: int) -> int:
+    return max(5 * features, 4 * BLOCKS)
+
+
 def _basis(S: np.ndarray, rounding: float) -> np.ndarray:
     """Orthonormal columns that span the centred states, and then the constant."""
     basis = whiten(S, rounding).basis if len(S) else S
-    least = max(5 * basis.shape[1], 4 * BLOCKS)
+    least = least_samples(basis.shape[1])
     if len(S) < least:
         raise ValueError(
             f"too few samples: {S.shape[1]} features need at least {least} rows of states after "
@@ -98,17 +102,16 @@ def _summary(
     cut_by_degree = min(sum(fits.kept.sum() for fits in beyond[len(within) :]), room - cut_by_delay)
     kept = np.concatenate([fits.kept for fits in within])
     sampling = 2 * np.sqrt((kept * (1 - kept) ** 2).sum() / steps)
-    unbounded = cut_by_delay or cut_by_degree or any(fits.faint(steps, rank) for fits in beyond)
-    faint = min(sum(fits.faint(steps, rank) for fits in within), room)
-    error = max(room if unbounded else faint, sampling)
+    sampling = float(sampling) if sampling > 1e-9 else 0.0
     return RecordedCapacity(
         total,
-        error if error > 1e-9 else 0.0,
+        max(room, sampling),
         "regression",
         by_degree={g: float(scale * fits.kept.sum()) for g, fits in enumerate(within, 1)},
         by_delay=by_delay,
         by_target=dict(sorted(by_target.items(), key=lambda item: -item[1])),
         rank=rank,
+        sampling_error=sampling,
         cut_by_degree=float(cut_by_degree),
         cut_by_delay=float(cut_by_delay),
         _raw=partial(_named, within, channels),

@@ -8,6 +8,7 @@ import numpy as np
 from sparsekrylov import arguments, memory, progress
 from sparsekrylov.engines.choice import Cost, choose
 from sparsekrylov.reservoir import variance
+from sparsekrylov.reservoir.capacity import least_samples
 from sparsekrylov.reservoir.estimator import Estimator
 from sparsekrylov.reservoir.fading import Fading, measure_fading
 from sparsekrylov.reservoir.reservoir import drivers
@@ -58,6 +59,9 @@ class Covariance(Estimator):
         features *= variance.units(setup, len(clock.times))
         return u[:steps], features, fading
 
+    def _least(self, features: int) -> float:
+        return least_samples(features)
+
     def _flops(self, width: int = 0) -> float:
         """Of one step, roughly."""
         return self.system.dimension**2 * (5.0 * self.setup.d + 2 * width) + 1e5
@@ -69,7 +73,7 @@ class Covariance(Estimator):
             min(count * max(clock.V), self.system.dimension**2),
             count * len(clock.times),
         )
-        least = math.ceil(max(100, 5 * features, _SETTLED * fading.bulk))
+        least = math.ceil(max(self._least(features), _SETTLED * fading.bulk))
         if self.job.steps is None:
             affordable = min(_BUDGET / self._flops(width), 3e7 / width, 2e6)
             wanted = max(
@@ -93,7 +97,7 @@ class Covariance(Estimator):
         w = variance.weights(self.setup, eigenvalues, self.job.noise, level)
         shares = w * eigenvalues.clip(0)
         whole, matters = shares.sum(axis=1), shares.max(axis=0, initial=0) > 1e-7
-        seen, noise = features @ vectors[:, matters], self.job.noise / self.setup.sizes.max()
+        seen, noise = features @ vectors[:, matters], self.job.noise / self.setup.unit
         parts = []
         for start, stop in pairwise(np.linspace(0, steps, _BLOCKS + 1).astype(int)):
             block, rest = seen[start:stop], steps - (stop - start)

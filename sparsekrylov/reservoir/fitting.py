@@ -26,12 +26,6 @@ class Fits:
     def kept(self) -> np.ndarray:
         return self.capacity * self.significant
 
-    def faint(self, steps: int, rank: int) -> float:
-        """The capacity under the thresholds, if in sum it is clear of chance."""
-        rest = self.capacity[~self.significant]
-        chance = (6 * np.sqrt(2 * rank * len(rest)) + rank * len(rest) / 2) / steps
-        return rest.sum() if rest.sum() > chance else 0.0
-
 
 def fit(
     basis: np.ndarray, polynomials: Polynomials, rows: np.ndarray, first: int, chance: float

@@ -37,11 +37,11 @@ def feature_maps(setup: Setup, times: np.ndarray, dtype: np.dtype) -> np.ndarray
     system, order = setup.system, setup.layout.ravel()
     shape = len(setup.observables) * len(times), setup.encoding.components.sum(), setup.d**2
     R, row = np.empty(shape, dtype), 0
-    for O, size in zip(setup.observables, setup.sizes, strict=True):
+    for O in setup.observables:
         for stack in evolvers(system)["spectral"](system, [O]).evolve(times):
             if (np.diff(order) < 0).any():
                 stack = stack[:, order[:, None], order]
-            np.divide(_folded(setup, stack), size, out=R[row : row + len(stack)])
+            np.divide(_folded(setup, stack), O.rms, out=R[row : row + len(stack)])
             row += len(stack)
     return R
 

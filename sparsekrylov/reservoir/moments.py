@@ -31,8 +31,8 @@ class InputMoments:
         moment, rough = (
             _second_moment(*each[1:]) for each in ((u, weights, E), self._sample(nodes))
         )
-        self.smooth = np.abs(moment - rough).max() < 1e-12
-        """Whether the quadrature has converged."""
+        self.smooth = np.abs(moment - rough).max() < 1e-12 and (E != E[0]).any()
+        """Whether the quadrature has converged, on something that varies."""
         scales = np.sqrt(2 * np.arange(max_degree + 1) + 1)
         terms = np.tensordot((legendre.legvander(u, max_degree) * scales).T * weights, E, 1)
         deviations = (np.sqrt(weights)[:, None, None] * (E - terms[0])).reshape(-1, 4)

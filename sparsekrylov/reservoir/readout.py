@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments
-from sparsekrylov.reservoir.whitening import as_states, whiten
+from sparsekrylov.reservoir.whitening import as_states, recorded, whiten
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -27,8 +27,10 @@ class Readout:
     capacity: Any
 
     def predict(self, states: Any) -> np.ndarray:
-        S = as_states(states)[0]
-        if S.shape[1] != len(self.weights):
+        """For rows of states, or for one."""
+        S = recorded(states, "states")
+        S = S[:, None] if S.ndim == 1 == len(self.weights) else S
+        if S.shape[-1:] != (len(self.weights),):
             raise ValueError(f"states must have {len(self.weights)} columns, got shape {S.shape}")
         return S @ self.weights + self.bias
 
@@ -53,7 +55,7 @@ def train_readout(
     >>> sk.train_readout(states, task.targets).capacity.round(1)
     array([0.9, 0. ])
     """
-    (S, rounding), y = as_states(states), arguments.reals(targets, "targets")
+    (S, rounding), y = as_states(states), recorded(targets, "targets")
     if y.ndim not in (1, 2) or len(y) != len(S):
         raise ValueError(f"targets need a row for each of the {len(S)} states, got shape {y.shape}")
     first, ridge = arguments.integer(washout, "washout", 0), arguments.real(ridge, "ridge")
@@ -69,11 +71,13 @@ def train_readout(
             f"too few samples: {split - first} training rows cannot fix the weights of "
             f"{S.shape[1]} features; run longer, or give a ridge"
         )
-    # Without a ridge the columns' units are free, and alike they are best conditioned.
-    scales = np.ones(S.shape[1]) if ridge else white.scales
-    U, values, directions = np.linalg.svd(white.factor / scales, full_matrices=False)
-    inverse = (directions / scales).T * (values / (values**2 + ridge)) @ U.T
-    weights = inverse @ (white.basis.T @ (y[train] - y[train].mean(axis=0)))
+    # The least squares of the states stacked on the ridge, with columns of like size.
+    scales, wanted = np.hypot(white.scales, ridge**0.5), y[train] - y[train].mean(axis=0)
+    A, b = white.factor / scales, white.basis.T @ wanted
+    if ridge:
+        A = np.vstack([A, np.diag(ridge**0.5 / scales)])
+        b = np.concatenate([b, np.zeros((len(scales), *y.shape[1:]))])
+    weights = (np.linalg.lstsq(A, b, rcond=1e-16)[0].T / scales).T
     bias = y[train].mean(axis=0) - white.mean @ weights
     fitted = S @ weights + bias
     scores = _scores(fitted[held], y[held]) if test else (None, None)
@@ -83,6 +87,7 @@ def train_readout(
 def _scores(fitted: np.ndarray, y: np.ndarray) -> tuple[Any, Any]:
     if not np.ptp(y, axis=0).all():
         raise ValueError("targets must vary over the training rows and over the test rows")
+    fitted, y = fitted / np.ptp(y, axis=0), y / np.ptp(y, axis=0)
     wanted, given = y - y.mean(axis=0), fitted - fitted.mean(axis=0)
     variance, spread = (wanted**2).mean(axis=0), (given**2).mean(axis=0)
     capacity = (wanted * given).mean(axis=0) ** 2 / variance / np.where(spread > 0, spread, np.inf)

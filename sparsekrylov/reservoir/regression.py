@@ -34,6 +34,9 @@ class Regression(Covariance):
         fitting = Cost(seconds, 32.0 * steps * most)
         return replace(super().cost(clock, cycles) + fitting, unasked=False)
 
+    def _least(self, features: int) -> float:
+        return super()._least(features) / 0.9  # delays take up to a tenth of the run
+
     def capacities(self, clock: Clock) -> np.ndarray:
         job, sites = self.job, len(self.setup.sites)
         u, features, fading = self._record(clock)
@@ -51,7 +54,7 @@ class Regression(Covariance):
             normal = arguments.stream(job.seed, NOISE, clock.V[i]).standard_normal(clean.shape)
             for j, (noise, (ceiling, doubt)) in enumerate(zip(job.noise, ceilings, strict=True)):
                 # The least noise keeps rounding from passing for a feature.
-                level = max(noise / self.setup.sizes.max(), 100 * np.finfo(self.setup.dtype).eps)
+                level = max(noise / self.setup.unit, 100 * np.finfo(self.setup.dtype).eps)
                 found = ipc(clean + level * normal, u, self.degrees, delays)
                 error = abs(ceiling - found.value) + doubt
                 out[i, j] = found.value, error, *found.by_degree.values()

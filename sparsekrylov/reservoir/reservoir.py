@@ -98,9 +98,11 @@ class Reservoir:
         else:
             M, streams = setup.start(), [arguments.stream(seed, NOISE, V) for V in clock.V]
         outputs = [np.empty((len(u), count * V), setup.dtype) for V in clock.V]
-        columns, units = clock.columns(count), np.repeat(setup.sizes, len(clock.times))
+        columns = clock.columns(count)
+        units, offsets = np.repeat([setup.sizes, setup.offsets], len(clock.times), axis=1)
         for rows, features in driver.run(M, u):
             features *= units
+            features += offsets
             for out, own, stream in zip(outputs, columns, streams, strict=True):
                 out[rows] = features.take(own, axis=1)
                 if self._noise:

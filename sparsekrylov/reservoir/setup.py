@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +13,9 @@ from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.system import System, as_system
 from sparsekrylov.operators.convert import as_density
 from sparsekrylov.operators.from_quspin import is_all_qubits
+from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.pauli import count_qubits
+from sparsekrylov.operators.storage import shifted
 from sparsekrylov.reservoir.encoding import as_encoding
 
 INPUTS, NOISE = 2, 3  # keys of the random streams
@@ -39,12 +42,17 @@ class Setup:
             raise ValueError("input_sites must name at least one site, got none")
         self.q, self.d = 2 ** len(self.sites), 2 ** (self.qubits - len(self.sites))
         self.encoding = as_encoding(encoding, len(self.sites))
-        self.observables = system.observables(observables)
-        self.sizes = np.array([O.norm for O in self.observables]) / system.dimension**0.5
-        """Each observable's rms eigenvalue, the unit in which it is simulated."""
-        self.dtype = np.dtype(dtype)
+        parts = [_without_offset(O) for O in system.observables(observables)]
+        self.observables = [O for O, _, _ in parts]
+        self.offsets, self.sizes = np.array([part[1:] for part in parts]).T
+        """An observable is its offset, plus its size times one of `observables` over its `rms`."""
+        self.unit = self.sizes.max() or 1.0
+        try:
+            self.dtype = np.dtype(dtype)
+        except TypeError:
+            self.dtype = np.dtype(object)
         if self.dtype not in (np.float32, np.float64):
-            raise ValueError(f"dtype must be float64 or float32, got {self.dtype}")
+            raise ValueError(f"dtype must be float64 or float32, got {dtype!r}")
         self._start = None if start is None else self._reduced(start)
 
     @cached_property
@@ -64,6 +72,18 @@ class Setup:
         rho = as_density(state, [self.d, self.system.dimension], "initial_state")
         M = rho.real + rho.imag
         return M if len(M) == self.d else self.without_inputs(M)
+
+
+def _without_offset(O: Operator) -> tuple[Operator, float, float]:
+    """A multiple of the identity would drown the rest in its rounding, so it is not simulated."""
+    if abs(O.centre) < O.rms / 2:
+        return O, 0.0, O.rms
+    if O.paulis:
+        moving = O.paulis.coefficients * ~O.paulis.is_identity
+        rest = Operator(replace(O.paulis, coefficients=moving))
+    else:
+        rest = Operator(shifted(O.array, O.centre), O.rounding)
+    return rest if rest.norm else O, O.centre, rest.rms
 
 
 class Clock:

@@ -55,8 +55,8 @@ class SparseDriver(Driver):
 
     @cached_property
     def _observables(self) -> sparse.coo_array:
-        scaled = zip(self.setup.observables, self.setup.sizes, strict=True)
-        rows = [((O.matrix.real + O.matrix.imag) / size).reshape(1, -1) for O, size in scaled]
+        scaled = (O.matrix / O.rms for O in self.setup.observables)
+        rows = [(O.real + O.imag).reshape(1, -1) for O in scaled]
         return sparse.vstack(rows, format="csr")
 
 

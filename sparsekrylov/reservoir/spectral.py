@@ -154,8 +154,8 @@ class Eigenbasis:
         self._waves = xp.asarray(np.array(waves, setup.dtype))
         # Each term is an observable, its tile N or N^T, and which waves weigh its product.
         self._terms: dict[Pair, list[tuple[int, Any, int]]] = {pair: [] for pair in pairs}
-        for k, (O, size) in enumerate(zip(setup.observables, setup.sizes, strict=True)):
-            for (a, b), tile in spectrum.into_eigenbasis(O.array / size).items():
+        for k, O in enumerate(setup.observables):
+            for (a, b), tile in spectrum.into_eigenbasis(O.array / O.rms).items():
                 parts = [(tile, 2)]
                 if np.iscomplexobj(tile):
                     parts = [(tile.real + tile.imag, 0), (tile.real - tile.imag, 1)]

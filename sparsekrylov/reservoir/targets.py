@@ -98,13 +98,15 @@ class Polynomials:
 
 
 def check_inputs(polynomials: Polynomials, u: np.ndarray, delay: int) -> None:
-    """Refuse inputs that are plainly not independent and uniform: 1 in 10^8 good series is."""
+    """Refuse inputs that are plainly not independent and uniform: 1 in 10^6 good series is."""
     steps, channels = u.shape
     distance = np.abs(np.sort(u, axis=0).T - np.linspace(-1, 1, 2 * steps + 1)[1::2]).max() / 2
-    if distance > 3.3 / steps**0.5:
+    unreached = 1 - np.min([u.max(axis=0), -u.min(axis=0)])
+    moments = np.abs(polynomials.values[:4].mean(axis=-1)).max()
+    if max(distance / 3.3, moments / 6) > steps**-0.5 or unreached > max(32 / steps, 0.004):
         raise ValueError(
-            f"inputs must be uniform on [-1, 1], but their distribution is {distance:.2g} from it "
-            f"(they run from {u.min():.3g} to {u.max():.3g}); pass them rescaled, or ranked"
+            f"inputs must be uniform on all of [-1, 1], but they run from {u.min():.3g} to "
+            f"{u.max():.3g} with variance {u.var():.3g}, not 1/3; pass them rescaled, or ranked"
         )
     from scipy import fft
 

@@ -15,7 +15,7 @@ _ALIKE = 30  # the ratio of sizes up to which observables share a rounding level
 
 def units(setup: Setup, times: int) -> np.ndarray:
     """Each feature's size, in units of the largest, in which the noise must then be given."""
-    return np.repeat(setup.sizes / setup.sizes.max(), times)
+    return np.repeat(setup.sizes / setup.unit, times)
 
 
 def rounding_level(largest: float, features: int, dtype: np.dtype) -> float:
@@ -25,12 +25,13 @@ def rounding_level(largest: float, features: int, dtype: np.dtype) -> float:
 
 def weights(setup: Setup, eigenvalues: np.ndarray, noise: np.ndarray, level: float) -> np.ndarray:
     """w[noise, i] = 1 / (l_i + noise^2), or 0 in a direction that holds nothing but rounding."""
-    variances = (noise[:, None] / setup.sizes.max()) ** 2
+    variances = (noise[:, None] / setup.unit) ** 2
     counts = (eigenvalues > level) | (variances >= _RESOLVED * level)
     if not counts.all():
         doubtful = (eigenvalues > level) & (eigenvalues < _GAP * level)
-        if doubtful.any() or setup.sizes.max() > _ALIKE * setup.sizes.min():
-            least = setup.sizes.max() * (_RESOLVED * level) ** 0.5
+        unlike = setup.unit > _ALIKE * setup.sizes.min(where=setup.sizes > 0, initial=np.inf)
+        if doubtful.any() or unlike or (noise.any() and not (eigenvalues > level).any()):
+            least = setup.unit * (_RESOLVED * level) ** 0.5
             raise ValueError(
                 f"noise must be at least {1.1 * least:.2g} for this reservoir, got "
                 f"{noise.min():g}: below that, rounding decides how many features are independent"

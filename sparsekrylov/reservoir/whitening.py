@@ -9,9 +9,19 @@ from sparsekrylov import arguments, memory
 from sparsekrylov.operators.operator import EPS
 
 
+def recorded(data: Any, name: str) -> np.ndarray:
+    """As `arguments.reals`, but truth values and the mixed columns of a table are numbers too."""
+    if hasattr(data, "iloc"):
+        try:
+            data = data.astype(float)
+        except (TypeError, ValueError) as error:
+            raise TypeError(f"{name} must be numerical: {error}") from None
+    return arguments.reals(data * 1.0 if getattr(data, "dtype", None) == np.bool else data, name)
+
+
 def as_states(states: Any) -> tuple[np.ndarray, float]:
     """One row for each step, and the relative precision in which they came."""
-    S = arguments.reals(states, "states")
+    S = recorded(states, "states")
     if S.ndim not in (1, 2) or 0 in S.shape[1:]:
         raise ValueError(f"states must have shape (steps, features), got shape {S.shape}")
     dtype = np.asarray(states).dtype
@@ -39,6 +49,7 @@ def whiten(S: np.ndarray, rounding: float) -> Whitened:
     X = S / scales
     mean = X.mean(axis=0)
     X -= mean
+    X -= X.mean(axis=0)  # the rounding of the first mean would pass for a feature
     _, values, directions = np.linalg.svd(_triangle(X), full_matrices=False)
     kept = values > (2 * rounding + 30 * EPS * count**0.5) * steps**0.5
     rough = X @ (directions[kept].T / values[kept])  # orthonormal but for rounding
