@@ -15,10 +15,10 @@ import xarray as xr
 import sparsekrylov as sk
 
 ENSEMBLES = {
-    "grade and observability, 6 qubits": (6, 1000, '["grade", "observability"]'),
+    "grade and observability, 6 qubits": (6, 5000, '["grade", "observability"]'),
     "grade and observability, 4 qubits": (4, 8000, '["grade", "observability"]'),
-    "Lanczos and complexity, 7 qubits": (7, 800, '["lanczos", "complexity"]'),
-    "IPC, 4 qubits": (4, 200, '["ipc"]'),
+    "Lanczos and complexity, 7 qubits": (7, 1600, '["lanczos", "complexity"]'),
+    "IPC, 4 qubits": (4, 1200, '["ipc"]'),
 }
 KILLED = """
 import sys, sparsekrylov as sk

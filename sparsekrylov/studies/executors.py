@@ -2,6 +2,7 @@
 
 import math
 import os
+import signal
 import threading
 import time
 from collections import deque
@@ -143,7 +144,8 @@ def _local_pool(workers: int, threads: int | None, stack: ExitStack) -> Pool:
 
 
 def _prepare(parent: int) -> None:
-    """A worker ends with its run, even one that is killed."""
+    """A worker ends with its run, even one that is killed, and leaves Ctrl-C to it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):

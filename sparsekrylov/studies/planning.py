@@ -108,7 +108,8 @@ def make_plans(
                 if measure.planned:
                     found = plan(measure.function, system, **arguments)
                     cost = found.costs[found.require()]
-                    choice = Choice(found.require(), float(cost.seconds), float(cost.bytes))
+                    seconds = _PIECE_SECONDS + float(cost.seconds)
+                    choice = Choice(found.require(), seconds, float(cost.bytes))
                 own[ensemble(piece)] = choice
             except Exception as error:
                 traceback.clear_frames(error.__traceback__)  # they hold H
