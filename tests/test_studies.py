@@ -134,7 +134,7 @@ def test_own_model_and_measures(tmp_path):
         return np.linalg.eigvalsh(hamiltonian.toarray())
 
     def phases(H, times, field, power):
-        return np.exp(1j * field * np.array(times)) ** power
+        return np.exp(1j * field * times) ** power
 
     def sites(n):
         return [f"Z{i}" for i in range(n)]

@@ -257,6 +257,15 @@ def test_a_full_disk_damages_nothing(out, monkeypatch, computed, room):
     xr.testing.assert_equal(found, sk.run_study(more))
 
 
+def test_the_run_stores_pieces_for_workers_that_cannot(out, monkeypatch):
+    def peek(H):
+        return 12 - sk.load_study(out).missing
+
+    monkeypatch.setattr(worker, "_stored", lambda *_: False)
+    found = sk.run_study(STUDY | {"measures": [*STUDY["measures"], peek]}, out)
+    assert found.peek.values.tolist() == [[2, 5], [8, 11]]
+
+
 def test_loose_pieces_count_only_if_whole_and_of_these_settings(out, computed):
     sk.run_study(STUDY, out, shard="0/2")
     out.unlink()

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sparsekrylov.engines.system import System
 from sparsekrylov.studies import catalogue, sources, values
 from sparsekrylov.studies.fingerprint import changed, describe
@@ -69,7 +71,8 @@ class Measure:
 
     def arguments(self, H: Any, system: System, at: Mapping[str, Any]) -> dict[str, Any]:
         """For the piece `at` these labels. `at` also holds the model's parameters."""
-        qubits, given = at["qubits"], {"hamiltonian": H, **at, **self.grids, **self.options}
+        grids = {key: np.array(labels) for key, labels in self.grids.items()}
+        qubits, given = at["qubits"], {"hamiltonian": H, **at, **grids, **self.options}
         if self.observables is not None:
             listed = [sources.sized(O, qubits) for O in sources.sized(self.observables, qubits)]
             one = listed[self.labels.index(at["observable"]) if "observable" in at else 0]
