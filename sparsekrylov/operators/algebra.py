@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sparsekrylov import arguments, kernels, memory
+from sparsekrylov import kernels, memory
 from sparsekrylov.operators.convert import as_array, basis_of, double, entries, is_pauli_text
 from sparsekrylov.operators.from_quspin import is_all_qubits
+from sparsekrylov.operators.gates import as_sites
 from sparsekrylov.operators.observables import as_observable
 from sparsekrylov.operators.operator import frobenius
 from sparsekrylov.operators.pauli import count_qubits
@@ -48,27 +49,42 @@ def partial_trace(state: Any, keep: Any) -> np.ndarray:
     array([[0.36, 0.  ],
            [0.  , 0.64]])
     """
-    array = double(as_array(state, "state"))
+    array = state_or_matrix(as_array(state, "state"), "state")
+    sites = kept_sites(state, array.shape[0], keep)
+    memory.require(array.dtype.itemsize * 4.0 ** len(sites), f"a matrix on {len(sites)} sites")
+    if array.ndim == 1:
+        amplitudes = across_cut(array, sites)
+        return amplitudes @ amplitudes.conj().T
+    return reduced_matrix(array, sites)
+
+
+def state_or_matrix(array: Any, name: str) -> Any:
+    """A dense vector, or a square matrix that may be sparse, in double precision."""
+    array = double(array)
     pure = array.ndim == 1 or (array.ndim == 2 and array.shape[1] == 1 < array.shape[0])
     if 0 in array.shape or not (pure or (array.ndim == 2 and array.shape[0] == array.shape[1])):
-        raise ValueError(f"state must be a vector or a square matrix, got shape {array.shape}")
+        raise ValueError(f"{name} must be a vector or a square matrix, got shape {array.shape}")
+    return (array.toarray() if sparse.issparse(array) else array).ravel() if pure else array
+
+
+def kept_sites(state: Any, dimension: int, keep: Any) -> list[int]:
     if (basis := basis_of(state)) is not None and not is_all_qubits(basis):
         raise ValueError("a partial trace needs qubits, but state is on other sites or in a sector")
-    qubits = count_qubits(array.shape[0], "a partial trace")
-    sites = arguments.integers(sorted(keep) if isinstance(keep, set) else keep, "keep", 0).ravel()
-    arguments.expect(sites < qubits, sites, "keep", f"a site in the range 0 to {qubits - 1}")
-    if len(set(sites)) < len(sites):
-        raise ValueError(f"keep names a site twice: {sites.tolist()}")
-    memory.require(array.dtype.itemsize * 4.0 ** len(sites), f"a matrix on {len(sites)} sites")
-    # layout[i, r] is the basis state with the kept sites in state i and the others in state r.
-    layout = np.moveaxis(np.arange(2**qubits).reshape([2] * qubits), sites, range(len(sites)))
-    layout = layout.reshape(2 ** len(sites), -1)
-    if pure:
-        amplitudes = (array.toarray() if sparse.issparse(array) else array).ravel()[layout]
-        return amplitudes @ amplitudes.conj().T
-    if not sparse.issparse(array):
-        return kernels.partial_trace(array, layout[:, 0].copy(), layout[0].copy())
-    stored = array.tocoo()
+    return as_sites(keep, count_qubits(dimension, "a partial trace"), "keep")
+
+
+def across_cut(vector: np.ndarray, sites: list[int]) -> np.ndarray:
+    """[i, r] is the entry with `sites` in the basis state i and the others in the state r."""
+    qubits = len(vector).bit_length() - 1
+    order = sites + [site for site in range(qubits) if site not in sites]
+    return vector.reshape([2] * qubits).transpose(order).reshape(2 ** len(sites), -1)
+
+
+def reduced_matrix(matrix: Any, sites: list[int]) -> np.ndarray:
+    layout = across_cut(np.arange(matrix.shape[0]), sites)
+    if not sparse.issparse(matrix):
+        return kernels.partial_trace(matrix, layout[:, 0].copy(), layout[0].copy())
+    stored = matrix.tocoo()
     kept, rest = np.divmod(np.argsort(layout.ravel())[np.array(stored.coords)], layout.shape[1])
     same = rest[0] == rest[1]
     return sparse.coo_array((stored.data[same], kept[:, same]), [len(layout)] * 2).toarray()

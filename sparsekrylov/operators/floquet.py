@@ -2,19 +2,21 @@
 
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
-from sparsekrylov import memory
-from sparsekrylov.operators.convert import as_square, basis_of, is_instance
-from sparsekrylov.operators.operator import EPS, Operator, random_states
+from sparsekrylov.operators.circuit import Circuit
+from sparsekrylov.operators.convert import as_square, basis_of
+from sparsekrylov.operators.operator import EPS, Operator
+from sparsekrylov.operators.unitary import as_unitary
 
 
 class Floquet:
     """Stands where H does: one step of time is O -> U† O U.
 
-    `U` is a unitary matrix of any kind that H may be, or a Qiskit circuit (qubit i is site i).
+    `U` is a unitary matrix of any kind that H may be, a `Circuit`, a `Propagator`, or a circuit of
+    Qiskit or PennyLane (qubit i is site i).
 
+    >>> import numpy as np
     >>> import sparsekrylov as sk
     >>> hadamard = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
     >>> sk.krylov_grade(sk.Floquet(hadamard), "Z0").value
@@ -22,27 +24,13 @@ class Floquet:
     """
 
     def __init__(self, U: Any) -> None:
-        if is_instance(U, "qiskit", "QuantumCircuit"):
-            U = _from_circuit(U)
-        (matrix, rounding), self.basis = as_square(U, "U"), basis_of(U)
-        matrix = sparse.csr_array(matrix, dtype=complex)
+        source = as_unitary(U, "U")
+        # PennyLane's gates have a `basis` of another meaning.
+        self.basis = None if isinstance(source, Circuit) else basis_of(U)
+        matrix = sparse.csr_array(as_square(source.matrix(), "U")[0], dtype=complex)
         matrix.eliminate_zeros()
-        x = random_states(np.random.default_rng(0), 2, matrix.shape[0]).T
-        defect = np.abs(matrix.conj().T @ (matrix @ x) - x).max()
-        if defect > max(1e-9, 100 * rounding):
-            raise ValueError(f"U is not unitary: U†U differs from the identity by {defect:.2g}")
         # A unitary is itself the result of a computation, so it carries more than one rounding.
-        self.unitary = Operator(matrix, max(30 * EPS, rounding, defect / 3))
+        self.unitary = Operator(matrix, max(30 * EPS, source.rounding))
 
     def __repr__(self) -> str:
         return f"Floquet(dimension={self.unitary.dimension})"
-
-
-def _from_circuit(circuit: Any) -> Any:
-    from qiskit import QiskitError, quantum_info
-
-    memory.require(64 * 4.0**circuit.num_qubits, f"the matrix of {circuit.num_qubits} qubits")
-    try:
-        return quantum_info.Operator(circuit)
-    except (QiskitError, TypeError) as error:
-        raise ValueError(f"U must be a circuit of bound, unitary gates: {error}") from None

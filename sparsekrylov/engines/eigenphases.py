@@ -1,0 +1,179 @@
+"""Eigenphases of matrices, from Hermitian problems on their connected blocks.
+
+The phases of a real matrix come in pairs +-a, and it gives each |a| with both signs. So a list of
+phases may hold the spectrum twice, and only means over it count.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.linalg import lapack
+
+from sparsekrylov import memory
+from sparsekrylov.engines.blocks import Blocks
+from sparsekrylov.operators.unitary import Propagator, dense
+
+_POLE = np.pi - 0.0618034  # near -1, where accuracy matters most, yet at no simple angle
+_SMALL = 64  # up to this dimension, a search for blocks costs more than it saves
+_LARGE = 128  # from this one, matrices go to LAPACK singly and in place
+_BATCH = 2**18  # entries of small matrices that are solved together
+
+
+def matrix_phases(U: Any) -> np.ndarray:
+    """Of a checked unitary or a stack of them, along the last axis and not reduced modulo 2 pi."""
+    if U.ndim > 2:
+        phases = stack_phases(_real_if_possible(U).reshape(-1, *U.shape[-2:]))
+        return phases.reshape(*U.shape[:-2], phases.shape[-1])
+    U = _real_if_possible(_pruned(U))
+    if sparse.issparse(U) and U.nnz == U.shape[0]:
+        return _cycle_phases(U)
+    return _by_blocks(U, stack_phases, 16)
+
+
+def propagator_phases(U: Propagator) -> np.ndarray:
+    system = U.system
+    if system and system.is_diagonalised:
+        return -U.t * (system.spectrum.energies + system.generator.centre)
+    H = _real_if_possible(_pruned(U.H))
+    return -U.t * _by_blocks(
+        H, np.linalg.eigvalsh, H.dtype.itemsize, system and system.memory_limit
+    )
+
+
+def stack_phases(stack: np.ndarray) -> np.ndarray:
+    size, real = stack.shape[-1], stack.dtype == float
+    solve = _orthogonal if real else _unitary
+    step = 1 if size >= _LARGE else _BATCH // size**2
+    memory.require(17.0 * size**2, f"the eigenphases of dimension {size}")
+    parts = [solve(stack[start : start + step]) for start in range(0, len(stack), step)]
+    return np.concatenate(parts) if parts else np.zeros((0, size))
+
+
+def widest_gap(phases: np.ndarray) -> np.ndarray:
+    """The angle that is farthest from all phases on the last axis."""
+    around = np.sort(phases % (2 * np.pi))
+    gaps = np.diff(around, append=around[..., :1] + 2 * np.pi)
+    return np.take_along_axis(around + gaps / 2, gaps.argmax(axis=-1, keepdims=True), -1)[..., 0]
+
+
+def cayley(stack: np.ndarray, poles: np.ndarray) -> np.ndarray:
+    """Hermitian matrices with U's eigenvectors, and eigenvalues tan((a - pole + pi) / 2)."""
+    size = stack.shape[-1]
+    shifted = np.multiply(stack, -np.exp(-1j * poles)[:, None, None], order="C")
+    shifted.reshape(len(stack), -1)[:, :: size + 1] += 1
+    if size < _LARGE:
+        inverse = np.linalg.inv(shifted)
+        return 1j * (inverse - inverse.conj().mT)
+    for matrix in shifted:
+        factors, pivots, _ = lapack.zgetrf(matrix.T, overwrite_a=True)
+        if lapack.zgetri(factors, pivots, 64 * size, overwrite_lu=True)[1]:
+            raise np.linalg.LinAlgError("singular matrix")
+        for start in range(0, size, 32):
+            rows, rest = slice(start, start + 32), slice(start, None)
+            matrix[rows, rest] = 1j * (matrix[rows, rest] - matrix[rest, rows].conj().T)
+            matrix[rest, rows] = matrix[rows, rest].conj().T
+    return shifted
+
+
+def _unitary(stack: np.ndarray) -> np.ndarray:
+    """A phase's error is rounding times the largest tangent, so a pole too near one is moved."""
+    size = stack.shape[-1]
+    if size == 1:
+        return np.angle(stack[:, 0])
+    try:
+        phases, steepest = _cayley_phases(stack, np.full(len(stack), _POLE))
+    except np.linalg.LinAlgError:  # an eigenvalue sits exactly on the pole
+        return np.angle(np.linalg.eigvals(stack))
+    if (poor := steepest > max(1e3, 30 * size)).any():
+        lost = steepest > 1e9  # then even the gaps are in doubt
+        if lost.any():
+            phases[lost] = _cayley_phases(stack[lost], np.full(lost.sum(), _POLE - 1))[0]
+        again = stack if poor.all() else stack[poor]
+        phases[poor], steepest = _cayley_phases(again, widest_gap(phases[poor]))
+        if steepest.max() > 30 * size:
+            return np.angle(np.linalg.eigvals(stack))
+    return phases
+
+
+def _cayley_phases(stack: np.ndarray, poles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    tangents = _eigvalsh(cayley(stack, poles))
+    return 2 * np.arctan(tangents) + (poles[:, None] - np.pi), np.abs(tangents).max(axis=1)
+
+
+def _orthogonal(stack: np.ndarray) -> np.ndarray:
+    """From 2 cos a or, where that is flat near -1, the singular values 2 |cos(a/2)| of 1 + U."""
+    twice_cosines = _eigvalsh(np.add(stack, stack.mT, order="C"))
+    phases = np.arccos(np.clip(twice_cosines / 2, -1, 1))
+    if (flat := twice_cosines[:, 0] < 1e-6 - 2).any():
+        shifted = np.ascontiguousarray(stack[flat])
+        shifted.reshape(len(shifted), -1)[:, :: stack.shape[-1] + 1] += 1
+        phases[flat] = 2 * np.arccos(np.minimum(np.linalg.svdvals(shifted) / 2, 1))
+    return np.concatenate([phases, -phases], axis=1)
+
+
+def _eigvalsh(stack: np.ndarray) -> np.ndarray:
+    """It may overwrite the stack."""
+    if stack.shape[-1] < _LARGE:
+        return np.linalg.eigvalsh(stack)
+    options = {"overwrite_a": True, "check_finite": False, "driver": "evd"}
+    return np.array([linalg.eigvalsh(matrix.T, **options) for matrix in stack])
+
+
+def _real_if_possible(A: Any) -> Any:
+    values = A.data if sparse.issparse(A) else A
+    return A.real if A.dtype == complex and not values.imag.any() else A
+
+
+def _pruned(A: Any) -> Any:
+    """CSR without stored zeros, or dense if there can be no blocks worth finding."""
+    if A.shape[0] <= _SMALL:
+        return dense(A)
+    if not sparse.issparse(A):
+        return A if A[0].all() or np.count_nonzero(A) > 0.51 * A.size else _as_csr(A)
+    if not A.data.all():
+        A = A.copy()
+        A.eliminate_zeros()
+    return A
+
+
+def _as_csr(A: np.ndarray) -> sparse.csr_array:
+    filled = A != 0
+    counts = np.count_nonzero(filled, axis=1)
+    memory.require(40.0 * counts.sum(), f"finding the blocks of dimension {len(A)}")
+    columns = np.broadcast_to(np.arange(len(A), dtype=np.int32), A.shape)[filled]
+    return sparse.csr_array((A[filled], columns, np.append(0, counts.cumsum())), A.shape)
+
+
+def _by_blocks(
+    A: Any, solve: Callable[[np.ndarray], np.ndarray], work: int, limit: float | None = None
+) -> np.ndarray:
+    """Blocks of one size are solved as a stack, with `work` more bytes for each entry of one."""
+    if not sparse.issparse(A):
+        memory.require(1.05 * work * A.size, f"the spectrum of dimension {len(A)}", limit)
+        return solve(A[None])[0]
+    blocks, spectra = Blocks(A), []
+    sizes, counts = np.unique(blocks.sizes, return_counts=True)
+    need = (sizes**2.0 * (A.dtype.itemsize * counts + 1.05 * work)).max() + 40 * A.nnz
+    memory.require(need, f"the spectrum of a connected block of dimension {sizes[-1]}", limit)
+    position = np.argsort(blocks.order)
+    first = 0
+    for size, count in zip(sizes[::-1], counts[::-1], strict=True):
+        rows = A[blocks.order[first : first + size * count]]
+        inside = (position - first) % size
+        rows = sparse.csr_array(
+            (rows.data, inside[rows.indices], rows.indptr), (size * count, size)
+        )
+        spectra.append(solve(rows.toarray().reshape(count, size, size)).ravel())
+        first += size * count
+    return np.concatenate(spectra)
+
+
+def _cycle_phases(U: sparse.csr_array) -> np.ndarray:
+    """With one entry in each row, a block is a cycle: the roots of the product of its entries."""
+    blocks = Blocks(U)
+    sizes, starts = blocks.sizes, np.cumsum(blocks.sizes) - blocks.sizes
+    turns = np.angle(np.multiply.reduceat(U.data[blocks.order], starts))
+    k = np.arange(U.shape[0]) - starts[blocks.labels]
+    return (turns[blocks.labels] + 2 * np.pi * k) / sizes[blocks.labels]

@@ -1,0 +1,212 @@
+"""One table that sets feature maps side by side on a data set."""
+
+import warnings
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sparsekrylov import arguments, progress
+from sparsekrylov.entropy import states
+from sparsekrylov.entropy.features import (
+    SCALES,
+    Encoding,
+    as_rows,
+    kernel_concentration,
+    minmax_scale,
+)
+from sparsekrylov.entropy.maps import Angle
+from sparsekrylov.operators.algebra import across_cut
+from sparsekrylov.operators.circuit import Circuit
+from sparsekrylov.operators.pauli import count_qubits
+from sparsekrylov.operators.unitary import prepared_state
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+DEFAULT_MAPS = ("angle", "amplitude", "iqp")
+_FOLDS = 5
+_FEWEST = 10  # rows whose state entropies are computed, however large the states
+_ENTROPY_WORK = 2**31  # rows x D^(3/2), which is some ten seconds
+
+
+def compare_feature_maps(
+    X: Any,
+    y: Any = None,
+    maps: Any = DEFAULT_MAPS,
+    scale: str = "minmax",
+    max_rows: int | None = 2000,
+    seed: int | None = 0,
+) -> "DataFrame":
+    """A table with one row for each map: qubits, entropies, kernel variance and SVM accuracy.
+
+    `maps` are names, functions from a row to a circuit, or a mapping of your own names to either.
+    "minmax" puts each column on [0, 1] and then encodes as "unit" does, since raw measurements
+    saturate the maps. S covers all rows. The kernel takes a random sample of `max_rows`, and the
+    state entropies a smaller one if the states are large; the table counts them. None takes all.
+
+    >>> table = compare_feature_maps([[1, 200], [2, 900], [4, 300]])
+    >>> table["qubits"].to_dict()
+    {'angle': 2, 'amplitude': 2, 'iqp': 2}
+    """
+    return analyse_feature_maps(X, y, maps, scale, max_rows, seed)[0]
+
+
+def analyse_feature_maps(
+    X: Any,
+    y: Any = None,
+    maps: Any = DEFAULT_MAPS,
+    scale: str = "minmax",
+    max_rows: int | None = 2000,
+    seed: int | None = 0,
+) -> tuple["DataFrame", "DataFrame"]:
+    """The table of `compare_feature_maps`, and the values behind it, indexed by map and row."""
+    import pandas as pd
+
+    arguments.one_of(scale, "scale", ("minmax", *SCALES))
+    rows = minmax_scale(X) if scale == "minmax" else as_rows(X)
+    most = len(rows) if max_rows is None else arguments.integer(max_rows, "max_rows", 2)
+    order = np.random.default_rng(arguments.seed(seed)).permutation(len(rows))[:most]
+    classes, chosen = _classes(y, len(rows), np.sort(order)), np.sort(order)
+    encodings = {
+        name: Encoding(rows, feature_map, scale.replace("minmax", "unit"))
+        for name, feature_map in _named(maps).items()
+    }
+    for encoding in encodings.values():
+        encoding.check_size()
+    summaries, details = {}, {}
+    for name, encoding in progress.track(encodings.items(), "maps"):
+        qubits = count_qubits(encoding.unitary(0).dimension, "a feature map")
+        S, minus_ones = encoding.entropies()
+        kernel = _kernel_columns(encoding.kernel(chosen), classes, seed)
+        cheap = max_rows is None or isinstance(encoding.map, Angle)
+        sample = order if cheap else order[: max(_FEWEST, int(_ENTROPY_WORK / 8 ** (qubits / 2)))]
+        entangled, transition = _state_entropies(encoding, sample, qubits)
+        details[name] = frame = pd.DataFrame(
+            {
+                "re_S": S.real,
+                "im_S": S.imag,
+                "minus_ones": np.rint(minus_ones).astype(int),
+                "von_neumann": entangled,
+                "re_transition": transition.real,
+                "im_transition": transition.imag,
+            }
+        )
+        summaries[name] = {"qubits": qubits, "scale": scale, **_summary(frame), **kernel}
+    table = pd.DataFrame.from_dict(summaries, orient="index").rename_axis("map")
+    return table, pd.concat(details, names=["map", "row"])
+
+
+def _summary(frame: "DataFrame") -> dict[str, Any]:
+    """Means, each with the standard error of sampling the rows, which is 0 if all were taken."""
+    sampled, defined = frame["von_neumann"].count(), frame["re_transition"].count()
+    summary = {
+        "rows": len(frame),
+        "re_S": frame["re_S"].mean(),
+        "im_S": frame["im_S"].mean(),
+        "abs_im_S": frame["im_S"].abs().mean(),
+        "minus_one_rows": np.count_nonzero(frame["minus_ones"]),
+        "state_rows": sampled,
+        "orthogonal_rows": sampled - defined,
+    }
+    unseen = (1 - sampled / len(frame)) ** 0.5
+    for name in ("von_neumann", "re_transition", "im_transition"):
+        summary[name] = frame[name].mean()
+        summary[f"{name}_error"] = unseen and unseen * frame[name].sem()
+    return summary
+
+
+def _state_entropies(
+    encoding: Encoding, sample: np.ndarray, qubits: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Across the middle. NaN marks rows outside the sample, and undefined transitions."""
+    entangled = np.full(len(encoding.rows), np.nan)
+    transition = np.full(len(encoding.rows), complex(np.nan, np.nan))
+    if isinstance(encoding.map, Angle):  # product states throughout
+        overlaps = np.cos(encoding.rows[sample]).prod(axis=1)
+        entangled[sample], transition[sample[overlaps > states.ORTHOGONAL]] = 0, 0
+        return entangled, transition
+    half = list(range(qubits // 2))
+    for row in progress.track(sample, "state entropies"):
+        U = encoding.unitary(row)
+        try:
+            if not (isinstance(U, Circuit) and U.layers):
+                # One layer, from a product state.
+                last = across_cut(prepared_state(U, "U"), half)
+                transition[row] = 0 if abs(last[0, 0]) > states.ORTHOGONAL else transition[row]
+            else:
+                values, last = states.walk_layers(U, half)
+                transition[row] = values.mean()
+        except states.OrthogonalStates:
+            last = across_cut(prepared_state(U, "U"), half)
+        entangled[row] = states.entanglement(last)
+    return entangled, transition
+
+
+def _kernel_columns(K: np.ndarray, classes: np.ndarray | None, seed: int | None) -> dict[str, Any]:
+    mean, variance = kernel_concentration(K) if len(K) > 1 else (np.nan, np.nan)
+    columns = {"kernel_rows": len(K), "kernel_mean": mean, "kernel_variance": variance}
+    if classes is None:
+        return columns
+    from sklearn.model_selection import StratifiedKFold
+    from sklearn.svm import SVC
+
+    sizes, state = np.bincount(classes), int(arguments.seed(seed).generate_state(1)[0])
+    folds = StratifiedKFold(min(_FOLDS, sizes.max()), shuffle=True, random_state=state)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        splits = list(folds.split(K, classes))
+    scores = [
+        SVC(kernel="precomputed", random_state=0)
+        .fit(K[np.ix_(train, train)], classes[train])
+        .score(K[np.ix_(test, train)], classes[test])
+        for train, test in splits
+    ]
+    return columns | {
+        "accuracy": np.mean(scores),
+        "accuracy_error": np.std(scores, ddof=1) / len(scores) ** 0.5,
+        "majority": sizes.max() / len(classes),
+    }
+
+
+def _classes(y: Any, count: int, chosen: np.ndarray) -> np.ndarray | None:
+    """The chosen rows' classes from 0, or None with a warning if they can give no accuracy."""
+    import pandas as pd
+
+    if y is None:
+        return None
+    labels = np.asarray(y, object)
+    if labels.shape not in ((count,), (count, 1)):
+        raise ValueError(
+            f"y must hold one label for each of {count} rows, got shape {labels.shape}"
+        )
+    codes = pd.factorize(labels.ravel())[0]
+    if codes.min() < 0:
+        raise ValueError(f"y must hold a label for every row, but row {codes.argmin()} has none")
+    classes = pd.factorize(codes[chosen])[0]
+    sizes = np.bincount(classes)
+    if np.count_nonzero(sizes > 1) < 2 or len(sizes) > len(classes) / 2:
+        reason = (
+            "classes of two rows or more, and at least two of them; "
+            f"these {len(classes)} rows have {len(sizes)} different labels"
+        )
+    elif find_spec("sklearn") is None:
+        reason = "scikit-learn: pip install 'sparsekrylov[ml]'"
+    else:
+        return classes
+    warnings.warn(f"No accuracy is given. It needs {reason}.", stacklevel=4)
+    return None
+
+
+def _named(maps: Any) -> dict[str, Any]:
+    if isinstance(maps, Mapping):
+        named = dict(maps)
+    else:
+        named = {}
+        for each in maps if isinstance(maps, list | tuple) else [maps]:
+            name = each.lower() if isinstance(each, str) else getattr(each, "__name__", "custom")
+            named[f"{name} {len(named) + 1}" if name in named else name] = each
+    if not named:
+        raise ValueError("maps must hold at least one feature map, got none")
+    return named

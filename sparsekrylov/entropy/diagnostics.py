@@ -1,0 +1,116 @@
+"""The other measures of a circuit that the pseudo-entropy paper compares with its own."""
+
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov import arguments, memory, progress
+from sparsekrylov.engines.eigenphases import cayley, matrix_phases, widest_gap
+from sparsekrylov.operators.from_circuits import call
+from sparsekrylov.operators.observables import as_observable
+from sparsekrylov.operators.unitary import as_unitary, dense, prepared_state
+
+_DEGENERATE = 1e-8  # nearer eigenphases have no eigenvectors of their own
+_OFF_GRID = np.array([0.1234567, 0.7071068, 1.3819660])  # periods; the last tests the period itself
+
+
+def expressibility(
+    circuit_of_parameters: Any,
+    n_parameters: int,
+    samples: int = 5000,
+    bins: int = 75,
+    seed: int | None = 0,
+) -> float:
+    """The Kullback-Leibler divergence of a circuit's fidelities from those of Haar-random states.
+
+    This is the measure of Sim, Johnson and Aspuru-Guzik (2019); lower is more expressive. The
+    function takes a vector, uniform in [0, 2 pi), and returns a unitary or a state. `samples`
+    counts pairs of states, and their number biases the result up by about bins / (2 samples).
+
+    >>> round(expressibility(lambda theta: np.eye(2), 1, samples=10), 3)  # log(75)
+    4.317
+    """
+    count = arguments.integer(n_parameters, "n_parameters", 0)
+    samples, bins = arguments.integer(samples, "samples"), arguments.integer(bins, "bins", 2)
+    memory.require(50.0 * bins, f"a histogram of {bins} bins")
+    rng, counts, size = np.random.default_rng(arguments.seed(seed)), np.zeros(bins), 0
+    for _ in progress.track(range(samples), "sampling"):
+        pair = rng.uniform(0, 2 * np.pi, (2, count))
+        a, b = (prepared_state(call(circuit_of_parameters, p), "the circuit") for p in pair)
+        if not len(a) == len(b) == (size := size or len(a)) > 1:
+            raise ValueError(
+                f"the circuit must keep one dimension above 1, got {sorted({size, len(a), len(b)})}"
+            )
+        counts[min(int(abs(np.vdot(a, b)) ** 2 * bins), bins - 1)] += 1
+    # A Haar fidelity exceeds F with probability (1 - F)^(D - 1), which underflows without logs.
+    tails = np.append((size - 1) * np.log1p(-np.arange(bins) / bins), -np.inf)
+    log_haar = tails[:-1] + np.log(-np.expm1(np.diff(tails)))
+    p = counts[counts > 0] / samples
+    return float(p @ (np.log(p) - log_haar[counts > 0]))
+
+
+def fourier_spectrum(
+    circuit_of_x: Any, observable: Any = "Z0", period: float = 2 * np.pi, max_degree: int = 256
+) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies w and coefficients c with <0|U(x)† O U(x)|0> = sum c exp(iwx), for one number x.
+
+    This is the expressivity of Schuld, Sweke and Meyer (2021). The grid is refined until the series
+    also holds off it, so nothing is aliased. The series ends at its last coefficient above 1e-12.
+
+    >>> from sparsekrylov import Circuit
+    >>> w, c = fourier_spectrum(lambda x: Circuit(1, [[("RX", 0, x)]]))
+    >>> w, abs(c).round(12)
+    (array([-1.,  0.,  1.]), array([0.5, 0. , 0.5]))
+    """
+    period, most = arguments.real(period, "period"), arguments.integer(max_degree, "max_degree")
+    if period <= 0:
+        raise ValueError(f"period must be positive, got {period:g}")
+
+    def state(turns: float) -> np.ndarray:
+        return prepared_state(call(circuit_of_x, float(turns * period)), "the circuit")
+
+    O = as_observable(observable, len(state(0)), None)
+    scale = max(abs(O.centre + end) for end in O.interval)
+
+    def output(points: np.ndarray) -> np.ndarray:
+        return np.array([np.vdot(v, O.apply(v[None])).real for v in map(state, points)])
+
+    values, checks = output(np.arange(4) / 4), output(_OFF_GRID)
+    while True:
+        half = len(values) // 2
+        degrees = np.arange(1 - half, half)
+        series = np.fft.fft(values, norm="forward")[degrees]
+        miss = np.abs(np.exp(2j * np.pi * np.outer(_OFF_GRID, degrees)) @ series - checks).max()
+        if miss <= 1e-11 * scale:
+            kept = np.abs(degrees) <= degrees[np.abs(series) > 1e-12 * scale].max(initial=0)
+            return 2 * np.pi / period * degrees[kept], series[kept]
+        if half > most:
+            raise ValueError(
+                f"the circuit's output is no Fourier series of period {period:g} and degree up to "
+                f"{most}; give its period, or a larger max_degree"
+            )
+        between = output((np.arange(len(values)) + 0.5) / len(values))
+        values = np.column_stack([values, between]).ravel()
+
+
+def eigenvector_entries(U: Any) -> np.ndarray:
+    """The moduli |V_jk| in U = V diag(exp(ia)) V†, whose distribution is the paper's Section III.3.
+
+    An eigenvector's phase is arbitrary, and so is the basis of a degenerate eigenspace. So only
+    moduli are given, and within an eigenspace their root mean square. Columns are in the order of
+    rising phase around the circle, from the widest gap.
+
+    >>> eigenvector_entries([[0, 1], [1, 0]]).round(4)
+    array([[0.7071, 0.7071],
+           [0.7071, 0.7071]])
+    """
+    unitary = as_unitary(U, "U")
+    memory.require(100.0 * unitary.dimension**2, f"eigenvectors of dimension {unitary.dimension}")
+    matrix = dense(unitary.matrix())
+    tangents, V = np.linalg.eigh(cayley(matrix[None], widest_gap(matrix_phases(matrix))[None])[0])
+    gaps = np.diff(2 * np.arctan(tangents), prepend=-np.inf)
+    starts = np.flatnonzero(gaps > max(_DEGENERATE, 1e3 * unitary.rounding))
+    sizes = np.diff(starts, append=len(V))
+    return np.repeat(
+        np.sqrt(np.add.reduceat(np.abs(V) ** 2, starts, axis=1) / sizes), sizes, axis=1
+    )

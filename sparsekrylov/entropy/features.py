@@ -1,0 +1,201 @@
+"""Data points as circuits, and what a feature map makes of a data set."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov import arguments, memory, progress
+from sparsekrylov.entropy.maps import IQP, MAPS, FeatureMap, Layers, log_softmax
+from sparsekrylov.entropy.pseudo import Entropies, entropies
+from sparsekrylov.operators.circuit import Circuit, dimension_of
+from sparsekrylov.operators.from_circuits import call
+from sparsekrylov.operators.operator import EPS
+from sparsekrylov.operators.unitary import Unitary, as_unitary, prepared_state
+
+SCALES = ("sigmoid", "unit")
+
+
+class Encoded(Circuit):
+    """One data point under a built-in map. Its gates are made only if they are needed."""
+
+    def __init__(self, feature_map: FeatureMap, parameters: np.ndarray, qubits: int) -> None:
+        self.map, self.parameters, self.qubits = feature_map, parameters, qubits
+        self.phase, self.rounding = 0.0, EPS * (1 + qubits)
+
+    @cached_property
+    def layers(self) -> Layers:
+        if isinstance(self.map, IQP):
+            memory.require(16.0 * self.dimension, f"the phases of {self.qubits} qubits")
+        return self.map.layers(self.parameters)
+
+    def __repr__(self) -> str:
+        return f"Circuit(qubits={self.qubits}, {type(self.map).__name__} map)"
+
+    def state_bytes(self) -> float:
+        return super().state_bytes() * (1 + isinstance(self.map, IQP))
+
+    def entropies(self) -> Entropies:
+        dimension_of(self.qubits, "the circuit")
+        found = self.map.entropies(self.parameters[None])
+        return Entropies(found.values[0], found.minus_ones[0])
+
+
+class Encoding:
+    """Checked rows under one feature map: a built-in one's name, or a user's function."""
+
+    def __init__(self, X: np.ndarray, feature_map: Any, scale: str) -> None:
+        arguments.one_of(scale, "scale", SCALES)
+        self.rows, self.function, self.map = X, feature_map, None
+        if isinstance(feature_map, str):
+            self.name = feature_map.lower()
+            arguments.one_of(self.name, "a feature map's name", MAPS)
+            if scale == "unit" and self.name != "amplitude":
+                arguments.expect((X >= 0) & (X <= 1), X, "features", "in [0, 1] for scale='unit'")
+            self.map = MAPS[self.name]
+            self.rows, self.qubits = self.map.parameters(X, scale), self.map.qubits(X.shape[1])
+
+    def check_size(self) -> None:
+        if self.map:
+            advice = "use fewer features, or the amplitude map"
+            dimension_of(self.qubits, f"the {self.name} map of these features", advice)
+
+    def unitary(self, row: int) -> Unitary:
+        if self.map:
+            return Encoded(self.map, self.rows[row], self.qubits)
+        return as_unitary(call(self.function, self.rows[row].copy()), f"the map of row {row}")
+
+    def entropies(self) -> Entropies:
+        self.check_size()
+        count = len(self.rows)
+        found = Entropies(np.empty(count, complex), np.empty(count))
+        step = self.map.batch(self.qubits) if self.map else 1
+        for start in progress.track(range(0, count, step), "pseudo-entropy"):
+            rows = slice(start, start + step)
+            found.values[rows], found.minus_ones[rows] = (
+                self.map.entropies(self.rows[rows]) if self.map else entropies(self.unitary(start))
+            )
+        return found
+
+    def kernel(self, chosen: np.ndarray) -> np.ndarray:
+        self.check_size()
+        count, job = len(chosen), f"the kernel of {len(chosen)} rows"
+        if self.map:
+            memory.require(self.map.kernel_bytes(count, self.qubits), job)
+            K = self.map.kernel(self.rows[chosen])
+        else:
+            states = self._states(chosen)
+            first = next(states)
+            memory.require(32.0 * count * len(first) + 24.0 * count**2, job)
+            stack = np.array([first, *states])
+            K = np.abs(stack.conj() @ stack.T)
+            K *= K
+        np.fill_diagonal(K, 1)
+        return np.minimum(K, 1, out=K)
+
+    def _states(self, chosen: np.ndarray) -> Iterator[np.ndarray]:
+        size = 0
+        for row in progress.track(chosen, "states"):
+            made = call(self.function, self.rows[row].copy())
+            state = prepared_state(made, f"the map of row {row}")
+            if len(state) != (size := size or len(state)):
+                raise ValueError(
+                    f"a feature map must keep one dimension, but row {chosen[0]} has {size} "
+                    f"and row {row} has {len(state)}"
+                )
+            yield state
+
+
+def encode(x: Any, feature_map: str, scale: str = "sigmoid") -> Circuit:
+    """One data point as the circuit of the map "angle", "amplitude", "iqp" or "iqp-printed".
+
+    With scale="sigmoid", Angle and IQP take s = sigmoid(x). With "unit", x lies in [0, 1], Angle
+    takes s = x and IQP s = 2 pi x. Amplitude takes x as it is.
+
+    >>> encode([0.36], "angle", scale="unit").state().real
+    array([0.8, 0.6])
+    """
+    point = arguments.reals(x, "x")
+    if point.ndim != 1 or not point.size:
+        raise ValueError(f"x must be one data point, a vector of features; got shape {point.shape}")
+    if not isinstance(feature_map, str):
+        arguments.one_of(feature_map, "feature_map", MAPS)
+    encoding = Encoding(point[None], feature_map, scale)
+    assert encoding.map
+    return Encoded(encoding.map, encoding.rows[0], encoding.qubits)
+
+
+def feature_entropy(X: Any, feature_map: Any, scale: str = "sigmoid") -> np.ndarray:
+    """The pseudo-entropy of each row of X under a feature map.
+
+    The map is named as in `encode`, or is a function from a row, unscaled, to any unitary.
+    Angle and IQP take O(2^n) time for each row, and form neither a matrix nor a state.
+
+    >>> feature_entropy([[0.2, 0.7, 0.9]], "iqp").round(4)
+    array([2.2344+0.3964j])
+    """
+    return Encoding(as_rows(X), feature_map, scale).entropies().values
+
+
+def fidelity_kernel(X: Any, feature_map: Any, scale: str = "sigmoid") -> np.ndarray:
+    """K[i, j] = |<0|U(x_i)† U(x_j)|0>|^2, for the rows of X.
+
+    >>> fidelity_kernel([[0], [0.36]], "angle", scale="unit")
+    array([[1.  , 0.64],
+           [0.64, 1.  ]])
+    """
+    rows = as_rows(X)
+    return Encoding(rows, feature_map, scale).kernel(np.arange(len(rows)))
+
+
+def kernel_concentration(K: Any) -> tuple[float, float]:
+    """The mean and the variance of a kernel's entries over all pairs of different rows.
+
+    A kernel is concentrated if the variance falls exponentially with the number of qubits.
+    """
+    K = arguments.reals(K, "K")
+    if K.ndim != 2 or not K.shape[0] == K.shape[1] > 1:
+        raise ValueError(f"K must be a square matrix of two rows or more, got shape {K.shape}")
+    others = K.reshape(-1)[1:].reshape(len(K) - 1, -1)[:, :-1]
+    return float(others.mean()), float(others.var())
+
+
+def simplex_entropy(x: Any) -> Any:
+    """The Shannon entropy of softmax(x, 0): of a data point on the simplex, or of each row.
+
+    >>> round(simplex_entropy([0.0]), 4)
+    0.6931
+    """
+    points = arguments.reals(x, "x")
+    if not points.ndim or not points.shape[-1]:
+        raise ValueError(f"x must be a data point or rows of them, got shape {points.shape}")
+    logs = log_softmax(np.concatenate([points, np.zeros_like(points[..., :1])], axis=-1))
+    values = 0 - (np.exp(logs) * logs).sum(axis=-1)
+    return values if values.ndim else float(values)
+
+
+def minmax_scale(X: Any) -> np.ndarray:
+    """Each column moved and stretched onto [0, 1]. A constant one becomes 0."""
+    halves = as_rows(X) / 2  # so that no difference overflows
+    spans = np.ptp(halves, axis=0)
+    return (halves - halves.min(axis=0)) / np.where(spans, spans, 1)
+
+
+def as_rows(X: Any) -> np.ndarray:
+    if hasattr(X, "columns") and hasattr(X, "dtypes"):  # a DataFrame, of any mix of numbers
+        if text := [name for name, dtype in X.dtypes.items() if dtype.kind not in "biuf"]:
+            raise TypeError(f"X must be numerical, but its columns {text} are not")
+        X = X.to_numpy(float, na_value=np.nan)
+    if isinstance(X, np.ndarray) and X.dtype == bool:
+        X = X.astype(float)
+    try:
+        rows = arguments.reals(X, "X")
+    except ValueError as error:
+        place = np.argwhere(~np.isfinite(np.atleast_2d(X)))[0]
+        raise ValueError(
+            f"{error} (NaN or infinity) in row {place[0]}, column {place[1]}"
+        ) from None
+    if rows.ndim != 2 or not rows.size:
+        raise ValueError(f"X must have the shape (rows, features), got shape {rows.shape}")
+    return rows

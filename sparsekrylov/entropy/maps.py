@@ -1,0 +1,210 @@
+"""The Angle, Amplitude and IQP feature maps, each on all rows of a data set at once."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from scipy.linalg import blas
+
+from sparsekrylov import memory, progress
+from sparsekrylov.engines.eigenphases import stack_phases
+from sparsekrylov.entropy.pseudo import Entropies, of_pairs, of_phases
+from sparsekrylov.operators.gates import Gate, as_gate
+from sparsekrylov.operators.operator import EPS
+
+Layers = tuple[tuple[Gate, ...], ...]
+_LOW = 10  # qubits whose phases make the inner loop
+_SLAB = 2**21  # amplitudes that are held at a time
+
+
+class FeatureMap(ABC):
+    """Its methods take `parameters`, of which each data point has one row."""
+
+    def qubits(self, features: int) -> int:
+        return features
+
+    @abstractmethod
+    def parameters(self, X: np.ndarray, scale: str) -> np.ndarray: ...
+
+    @abstractmethod
+    def layers(self, parameters: np.ndarray) -> Layers:
+        """The circuit of one row."""
+
+    @abstractmethod
+    def entropies(self, parameters: np.ndarray) -> Entropies: ...
+
+    @abstractmethod
+    def kernel(self, parameters: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def kernel_bytes(self, rows: int, qubits: int) -> float: ...
+
+    def batch(self, qubits: int) -> int:
+        """How many rows `entropies` should take at once."""
+        return max(2**27 >> max(qubits, 17), 1)
+
+
+class Angle(FeatureMap):
+    """The Kronecker product of exp(-i theta_i Y), with sin(theta_i)^2 = s_i."""
+
+    def parameters(self, X: np.ndarray, scale: str) -> np.ndarray:
+        return _angle_of_odds(X) if scale == "sigmoid" else np.arctan2(X**0.5, (1 - X) ** 0.5)
+
+    def layers(self, parameters: np.ndarray) -> Layers:
+        return (tuple(Gate.of(R, site) for site, R in enumerate(_rotations(parameters))),)
+
+    def entropies(self, parameters: np.ndarray) -> Entropies:
+        rows, qubits = parameters.shape
+        linear = np.zeros((rows, 3))
+        linear[:, 1] = 1
+        found = of_pairs(*_halves(parameters), linear, 2**qubits, np.full(rows, EPS))
+        return _paired(found, 2**qubits)
+
+    def kernel(self, parameters: np.ndarray) -> np.ndarray:
+        overlaps = np.ones((len(parameters),) * 2)
+        for start in range(0, parameters.shape[1], 5):  # five qubits to one matrix product
+            states = np.ones((len(parameters), 1))
+            for theta in parameters.T[start : start + 5, :, None]:
+                states = np.hstack([states * np.cos(theta), states * np.sin(theta)])
+            overlaps *= states @ states.T
+        return np.square(overlaps, out=overlaps)
+
+    def kernel_bytes(self, rows: int, qubits: int) -> float:
+        return 8.0 * rows * (2 * rows + 100 + qubits) + 1e5
+
+
+class Amplitude(FeatureMap):
+    """A tree of controlled RY with U|0> = sqrt(softmax(x, 0)). Parameters are log-probabilities.
+
+    The angles come from logarithms, because U depends even on branches whose weight underflows.
+    """
+
+    def qubits(self, features: int) -> int:
+        return features.bit_length()
+
+    def parameters(self, X: np.ndarray, scale: str) -> np.ndarray:
+        logs = np.full((len(X), 2 ** self.qubits(X.shape[1])), -np.inf)
+        logs[:, : X.shape[1]], logs[:, X.shape[1]] = X, 0
+        return logs
+
+    def layers(self, parameters: np.ndarray) -> Layers:
+        tree = self._tree(parameters)
+        return tuple((Gate.of(R, range(site + 1)),) for site, R in enumerate(tree))
+
+    def entropies(self, parameters: np.ndarray) -> Entropies:
+        rows, size = parameters.shape
+        memory.require(26.0 * rows * size**2, f"the Amplitude map of dimension {size}")
+        U = np.ones((rows, 1, 1))
+        for R in self._tree(parameters):
+            U = (U[:, :, None, :, None] * R[:, :, :, None, :]).reshape(rows, 2 * U.shape[1], -1)
+        return _paired(of_phases(stack_phases(U), size), size)
+
+    def kernel(self, parameters: np.ndarray) -> np.ndarray:
+        states = np.exp(log_softmax(parameters) / 2)
+        overlaps = states @ states.T
+        return np.square(overlaps, out=overlaps)
+
+    def kernel_bytes(self, rows: int, qubits: int) -> float:
+        return 8.0 * rows * (rows + 4 * 2**qubits) + 1e5
+
+    def batch(self, qubits: int) -> int:
+        return max(2**18 >> 2 * qubits, 1)
+
+    @staticmethod
+    def _tree(logs: np.ndarray) -> list[np.ndarray]:
+        """For each site, the rotation under each state of the earlier ones."""
+        tree: list[np.ndarray] = []
+        while logs.shape[-1] > 1:
+            left, right = logs[..., ::2], logs[..., 1::2]
+            odds = right - np.where(left == -np.inf, 0, left)  # padding lies to the right
+            tree.insert(0, _rotations(_angle_of_odds(odds)))
+            logs = np.logaddexp(left, right)
+        return tree
+
+
+class IQP(FeatureMap):
+    """Hadamards, exp(-i sum_(i<j) c_i c_j Z_i Z_j - i sum_i s_i Z_i) with c = pi - s, Hadamards.
+
+    With m = sum_i c_i z_i, the phases are m - (m^2 - sum c^2) / 2 - n pi, modulo 2 pi. As printed,
+    the sum is over all i and j, and they are m - m^2 - n pi.
+    """
+
+    def __init__(self, printed: bool) -> None:
+        self.printed = printed
+
+    def parameters(self, X: np.ndarray, scale: str) -> np.ndarray:
+        return np.pi - (0.5 + 0.5 * np.tanh(X / 2) if scale == "sigmoid" else 2 * np.pi * X)
+
+    def layers(self, parameters: np.ndarray) -> Layers:
+        from sparsekrylov.kernels.phases import phase_factors
+
+        row, qubits = parameters[None], len(parameters)
+        diagonal = phase_factors(*_halves(row), self._polynomial(row)).reshape(-1, 1, 1)
+        H = as_gate(("H", 0), 1).blocks
+        hadamards = tuple(Gate(H, site) for site in np.arange(qubits)[:, None])
+        return hadamards, (Gate(diagonal, np.arange(qubits)),), hadamards
+
+    def entropies(self, parameters: np.ndarray) -> Entropies:
+        rounding = EPS / 8 * np.abs(parameters).sum(axis=1) ** 2
+        dimension = 2 ** parameters.shape[1]
+        return of_pairs(*_halves(parameters), self._polynomial(parameters), dimension, rounding)
+
+    def kernel(self, parameters: np.ndarray) -> np.ndarray:
+        """The last Hadamards cancel, and the sum over basis states is taken a slab at a time."""
+        from sparsekrylov.kernels.phases import phase_factors
+
+        (high, low), polynomial = _halves(parameters), self._polynomial(parameters)
+        overlaps = np.zeros((len(parameters),) * 2, complex, "F")
+        step, weight = max(_SLAB // low.size, 1), 0.5 ** parameters.shape[1]
+        for start in progress.track(range(0, high.shape[1], step), "kernel"):
+            slab = phase_factors(high[:, start : start + step].copy(), low, polynomial)
+            overlaps = blas.zherk(weight, slab.T, 1, overlaps, trans=2, overwrite_c=True)
+            del slab
+        upper = np.abs(overlaps)
+        del overlaps
+        return np.square(np.maximum(upper, upper.T), out=upper)
+
+    def kernel_bytes(self, rows: int, qubits: int) -> float:
+        low, high = rows * 2 ** min(qubits, _LOW), rows * 2 ** max(qubits - _LOW, 0)
+        slab = min(max(_SLAB, low), rows * 2**qubits)
+        return 16.0 * rows**2 + max(16 * slab, 8 * rows**2) + 8 * (low + high) + 500 * rows + 1e5
+
+    def _polynomial(self, c: np.ndarray) -> np.ndarray:
+        polynomial = np.empty((len(c), 3))
+        polynomial[:] = np.pi * (c.shape[1] % 2), 1, -1 if self.printed else -0.5
+        if not self.printed:
+            polynomial[:, 0] += np.einsum("ij,ij->i", c, c) / 2
+        return polynomial
+
+
+MAPS = {"angle": Angle(), "amplitude": Amplitude(), "iqp": IQP(False), "iqp-printed": IQP(True)}
+
+
+def log_softmax(logs: np.ndarray) -> np.ndarray:
+    shifted = logs - logs.max(axis=-1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+
+
+def _angle_of_odds(x: np.ndarray) -> np.ndarray:
+    """arcsin(sqrt(sigmoid(x))), without its loss of digits near 1."""
+    return np.arctan(np.exp(np.minimum(x, 200) / 2))
+
+
+def _rotations(theta: np.ndarray) -> np.ndarray:
+    """exp(-i theta Y), on two new axes."""
+    R = np.empty((*theta.shape, 2, 2))
+    R[..., 0, 0] = R[..., 1, 1] = np.cos(theta)
+    R[..., 1, 0] = np.sin(theta)
+    R[..., 0, 1] = -R[..., 1, 0]
+    return R
+
+
+def _halves(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    from sparsekrylov.kernels.phases import signed_sums
+
+    return signed_sums(terms[:, :-_LOW].copy()), signed_sums(terms[:, -_LOW:].copy())
+
+
+def _paired(found: Entropies, dimension: int) -> Entropies:
+    """Of a real matrix, whose only imaginary part comes from the eigenvalue -1."""
+    found.values.imag = 0 - np.pi / dimension**0.5 * found.minus_ones
+    return found

@@ -1,0 +1,104 @@
+"""The pseudo-entropy of a unitary (Vlasic, Solanki and Pham, arXiv:2410.22084)."""
+
+import cmath
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from sparsekrylov.engines.circuit_phases import circuit_phases
+from sparsekrylov.engines.eigenphases import matrix_phases, propagator_phases
+from sparsekrylov.operators.circuit import Circuit
+from sparsekrylov.operators.operator import EPS
+from sparsekrylov.operators.unitary import Propagator, Unitary, as_unitary
+
+
+class Entropies(NamedTuple):
+    """Pseudo-entropies, and how many eigenvalues at -1 went into each."""
+
+    values: Any
+    minus_ones: Any
+
+
+def pseudo_entropy(U: Any) -> Any:
+    """S(U) = -Tr(U log U) / sqrt(D) = sum(a sin a - i a cos a) / sqrt(D), over eigenphases a.
+
+    Phases lie in [-pi, pi), and one within rounding of +-pi is -pi. S depends on the global phase.
+    U is a dense or sparse matrix, a `Circuit`, a `Propagator`, or a circuit of Qiskit or PennyLane.
+    A stack or a list of them gives an array. Without any structure the cost is O(D^3).
+
+    >>> f"{pseudo_entropy([[0, 1], [1, 0]]):.4f}"
+    '0.0000-2.2214j'
+    """
+    if isinstance(U, list | tuple) and U and not _is_dense(U[0]):
+        return np.array([entropies(as_unitary(u, f"U[{k}]")).values for k, u in enumerate(U)])
+    values = entropies(as_unitary(U, "U", stack=True)).values
+    return values if np.ndim(values) else complex(values)
+
+
+def pseudo_entropy_distance(U1: Any, U2: Any) -> complex:
+    """d = log(S(U2) + 1) - log(S(U1) + 1) + log(D1 / D2) / 2, the paper's Definition 8.
+
+    It is complex and changes sign with the order. Its modulus is a pseudometric.
+
+    >>> round(abs(pseudo_entropy_distance(np.eye(4), np.eye(1))), 4)
+    0.6931
+    """
+    first, second = as_unitary(U1, "U1"), as_unitary(U2, "U2")
+    S1, S2 = entropies(first).values, entropies(second).values
+    return cmath.log(S2 + 1) - cmath.log(S1 + 1) + math.log(first.dimension / second.dimension) / 2
+
+
+def entropies(U: Unitary) -> Entropies:
+    """A feature map's circuit brings its own spectrum."""
+    if hasattr(U, "entropies"):
+        return U.entropies()
+    if isinstance(U, Circuit):
+        *others, phases = circuit_phases(U)
+        if others:
+            return _of_product([*others, phases], U.dimension, U.rounding)
+    else:
+        phases = propagator_phases(U) if isinstance(U, Propagator) else matrix_phases(U.array)
+    return of_phases(phases, U.dimension, U.rounding)
+
+
+def branch_width(rounding: Any) -> Any:
+    """How near to +-pi a phase is -pi, if the unitary has errors of the size `rounding`."""
+    return 1e-12 + 30 * rounding
+
+
+def of_phases(phases: np.ndarray, dimension: int, rounding: float = EPS) -> Entropies:
+    a = phases - 2 * np.pi * np.rint(phases / (2 * np.pi))
+    cut = np.abs(a) >= np.pi - branch_width(rounding)
+    terms = np.where(cut, -1j * np.pi, -1j * a * np.exp(1j * a))
+    share = dimension / phases.shape[-1]
+    return Entropies(terms.sum(-1) * (share / dimension**0.5), cut.sum(-1) * share)
+
+
+def of_pairs(
+    high: np.ndarray, low: np.ndarray, polynomial: np.ndarray, dimension: int, rounding: np.ndarray
+) -> Entropies:
+    """For each row, the phases are a quadratic `polynomial` of every high[j] + low[k]."""
+    from sparsekrylov.kernels.phases import phase_sums
+
+    sums = phase_sums(high, low, polynomial, branch_width(rounding))
+    sums *= dimension / (high.shape[1] * low.shape[1])
+    return Entropies((sums[:, 0] - 1j * sums[:, 1]) / dimension**0.5, sums[:, 2])
+
+
+def _of_product(spectra: list[np.ndarray], dimension: int, rounding: float) -> Entropies:
+    halves = [np.zeros(1), np.zeros(1)]
+    for phases in sorted(spectra, key=len, reverse=True):
+        halves.sort(key=len)
+        halves[0] = np.add.outer(halves[0], phases).ravel()
+    high, low = (half[None] for half in sorted(halves, key=len))
+    found = of_pairs(high, low, np.array([[0.0, 1, 0]]), dimension, np.array([rounding]))
+    return Entropies(found.values[0], found.minus_ones[0])
+
+
+def _is_dense(value: Any) -> bool:
+    return not sparse.issparse(value) and (np.isscalar(value) or type(value) in _DENSE)
+
+
+_DENSE = (list, tuple, np.ndarray)

@@ -1,0 +1,169 @@
+"""Entropies of states: von Neumann's, and the pseudo-entropy of a transition between two."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sparsekrylov import memory
+from sparsekrylov.operators.algebra import (
+    across_cut,
+    kept_sites,
+    reduced_matrix,
+    state_or_matrix,
+)
+from sparsekrylov.operators.circuit import Circuit
+from sparsekrylov.operators.convert import _precision, as_array, entries
+from sparsekrylov.operators.gates import as_sites
+from sparsekrylov.operators.operator import EPS, frobenius
+from sparsekrylov.operators.unitary import as_circuit, dense
+
+ORTHOGONAL = 1e-14  # a smaller overlap is rounding alone
+_NEARLY_ORTHOGONAL = 1e-10  # under this one, rounding reaches the sixth digit of the entropy
+
+
+class OrthogonalStates(ValueError):
+    """A transition matrix would divide by zero."""
+
+
+def von_neumann_entropy(state: Any, keep: Any = None) -> float:
+    """-Tr(rho log rho) of the sites in `keep`, or of all.
+
+    `state` is a vector, a density matrix or a circuit, and is normalised. A vector costs one
+    Hermitian eigenproblem on the smaller side of the cut.
+
+    >>> round(von_neumann_entropy([1, 0, 0, 1], keep=[0]), 4)
+    0.6931
+    """
+    array, sites, precision = _read(state, keep, "state")
+    if array.ndim == 1:
+        return 0.0 if sites is None else entanglement(across_cut(_unit(array), sites))
+    size, slack = 2 ** len(sites) if sites is not None else array.shape[0], 1e-9 + 100 * precision
+    memory.require(2.1 * array.dtype.itemsize * size**2, f"a density matrix of dimension {size}")
+    x = np.cos(np.arange(array.shape[0]) ** 2.0)  # as good as a random probe
+    scale = np.abs(array.diagonal()).sum()
+    if not np.abs(array @ x - (x @ array).conj()).max() <= slack * scale:
+        raise ValueError("state must be a vector or a density matrix, but it is not Hermitian")
+    weights = np.linalg.eigvalsh(dense(array) if sites is None else reduced_matrix(array, sites))
+    if not scale or min(weights[0], array.diagonal().real.min()) < -slack * scale:
+        raise ValueError(
+            "state must be a vector or a density matrix, "
+            f"but it {'has a negative eigenvalue' if scale else 'is zero'}"
+        )
+    return _shannon(weights)
+
+
+def transition_entropy(phi: Any, psi: Any, keep: Any = None) -> complex:
+    """-Tr(T log T) for T = |phi><psi| / <psi|phi>, reduced to the sites in `keep` (Eqs. 9-12).
+
+    A negative eigenvalue has the phase -pi. Only a matrix on the smaller side of the cut is formed.
+
+    >>> f"{transition_entropy([1, 0, 0, 1j], [1, 0, 0, 1], keep=[0]).real:.4f}"
+    '1.1320'
+    """
+    (a, sites, rounding), (b, _, other) = _read(phi, keep, "phi"), _read(psi, keep, "psi")
+    if a.ndim != 1 or a.shape != b.shape:
+        raise ValueError(f"phi and psi must be vectors of one length, got {a.shape} and {b.shape}")
+    A, B = (across_cut(v, sites) if sites is not None else v[:, None] for v in (_unit(a), _unit(b)))
+    return _transition(A, B, max(rounding, other), "phi and psi")
+
+
+def layer_entropies(circuit: Any, keep: Any = None) -> np.ndarray:
+    """The transition entropy between the states after and before each layer (Eqs. 13-15).
+
+    Their mean is Eq. 16. By default the first n // 2 sites are kept. In a circuit of Qiskit or
+    PennyLane, barriers end the layers; without any, each operation joins the earliest that it can.
+
+    >>> layer_entropies(Circuit(2, [[("H", 0), ("H", 1)], [("CZ", [0, 1])]]))
+    array([0.+0.j, 0.+0.j])
+    """
+    if (layered := as_circuit(circuit, "circuit")) is None:
+        raise TypeError(
+            f"circuit must be a Circuit or one of Qiskit or PennyLane, got {type(circuit).__name__}"
+        )
+    sites = as_sites(range(layered.qubits // 2) if keep is None else keep, layered.qubits, "keep")
+    return walk_layers(layered, sites)[0]
+
+
+def walk_layers(circuit: Circuit, sites: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The layers' entropies, and the last state across the cut."""
+    need = circuit.state_bytes() + 16.0 * (3 * circuit.dimension + 2 * _side(circuit, sites) ** 2)
+    memory.require(need, f"the layer entropies of {circuit.qubits} qubits")
+    states = (across_cut(state, sites).copy() for state in circuit.walk())
+    before, values = next(states), []
+    for layer, after in enumerate(states, 1):
+        subject = f"the states before and after layer {layer}"
+        values.append(_transition(after, before, circuit.rounding, subject))
+        before = after
+    return np.array(values, complex), before
+
+
+def entanglement(amplitudes: np.ndarray) -> float:
+    """Of a state given as a matrix across the cut."""
+    A = amplitudes if len(amplitudes) <= amplitudes.shape[1] else amplitudes.T
+    return 0.0 if _is_product(A, EPS) else _shannon(np.linalg.eigvalsh(A @ A.conj().T))
+
+
+def _transition(A: np.ndarray, B: np.ndarray, rounding: float, subject: str) -> complex:
+    A, B = (A, B) if len(A) <= A.shape[1] else (A.T, B.T)  # both sides share their eigenvalues
+    overlap = np.vdot(B, A)
+    size = abs(overlap) * EPS / rounding
+    if size > ORTHOGONAL and (_is_product(A, rounding) or _is_product(B, rounding)):
+        return 0j
+    if abs(overlap) <= max(_NEARLY_ORTHOGONAL, 1e3 * rounding):
+        raise OrthogonalStates(
+            f"{subject} are orthogonal, or too nearly so (overlap {abs(overlap):.2g}), "
+            "so their transition entropy is undefined"
+        )
+    T = A @ B.conj().T / overlap
+    values = np.linalg.eigvals(T if T.imag.any() else T.real).astype(complex)
+    values = values[values != 0]
+    logarithms, noise = np.log(values), 100 * rounding / abs(overlap) * (1 + np.abs(values))
+    logarithms.imag[(values.real < 0) & (np.abs(values.imag) <= noise)] = -np.pi
+    return complex(-values @ logarithms)
+
+
+def _is_product(A: np.ndarray, rounding: float) -> bool:
+    """Whether a normalised matrix has rank 1 within rounding."""
+    if len(A) == 1:
+        return True
+    i, j = divmod(int(np.abs(A).argmax()), A.shape[1])
+    row, column = A[i] / A[i, j], A[:, j]
+    if np.abs(A[i - 1] - column[i - 1] * row).max() > 20 * rounding:
+        return False
+    residual = np.multiply.outer(column, row)
+    residual -= A
+    return bool(np.linalg.norm(residual) <= 20 * rounding)
+
+
+def _shannon(weights: np.ndarray) -> float:
+    p = weights[weights > 0] / weights.sum()
+    return max(0.0, float(-p @ np.log(p)))
+
+
+def _side(circuit: Circuit, sites: list[int]) -> int:
+    return 2 ** min(len(sites), circuit.qubits - len(sites))
+
+
+def _read(state: Any, keep: Any, name: str) -> tuple[Any, list[int] | None, float]:
+    """A vector or a matrix, the kept sites, and the precision in which it came."""
+    if circuit := as_circuit(state, name):
+        sites = None if keep is None else as_sites(keep, circuit.qubits, "keep")
+        memory.require(circuit.state_bytes() + 64.0 * circuit.dimension, f"the entropy of {name}")
+        return circuit.state(), sites, circuit.rounding
+    given = as_array(state, name)
+    size = given.shape[0] if given.ndim else 0
+    if given.ndim == 1 or (sparse.issparse(given) and given.shape[1] == 1):
+        memory.require(64.0 * size, f"the entropy of {name}")
+    array = state_or_matrix(given, name)
+    if array.ndim == 1 and not array.any():
+        raise ValueError(f"{name} is zero, so it cannot be normalised")
+    return (
+        array,
+        None if keep is None else kept_sites(state, size, keep),
+        _precision(entries(given)),
+    )
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / frobenius(vector)

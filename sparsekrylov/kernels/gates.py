@@ -1,0 +1,77 @@
+"""Gates acting in place on the columns of a matrix."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sparsekrylov.kernels.runtime import _threads, kernel, split
+
+_RUN = 64  # neighbouring amplitudes that move together
+_CACHED = 2**15  # amplitudes that stay in the cache while every gate acts on them
+Gates = Sequence[tuple[np.ndarray, np.ndarray]]
+
+
+def apply_gates(gates: Gates, states: np.ndarray) -> None:
+    """`gates` are (blocks, sites) as in `Gate`; `states` is (2^n,) or (2^n, 2^m), contiguous."""
+    flat = states.reshape(-1)
+    for blocks, sites in gates:
+        _apply(flat, blocks, sites)
+
+
+def multiply_gates(gates: Gates, dimension: int) -> np.ndarray:
+    """The matrix of the gates, a few columns at a time."""
+    out = np.empty((dimension, dimension), complex)
+    width = _width(dimension)
+    split(_columns, dimension // width, len(gates) * dimension**2, gates, out, width)
+    return out
+
+
+def multiply_bytes(dimension: int) -> float:
+    return 16.0 * dimension * (dimension + _threads() * _width(dimension)) + 1e5
+
+
+def _width(dimension: int) -> int:
+    return min(dimension, max(_CACHED // dimension, 8))
+
+
+def _columns(start: int, stop: int, gates: Gates, out: np.ndarray, width: int) -> None:
+    for first in range(start * width, stop * width, width):
+        columns = np.eye(len(out), width, -first, dtype=complex)
+        apply_gates(gates, columns)
+        out[:, first : first + width] = columns
+        del columns
+
+
+@kernel
+def _apply(flat: np.ndarray, blocks: np.ndarray, sites: np.ndarray) -> None:
+    size, targets, run = blocks.shape[1], 0, min(_RUN, len(flat))
+    while 1 << targets < size:
+        targets += 1
+    strides = np.empty(len(sites), np.int64)
+    for k in range(len(sites)):
+        strides[k] = len(flat) >> (sites[k] + 1)
+        run = min(run, strides[k])
+    offsets = np.zeros(size, np.int64)
+    for k in range(targets):
+        for i in range(1 << k):
+            offsets[i + (1 << k)] = offsets[i] + strides[len(sites) - 1 - k]
+    moving, old = offsets[-1], np.empty((size, run), np.complex128)
+    for base in range(0, len(flat), run):
+        if base & moving:
+            continue
+        choice = 0
+        for k in range(len(sites) - targets):
+            choice = 2 * choice + (base & strides[k] != 0)
+        # Unsigned indices spare the test for negative ones, which would keep the loops scalar.
+        for j in range(size):
+            at = np.uint64(base + offsets[j])
+            for r in range(run):
+                old[j, r] = flat[at + np.uint64(r)]
+                flat[at + np.uint64(r)] = 0
+        for i in range(size):
+            at = np.uint64(base + offsets[i])
+            for j in range(size):
+                entry = blocks[choice, i, j]
+                if entry != 0:
+                    for r in range(run):
+                        flat[at + np.uint64(r)] += entry * old[j, r]

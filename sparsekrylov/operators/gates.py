@@ -1,0 +1,113 @@
+"""The gates of a `Circuit`: by name, or as matrices."""
+
+import re
+import reprlib
+from functools import cache, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sparsekrylov import arguments
+from sparsekrylov.operators.convert import as_array
+
+_FIXED = {
+    "I": np.eye(2),
+    "X": np.array([[0, 1], [1, 0]]),
+    "Y": np.array([[0, -1j], [1j, 0]]),
+    "Z": np.diag([1, -1]),
+    "H": np.array([[1, 1], [1, -1]]) / np.sqrt(2),
+    "S": np.diag([1, 1j]),
+    "T": np.diag([1, np.exp(0.25j * np.pi)]),
+    "SWAP": np.eye(4)[[0, 2, 1, 3]],
+}
+_NAME = re.compile(rf"(C{{0,8}})({'|'.join(_FIXED)}|NOT|P|R[XYZ]{{1,6}})")
+
+
+class Gate(NamedTuple):
+    """blocks[c] acts on the last of `sites` when the others are in the basis state c.
+
+    So one block is a plain gate, and blocks of size 1 are a diagonal one.
+    """
+
+    blocks: np.ndarray
+    sites: np.ndarray
+
+    @classmethod
+    def of(cls, blocks: Any, sites: Any) -> "Gate":
+        blocks = np.array(blocks, complex, order="C", ndmin=3)
+        return cls(blocks, np.array(sites, np.int64, ndmin=1))
+
+
+def as_gate(value: Any, qubits: int) -> Gate:
+    """From (name, sites), (name, sites, angle) or (matrix, sites)."""
+    if isinstance(value, Gate):
+        return value
+    if not isinstance(value, tuple | list) or len(value) not in (2, 3):
+        raise TypeError(
+            "a layer is a list of gates, each (name, sites), (name, sites, angle) or "
+            f"(matrix, sites); got the gate {reprlib.repr(value)}"
+        )
+    kind, sites, *angle = value
+    if type(sites) is not int or not 0 <= sites < qubits:
+        sites = as_sites(sites, qubits, "a gate's sites")
+    if isinstance(kind, str):
+        matrix = _named(kind.upper(), angle)
+    elif angle:
+        raise TypeError("a gate given as a matrix takes no angle")
+    else:
+        matrix = as_array(kind, "a gate")
+        matrix = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+    gate = Gate.of(matrix, sites)
+    if gate.blocks.shape != (1, size := 2 ** len(gate.sites), size):
+        raise ValueError(
+            f"the gate {kind if isinstance(kind, str) else 'matrix'} has shape {matrix.shape}, "
+            f"which does not fit the sites {gate.sites.tolist()}"
+        )
+    return gate
+
+
+def as_sites(value: Any, qubits: int, name: str) -> list[int]:
+    """Distinct sites, in the order given."""
+    value = sorted(value) if isinstance(value, set) else value
+    plain = isinstance(value, list | tuple | range) and all(type(site) is int for site in value)
+    if not (plain and all(0 <= site < qubits for site in value)):
+        sites = arguments.integers(value, name, 0).ravel()
+        arguments.expect(sites < qubits, sites, name, f"a site in the range 0 to {qubits - 1}")
+        value = sites.tolist()
+    if len(set(value)) < len(value):
+        raise ValueError(f"{name} names a site twice: {list(value)}")
+    return list(value)
+
+
+def _named(name: str, angle: list[Any]) -> np.ndarray:
+    terms = _terms(name)
+    if len(angle) != (len(terms) > 1):
+        raise ValueError(f"the gate {name} takes {'no' if angle else 'an'} angle")
+    if not angle:
+        return terms[0]
+    factor = np.exp(0.5j * arguments.real(angle[0], f"the angle of {name}"))
+    return terms[0] + terms[1] * factor + terms[2] * factor.conjugate() + terms[3] * factor**2
+
+
+@cache
+def _terms(name: str) -> np.ndarray:
+    """The matrix's parts that go with 1 and, given an angle a, exp(ia/2), exp(-ia/2), exp(ia)."""
+    if not (match := _NAME.fullmatch(name)):
+        raise ValueError(
+            f"a gate's name must be one of {', '.join(_FIXED)}, P, or R with Pauli letters as in "
+            f"RY and RZZ, with a C in front for each control; got {name!r}"
+        )
+    controls, base = len(match[1]), match[2].replace("NOT", "X")
+    if base in _FIXED:
+        parts = [_FIXED[base]]
+    elif base == "P":
+        parts = [np.diag([1, 0]), np.zeros((2, 2)), np.zeros((2, 2)), np.diag([0, 1])]
+    else:
+        pauli = reduce(np.kron, [_FIXED[letter] for letter in base[1:]])
+        one = np.eye(len(pauli))
+        parts = [0 * one, (one - pauli) / 2, (one + pauli) / 2, 0 * one]
+    size = len(parts[0])
+    terms = np.zeros((len(parts), size << controls, size << controls), complex)
+    terms[0] = np.eye(size << controls)
+    terms[:, -size:, -size:] = parts
+    return terms
