@@ -1,5 +1,166 @@
 """The command `entropy`."""
 
-from typing import Any
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-COMMANDS: list[Any] = []
+from typer import Argument, Option
+
+from sparsekrylov import tables
+from sparsekrylov.cli import options, output
+from sparsekrylov.entropy.comparison import DEFAULT_MAPS, analyse_feature_maps
+from sparsekrylov.entropy.maps import MAPS
+from sparsekrylov.plots.entropy import entropy_scatter
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_SHOWN = {
+    "qubits": "qubits",
+    "re_S": "Re S",
+    "im_S": "Im S",
+    "abs_im_S": "|Im S|",
+    "minus_one_rows": "rows with eigenvalue -1",
+    "von_neumann": "von Neumann entropy",
+    "re_transition": "Re transition entropy",
+    "im_transition": "Im transition entropy",
+    "orthogonal_rows": "rows without a transition",
+    "kernel_mean": "kernel mean",
+    "kernel_variance": "kernel variance",
+    "accuracy": "SVM accuracy",
+    "majority": "share of the largest class",
+}
+
+
+def entropy(
+    file: Annotated[Path, Argument(help="A table in delimited text, one data point to a row.")],
+    maps: Annotated[
+        list[str] | None,
+        Option("--map", help=f"{', '.join(MAPS)}. Repeat for several.  [default: the first three]"),
+    ] = None,
+    features: Annotated[
+        list[str] | None, Option(metavar="NAMES", help="As in RH,Ws.  [default: all numbers]")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="NAMES", help="Columns to leave out.")
+    ] = None,
+    label: Annotated[
+        str | None, Option(help="[default: a column label, class or target, or the one of text]")
+    ] = None,
+    no_label: Annotated[bool, Option("--no-label", help="Read no label.")] = False,
+    rows: Annotated[str | None, Option(help="Data rows from 1, as in 1-40,42.")] = None,
+    table: Annotated[int | None, Option(help="Which of the file's tables.  [default: 1]")] = None,
+    scale: Annotated[str, Option(help="minmax, sigmoid or unit.")] = "minmax",
+    max_rows: Annotated[int, Option(help="Sampled for kernel and states; 0 takes all.")] = 2000,
+    seed: Annotated[int, Option(help="Of that sample and of the SVM's folds.")] = 0,
+    header: Annotated[bool | None, Option("--header/--no-header", help="If in doubt.")] = None,
+    delimiter: Annotated[str | None, Option(help="A character, or tab; if in doubt.")] = None,
+    decimal: Annotated[str | None, Option(help="A point or a comma; if in doubt.")] = None,
+    encoding: Annotated[str, Option(help="The file's.")] = "utf-8-sig",
+    out: Annotated[Path | None, Option(help="A CSV file for the values of each row.")] = None,
+    figure: options.Figure = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compare quantum feature maps on a data file: a table, each row's values and a figure."""
+    if label and no_label:
+        raise ValueError("--label contradicts --no-label; give either")
+    file, path = file.expanduser(), output.figure_path(figure, "entropy")
+    if not file.exists() or file.is_dir():
+        raise ValueError(f"there is no file {file}")
+    out = out and out.expanduser()
+    _check_outputs(file, path, out)
+    chosen = options.grid(rows, "--rows", whole=True) - 1 if rows else None
+    names = [name.strip().lower() for text in maps or DEFAULT_MAPS for name in text.split(",")]
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore", tables.TableWarning)  # they are among the table's notes
+        data = tables.read_table(
+            file,
+            features,
+            label or not no_label,
+            chosen,
+            table,
+            exclude=exclude or (),
+            header=header,
+            delimiter="\t" if delimiter in ("tab", r"\t") else delimiter,
+            decimal=decimal,
+            encoding=encoding,
+        )
+        summary, values = analyse_feature_maps(
+            data.X, data.y, list(dict.fromkeys(names)), scale, max_rows or None, seed
+        )
+        entropy_scatter(values, data.y, f"{file.name}, {scale} scale").savefig(path)
+    shown = (str(each.message) for each in caught if "Glyph" not in str(each.message))
+    notes = [*data.notes, *_method_notes(summary), *dict.fromkeys(shown)]
+    listed = values.reset_index()
+    row = listed.pop("row")
+    listed.insert(1, "line", data.lines[row])
+    if data.y is not None:
+        listed.insert(2, "label", data.y[row])
+    if out:
+        tables.write_table(out, listed)
+    if as_json:
+        output.print_json(
+            {"file": str(file), "rows": len(data.X), "features": data.features, "label": data.label}
+            | {"notes": notes, "maps": _records(summary.reset_index()), "values": _records(listed)}
+            | {"figure": str(path)}
+        )
+        return
+    print(f"{file}: {len(data.X)} rows, on lines {data.lines.min()} to {data.lines.max()}.")
+    print(f"Features: {', '.join(data.features)}.\nLabel: {data.label or 'none'}.\n")
+    _print_summary(summary)
+    print(
+        "",
+        *notes,
+        f"Figure: {path}",
+        f"Each row's values: {out or 'give --out FILE.csv'}",
+        sep="\n",
+    )
+
+
+def _check_outputs(file: Path, figure: Path, out: Path | None) -> None:
+    for option, path in (("--figure", figure), ("--out", out)):
+        if path and path.exists() and path.samefile(file):
+            raise ValueError(f"{option} {path} would overwrite the input; choose another name")
+    if out and out.suffix.lower() != ".csv":
+        raise ValueError(f"--out must end in .csv, got {out}")
+    if out and (out.is_dir() or not os.access(out.parent, os.W_OK)):
+        raise ValueError(f"cannot write {out}; choose another place with --out")
+
+
+def _method_notes(summary: "DataFrame") -> list[str]:
+    notes, first = [], summary.iloc[0]
+    if first["scale"] == "minmax":
+        notes.append("Each feature was min-max scaled onto [0, 1] (--scale).")
+    if first["kernel_rows"] < first["rows"]:
+        notes.append(f"Kernel and accuracy are of {first['kernel_rows']} random rows (--max-rows).")
+    for name, row in summary.iterrows():
+        if row["state_rows"] < row["rows"]:
+            notes.append(
+                f"State entropies of {name} are of {row['state_rows']} random rows (--max-rows)."
+            )
+        if row["kernel_mean"] > 1 - 1e-6:
+            notes.append(f"The {name} map puts all rows on nearly one state.")
+    return notes
+
+
+def _print_summary(summary: "DataFrame") -> None:
+    def cell(row: Any, column: str) -> str:
+        value, error = row[column], row.get(f"{column}_error", 0)
+        text = f"{value:d}" if isinstance(value, int) else f"{value:.4g}".replace("nan", "-")
+        return f"{text} +- {error:.2g}" if error > 0 else text
+
+    lines, records = [["mean over rows", *summary.index]], summary.to_dict("records")
+    for column in (column for column in _SHOWN if column in summary):
+        lines.append([_SHOWN[column], *(cell(row, column) for row in records)])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for name, *cells in lines:
+        output.print_row([name.ljust(widths[0]), *cells], widths)
+
+
+def _records(frame: "DataFrame") -> list[dict[str, Any]]:
+    """With null for what is undefined or was not sampled."""
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+COMMANDS: list[Any] = [entropy]

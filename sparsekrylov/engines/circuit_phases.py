@@ -68,7 +68,9 @@ def _connected_phases(circuit: Circuit) -> np.ndarray:
     size = circuit.dimension
     if all(np.count_nonzero(gate.blocks) == 2 ** len(gate.sites) for gate in circuit.gates):
         return _permutation_phases(circuit)
-    memory.require(size * (33.0 * size + 2000), f"the spectrum of {circuit.qubits} entangled qubits")
+    memory.require(
+        size * (33.0 * size + 2000), f"the spectrum of {circuit.qubits} entangled qubits"
+    )
     return matrix_phases(circuit.matrix())
 
 

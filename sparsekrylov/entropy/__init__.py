@@ -14,10 +14,13 @@ from sparsekrylov.entropy.pseudo import pseudo_entropy, pseudo_entropy_distance
 from sparsekrylov.entropy.states import layer_entropies, transition_entropy, von_neumann_entropy
 from sparsekrylov.operators.circuit import Circuit
 from sparsekrylov.operators.unitary import Propagator
+from sparsekrylov.tables import Table, TableWarning, read_table, write_table
 
 __all__ = [
     "Circuit",
     "Propagator",
+    "Table",
+    "TableWarning",
     "analyse_feature_maps",
     "compare_feature_maps",
     "eigenvector_entries",
@@ -31,7 +34,9 @@ __all__ = [
     "minmax_scale",
     "pseudo_entropy",
     "pseudo_entropy_distance",
+    "read_table",
     "simplex_entropy",
     "transition_entropy",
     "von_neumann_entropy",
+    "write_table",
 ]

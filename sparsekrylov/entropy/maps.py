@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-from scipy.linalg import blas
 
 from sparsekrylov import memory, progress
 from sparsekrylov.engines.eigenphases import stack_phases
@@ -153,20 +152,23 @@ class IQP(FeatureMap):
         from sparsekrylov.kernels.phases import phase_factors
 
         (high, low), polynomial = _halves(parameters), self._polynomial(parameters)
-        overlaps = np.zeros((len(parameters),) * 2, complex, "F")
-        step, weight = max(_SLAB // low.size, 1), 0.5 ** parameters.shape[1]
+        real, imaginary = (np.zeros((len(parameters),) * 2) for _ in range(2))
+        step = max(_SLAB // low.size, 1)
         for start in progress.track(range(0, high.shape[1], step), "kernel"):
             slab = phase_factors(high[:, start : start + step].copy(), low, polynomial)
-            overlaps = blas.zherk(weight, slab.T, 1, overlaps, trans=2, overwrite_c=True)
+            real += slab.view(float) @ slab.view(float).T  # half the work of a complex product
+            imaginary += slab.real.copy() @ slab.imag.copy().T
             del slab
-        upper = np.abs(overlaps)
-        del overlaps
-        return np.square(np.maximum(upper, upper.T), out=upper)
+        imaginary -= imaginary.T
+        real *= real
+        real += np.square(imaginary, out=imaginary)
+        real *= 0.25 ** parameters.shape[1]
+        return real
 
     def kernel_bytes(self, rows: int, qubits: int) -> float:
         low, high = rows * 2 ** min(qubits, _LOW), rows * 2 ** max(qubits - _LOW, 0)
         slab = min(max(_SLAB, low), rows * 2**qubits)
-        return 16.0 * rows**2 + max(16 * slab, 8 * rows**2) + 8 * (low + high) + 500 * rows + 1e5
+        return 24.0 * rows**2 + 32 * slab + 8 * (low + high) + 500 * rows + 1e5
 
     def _polynomial(self, c: np.ndarray) -> np.ndarray:
         polynomial = np.empty((len(c), 3))

@@ -117,7 +117,7 @@ def _transition(A: np.ndarray, B: np.ndarray, rounding: float, subject: str) -> 
         )
     T = A @ B.conj().T / overlap
     values = np.linalg.eigvals(T if T.imag.any() else T.real).astype(complex)
-    values = values[values != 0]
+    values = values[np.abs(values) > EPS / abs(overlap)]
     logarithms, noise = np.log(values), 100 * rounding / abs(overlap) * (1 + np.abs(values))
     logarithms.imag[(values.real < 0) & (np.abs(values.imag) <= noise)] = -np.pi
     return complex(-values @ logarithms)

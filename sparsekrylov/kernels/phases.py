@@ -16,7 +16,8 @@ def phase_sums(
 ) -> np.ndarray:
     """For each row: sum(a sin a), sum(a cos a), and how many a are within `tolerance` of +-pi."""
     rows, work = len(high), 8.0 * high.size * low.shape[1]
-    return sum(split(_sums, high.size, work, high, low, polynomial, tolerance, rows))
+    first, *others = split(_sums, high.size, work, high, low, polynomial, tolerance, rows)
+    return sum(others, first)
 
 
 def phase_factors(high: np.ndarray, low: np.ndarray, polynomial: np.ndarray) -> np.ndarray:

@@ -1,0 +1,199 @@
+"""Features and labels from a table."""
+
+import math
+import re
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov import arguments, memory
+from sparsekrylov.tables import layout, numbers
+from sparsekrylov.tables.columns import Columns
+from sparsekrylov.tables.layout import Row, Section
+
+_SUMMARY = re.compile(r"(grand |sub)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
+
+
+class TableWarning(UserWarning):
+    """A part of a file was left out, or was read in a way that deserves a look."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Table:
+    """Features `X` and labels `y` (or None), with their names and each row's line in the file.
+
+    `notes` tell of everything that was left out or assumed.
+    """
+
+    X: np.ndarray
+    y: np.ndarray | None
+    features: tuple[str, ...]
+    label: str | None
+    lines: np.ndarray
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"Table({len(self.X)} rows, {len(self.features)} features, label={self.label!r})"
+
+
+def read_table(
+    path: str | PathLike[str],
+    features: Sequence[str] | str | None = None,
+    label: str | bool = True,
+    rows: Any = None,
+    table: int | None = None,
+    *,
+    exclude: Sequence[str] | str = (),
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> Table:
+    """Read a data set from delimited text. Whatever is left out unasked gives a `TableWarning`.
+
+    Columns are named in any letter case. By default the features are all columns of numbers, and
+    the label is a column called label, class or target, or else the only one of text. `label=False`
+    reads none. `rows` is a slice or indices from 0. `table` counts a file's tables from 1.
+    """
+    path, doubts, notes = Path(path).expanduser(), list[str](), list[str]()
+    if decimal is not None:
+        arguments.one_of(decimal, "decimal", (".", ","))
+    if delimiter is not None and len(delimiter) != 1:
+        raise ValueError(f"delimiter must be one character, got {delimiter!r}")
+    text = _text(path, encoding)
+    try:
+        delimiter = delimiter or layout.find_delimiter(text)
+        need = 7.0 * len(text) + 70 * text.count(delimiter) + 330 * text.count("\n")
+        memory.require(need, f"reading {path}")
+        sections = layout.find_sections(list(layout.split(text, delimiter)), header)
+        section = _section(sections, table, doubts, notes)
+        names, chosen = section.names(), _select(section.rows, rows)
+        _check_rows(chosen, len(names))
+        columns = Columns(names, chosen, doubts)
+        used, target = columns.choose(features, exclude, label)
+        mark = decimal or numbers.decimal_mark(_cells(section.rows, used), delimiter)
+        X = _numbers(chosen, used, names, mark)
+        y = None if target is None else _labels(chosen, target, names[target], doubts)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    doubts += [] if decimal else numbers.groupings(_cells(chosen, used), mark)
+    if len(X) > 1 and (flat := np.array(used)[(X == X[0]).all(axis=0)]).size:
+        notes.append(f"Constant, and kept as features: {', '.join(names[k] for k in flat)}.")
+    for doubt in doubts:
+        warnings.warn(f"{path}: {doubt}", TableWarning, stacklevel=2)
+    name, lines = None if target is None else names[target], np.array([r.line for r in chosen])
+    return Table(X, y, tuple(names[k] for k in used), name, lines, (*doubts, *notes))
+
+
+def _text(path: Path, encoding: str) -> str:
+    memory.require(7.0 * path.stat().st_size, f"reading {path}")
+    try:
+        if "\0" not in (text := path.read_text(encoding)):
+            return unicodedata.normalize("NFC", text).replace("\N{MINUS SIGN}", "-")
+    except LookupError:
+        raise ValueError(f"encoding must name one, such as cp1252, got {encoding!r}") from None
+    except UnicodeError:
+        pass
+    raise ValueError(
+        f"{path} is not text in the encoding {encoding.removesuffix('-sig')}; save it as "
+        "'CSV UTF-8', or name its encoding (--encoding), such as cp1252 or utf-16"
+    )
+
+
+def _section(sections: list[Section], table: Any, doubts: list[str], notes: list[str]) -> Section:
+    number = 1 if table is None else arguments.integer(table, "table")
+    if number > len(sections):
+        raise ValueError(f"table must be at most {len(sections)} for this file, got {number}")
+    section = sections[number - 1]
+    if table is None and len(sections) > 1:
+        starts = _lines([each.header or each.rows[0] for each in sections])
+        doubts.append(f"Only the first of {len(sections)} tables, at {starts}, was read (--table).")
+    if section.titles:
+        plain = all(row.is_text for row in section.titles)
+        (notes if plain else doubts).append(f"Taken for a title: {_lines(section.titles)}.")
+    if section.skipped:
+        doubts.append(f"Skipped as a comment, footer or header: {_lines(section.skipped)}.")
+    if not section.header:
+        notes.append("There is no header, so the columns are numbered from 1.")
+    return section
+
+
+def _select(rows: list[Row], wanted: Any) -> list[Row]:
+    if wanted is None:
+        return rows
+    indices = range(len(rows))[wanted] if isinstance(wanted, slice) else wanted
+    indices = arguments.integers(indices, "rows", 0).ravel()
+    if not indices.size or indices.max() >= len(rows):
+        raise ValueError(f"rows must be some of the table's {len(rows)} rows, and none beyond them")
+    if len(np.unique(indices)) < len(indices):
+        raise ValueError("rows names a row twice")
+    return [rows[index] for index in indices]
+
+
+def _check_rows(rows: list[Row], width: int) -> None:
+    usual = Counter(row.length for row in rows).most_common(1)[0][0]
+    for row in rows:
+        filled = len(row.cells)
+        if filled > width or row.length < width or filled < width < usual != row.length:
+            raise ValueError(
+                f"line {row.line} has {filled} cell{'s' * (filled > 1)}, but the table has {width} "
+                "columns; a delimiter may be missing or extra. "
+                "Mend it, or choose other rows (--rows)"
+            )
+    word = next(filter(None, rows[-1].cells))
+    if _SUMMARY.fullmatch(word) and not any(word in row.cells for row in rows[:-1]):
+        raise ValueError(
+            f"line {rows[-1].line} looks like a summary, {word!r}. "
+            "Remove it, or choose the other rows (--rows)"
+        )
+
+
+def _cells(rows: list[Row], columns: list[int]) -> Iterator[tuple[int, str]]:
+    return ((row.line, row.cell(k)) for row in rows for k in columns)
+
+
+def _numbers(rows: list[Row], columns: list[int], names: list[str], mark: str) -> np.ndarray:
+    values = (numbers.parse(row.cell(k), mark) for row in rows for k in columns)
+    X = np.fromiter(values, float, len(rows) * len(columns)).reshape(len(rows), -1)
+    if not np.isnan(X).any():
+        return X
+    i, j = np.argwhere(np.isnan(X))[0]
+    cell = rows[i].cell(columns[j])
+    fault = f"{cell!r} is not a finite number" if cell else "the value is missing"
+    if not math.isnan(numbers.parse(cell, "," if mark == "." else ".")):
+        fault += f" with the decimal mark {mark!r} of the others"
+    elif not any(map(numbers.is_numeral, rows[i].cells)):
+        fault += "; the line holds no number, like a row of units or a subheading"
+    raise ValueError(
+        f"line {rows[i].line}, column {names[columns[j]]!r}: {fault}. "
+        "Mend it, or choose other rows or columns (--rows, --exclude)"
+    )
+
+
+def _labels(rows: list[Row], column: int, name: str, doubts: list[str]) -> np.ndarray:
+    """Words that differ only in letter case are one label. Single letters are not."""
+    spellings: dict[str, str] = {}
+    labels, merged = [], {}
+    for row in rows:
+        if not (cell := row.cell(column)):
+            raise ValueError(
+                f"line {row.line} has no label in the column {name!r}. "
+                "Mend it, or choose other rows (--rows) or no label (--no-label)"
+            )
+        labels.append(spellings.setdefault(cell.lower() if len(cell) > 1 else cell, cell))
+        if labels[-1] != cell:
+            merged[cell] = labels[-1]
+    doubts += [f"The label {typed!r} is read as {read!r}." for typed, read in merged.items()]
+    return np.array(labels, object)
+
+
+def _lines(rows: list[Row]) -> str:
+    listed = ", ".join(str(row.line) for row in rows[:10])
+    return f"line{'s' * (len(rows) > 1)} {listed}{f' and {len(rows) - 10} more' * (len(rows) > 10)}"

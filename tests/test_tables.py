@@ -1,0 +1,190 @@
+"""Data files as people save them, and the command `entropy`."""
+
+import csv
+import json
+import os
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sparsekrylov as sk
+from sparsekrylov.cli import main
+
+CLEAN = "a,b,c,class\n1.5,-2,1200.25,yes\n0.25,3,7,no\n4,5.125,-0.5,yes\n2,1e-3,8,no\n"
+X = [[1.5, -2, 1200.25], [0.25, 3, 7], [4, 5.125, -0.5], [2, 1e-3, 8]]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+HEADER, BODY = CLEAN.split("\n", 1)
+FIRES = os.environ.get("SPARSEKRYLOV_FOREST_FIRES", "")
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def read(text, **options):
+        Path("data.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", sk.TableWarning)
+            return sk.read_table("data.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (CLEAN, ""),
+        (EUROPEAN, ""),
+        (EUROPEAN.replace("1200", "1.200"), ""),
+        (EUROPEAN.replace("1200", "1\N{NO-BREAK SPACE}200").replace(";", "\t"), ""),
+        (CLEAN.replace("1200.25", '"1,200.25"'), ""),
+        ("\n".join('"' + line.replace(";", '","') + '"' for line in EUROPEAN.split()), ""),
+        *((CLEAN.replace(",", delimiter), "") for delimiter in ("\t", ";", "|", "  ", " , ")),
+        *((CLEAN.replace("\n", end), "") for end in ("\r\n", "\r", "\n\n", ",,\n", "\n,,,\n")),
+        ("\ufeff" + CLEAN.replace("-", "\N{MINUS SIGN}"), ""),
+        (CLEAN.replace(HEADER, HEADER.upper()), ""),
+        ("sep=;\n" + EUROPEAN, "title: line 1"),
+        ("Fires, 2012\n" + CLEAN, "title: line 1"),
+        ("Fires, Bejaia, June, 2012\n" + CLEAN, "title: line 1"),
+        ("One, two, three, four, five\n" + CLEAN, "title: line 1"),
+        ("Fires;;;\nRows;4;;\n;;;\n" + EUROPEAN, "title: lines 1, 2"),
+        (CLEAN + "\nSource: a survey\n", "line 7"),
+        ("Site,Bejaia\nRows,4\nYear,2012\n" + CLEAN, "title: lines 1, 2, 3"),
+        (CLEAN.replace("4,5", "# checked\n4,5"), "line 4"),
+        (CLEAN.replace("4,5", f"{HEADER}\n4,5"), "line 4"),
+        (CLEAN + "\nSecond\n" + CLEAN, "first of 2 tables"),
+        (CLEAN + "\np,q,r,s,t\n" + "1,2,3,4,5\n" * 9, "first of 2 tables"),
+        (CLEAN.replace("8,no", "8,No"), "'No' is read as 'no'"),
+        (pd.DataFrame(X, columns=[*"abc"]).assign(Class=["yes", "no"] * 2).to_csv(), "index"),
+        ("day," + CLEAN.strip().replace("\n", "\n01.06.2012,"), "'day' holds text"),
+        ("\n".join("," + line for line in CLEAN.split()), "is empty"),
+    ],
+)
+def test_files_that_mean_the_same(read, text, note):
+    table = read(text)
+    np.testing.assert_array_equal(table.X, X)
+    assert [name.lower() for name in table.features] == ["a", "b", "c"]
+    assert table.y.tolist() == ["yes", "no"] * 2
+    assert note in " ".join(table.notes) and bool(note) == bool(table.notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        (HEADER, "no row holds a number"),
+        (CLEAN.replace("3,7", "3 7"), "line 3 has 3 cells"),
+        (CLEAN.replace("1.5", "1,5"), "line 2 has 5 cells"),
+        (CLEAN.replace(".", ","), "line . has . cells"),
+        (CLEAN.replace("1.5,", ""), "line 2 has 3 cells"),
+        *(
+            (CLEAN.replace("1.5", bad), "line 2, column 'a'")
+            for bad in ("", "NaN", "x", "1e999", "1_5", "5%")
+        ),
+        (CLEAN.replace("0.25,3,7", "x,y,z"), "line 3, column 'a'"),
+        (CLEAN.replace("8,no", "8,"), "line 5 has no label"),
+        (CLEAN.replace("3,7,no", '3,7,"no'), "line 3: a quotation mark"),
+        (CLEAN + "Total,6,7,\n", "line 6 looks like a summary"),
+        (f"{HEADER}\nm,s,kg,text\n{BODY}", "lines 1 and 2 both"),
+        (EUROPEAN.replace("\n0,25", "\n0.25"), "line 3.*decimal mark ','"),
+        ("a;b\n1,234;5\n2;6", "line 2: '1,234' may have"),
+        ("a;b\n1.234;5\n2;6", "line 2: '1.234' may have"),
+        ("a\n1,5\n2,25\n", "commas are both"),
+        ("0,1,2\n0.5,3,1\n", "names or data"),
+        ("a,label,class\n1,2,3", "may be the label"),
+        (CLEAN.encode("utf-16"), "encoding"),
+        (CLEAN.replace("no", "nö").encode("cp1252"), "encoding"),
+    ],
+)
+def test_files_that_are_wrong_or_ambiguous(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_options_settle_doubts(read):
+    assert read("a;b\n1,234;5", decimal=",").X.tolist() == [[1.234, 5]]
+    assert read("a;b\n1,234;5", decimal=".").X.tolist() == [[1234, 5]]
+    assert read("a\n1,5\n", delimiter=";").X.tolist() == [[1.5]]
+    assert read("0,1\n0.5,3", header=True).X.tolist() == [[0.5, 3]]
+    assert read("0,1\n0.5,3", header=False).X.tolist() == [[0, 1], [0.5, 3]]
+    assert read("name,2020,2021\n1,2,3\n4,5,6").features == ("name", "2020", "2021")
+    np.testing.assert_array_equal(read(BODY).X, X)
+    np.testing.assert_array_equal(read(CLEAN.encode("utf-16"), encoding="utf-16").X, X)
+
+
+def test_choosing_columns_and_rows(read):
+    table = read(CLEAN.replace("\n0.25,", "\n"), features=["C", " a"], label="B", rows=[3, 0])
+    assert (table.X.tolist(), table.y.tolist()) == ([[8, 2], [1200.25, 1.5]], ["1e-3", "-2"])
+    assert table.lines.tolist() == [5, 2]
+    assert read(CLEAN, exclude="a,b", rows=slice(1, 3)).X.tolist() == [[7], [-0.5]]
+    with pytest.warns(sk.TableWarning, match="'class' holds text"):
+        assert sk.read_table("data.csv", label=False).y is None
+    assert read(CLEAN + "\nMore\np,q\n1,2\n", table=2).X.tolist() == [[1, 2]]
+    for options, message in [
+        ({"features": "clas"}, "did you mean 'class'"),
+        ({"features": "a,class"}, "'yes' is not a finite number"),
+        ({"features": "a", "label": "a"}, "both"),
+        ({"rows": [4]}, "4 rows"),
+        ({"table": 2}, "at most 1"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            read(CLEAN, **options)
+
+
+def test_text_stays_text_in_a_spreadsheet(tmp_path):
+    risky = ["=1+1", "+a", "-1", "@x", "\t=1", "007", "3/4", "1e5", "TRUE", "SEPT2"]
+    sk.write_table(tmp_path / "out.csv", pd.DataFrame({"=a": [*risky, "fire", "12"], "b": -1.5}))
+    header, *rows = csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    assert header == ["'=a", "b"]
+    assert rows == [[text, "-1.5"] for text in [*(f"'{r}" for r in risky), "fire", "12"]]
+
+
+def run(capsys, *arguments):
+    with pytest.raises(SystemExit) as stop:
+        main(["entropy", *arguments])
+    return stop.value.code, *capsys.readouterr()
+
+
+def test_the_command(read, capsys):
+    read(EUROPEAN.replace("yes", r"=$\x$").replace("no", "_no"))
+    code, out, _ = run(capsys, "data.csv", "--map", "IQP", "--json", "--out", "rows.csv")
+    document, expected = json.loads(out), sk.feature_entropy(sk.minmax_scale(X), "iqp", "unit")
+    assert (code, document["rows"], document["maps"][0]["qubits"]) == (0, 4, 3)
+    assert [row["re_S"] + 1j * row["im_S"] for row in document["values"]] == expected.tolist()
+    written = pd.read_csv("rows.csv")
+    np.testing.assert_allclose(written["im_S"], expected.imag)
+    assert written["label"].tolist() == [r"'=$\x$", "_no"] * 2
+    assert written["line"].tolist() == [2, 3, 4, 5]
+    assert Path("entropy.png").stat().st_size > 10_000
+    code, out, _ = run(capsys, "data.csv", "--features", "a,B", "--rows", "2-4", "--map", "angle")
+    assert code == 0
+    assert all(text in out for text in ("3 rows", "min-max", "No accuracy", "entropy-2.png"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.csv"], "no file missing.csv"),
+        (["data.csv", "--out", "./data.csv"], "would overwrite the input"),
+        (["data.csv", "--out", "nowhere/rows.csv"], "cannot write"),
+        (["data.csv", "--map", "zz"], "'iqp'"),
+        (["data.csv", "--scale", "unit"], "[0, 1]"),
+    ],
+)
+def test_the_commands_errors(read, capsys, arguments, message):
+    read(CLEAN)
+    code, out, error = run(capsys, *arguments)
+    assert (code, out) == (1, "") and message in error
+    assert os.listdir() == ["data.csv"] and Path("data.csv").read_text() == CLEAN  # noqa: PTH208
+
+
+@pytest.mark.skipif(not Path(FIRES).is_file(), reason="SPARSEKRYLOV_FOREST_FIRES names no file")
+def test_the_algerian_forest_fires():
+    table = sk.read_table(FIRES, table=1)
+    assert table.X.shape == (122, 13) and np.count_nonzero(table.y == "fire") == 59
+    assert (sk.compare_feature_maps(table.X, table.y)["kernel_mean"] < 0.99).all()
+    with pytest.raises(ValueError, match="line 171 has 13 cells"):
+        sk.read_table(FIRES, table=2)
