@@ -10,7 +10,7 @@ import pytest
 from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter, library
 from qiskit.circuit.random import random_circuit
-from qiskit.quantum_info import Operator
+from qiskit.quantum_info import Operator, SparsePauliOp
 from scipy import linalg
 from scipy.stats import unitary_group
 from test_entropy import close
@@ -90,6 +90,15 @@ def test_qiskit_circuits(n):
     close(sk.pseudo_entropy(circuit), plain.pseudo_entropy(U))
     close(sk.Floquet(circuit).unitary.matrix.toarray(), U)
     close(sk.pseudo_entropy(library.SGate()), 1.1107207345396)
+
+
+@pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")  # Qiskit's own
+def test_wide_evolution_gates_are_exact():
+    H = SparsePauliOp(["XXXXI", "ZIIIZ", "IIIZI"])
+    expected = plain.pseudo_entropy(linalg.expm(-0.8j * H.to_matrix()))
+    close(sk.pseudo_entropy(library.PauliEvolutionGate(H, 0.8)), expected)
+    terms = qml.prod(*map(qml.X, range(4))) + qml.Z(0) @ qml.Z(4) + qml.Z(3)
+    close(sk.pseudo_entropy(qml.evolve(terms, 0.8)), expected)
 
 
 @pytest.mark.parametrize("n", [3, 6])

@@ -122,6 +122,13 @@ def test_propagators(scale, n):
     close(sk.pseudo_entropy(sk.Propagator(X, 100_001 * np.pi)), -4.4428829381584j)
 
 
+def test_a_large_propagator_is_answered_or_refused_by_its_blocks():
+    pair = sk.hamiltonian(16, {"X0 X15": 1, "Y0 Y15": 1}, matrix_free=True)
+    close(sk.pseudo_entropy(sk.Propagator(pair, 1)), 2**7 * of_phases([0, 0, 2, -2]))
+    with pytest.raises(MemoryError, match=r"block of dimension .* or more"):
+        sk.pseudo_entropy(sk.Propagator(sk.System(sk.ising(16, matrix_free=True), "1GB"), 1))
+
+
 def test_proposition_4_and_equation_5():
     rng = np.random.default_rng(0)
     for _ in range(20):

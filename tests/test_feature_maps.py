@@ -180,7 +180,10 @@ def test_samples_are_counted_and_have_errors(monkeypatch):
     part = sk.compare_feature_maps(ROWS[:, :4], maps="iqp", max_rows=30).loc["iqp"]
     assert (part.rows, part.kernel_rows, part.state_rows, whole.state_rows) == (60, 30, 20, 60)
     assert part.re_S == whole.re_S and whole.von_neumann_error == 0
-    assert 0 < abs(part.von_neumann - whole.von_neumann) < 3 * part.von_neumann_error
+    for name in ("von_neumann", "kernel_mean", "kernel_variance"):
+        assert 0 < abs(part[name] - whole[name]) < 3 * part[f"{name}_error"] < whole[name]
+    monkeypatch.setattr(comparison, "_KERNEL_WORK", 55**2 * 16)
+    assert sk.compare_feature_maps(ROWS[:, :4])["kernel_rows"].tolist() == [55] * 3
 
 
 @pytest.mark.parametrize("y", [["a"] * 60, ROWS[:, 0]])

@@ -54,6 +54,7 @@ def entropy(
     scale: Annotated[str, Option(help="minmax, sigmoid or unit.")] = "minmax",
     max_rows: Annotated[int, Option(help="Sampled for kernel and states; 0 takes all.")] = 2000,
     seed: Annotated[int, Option(help="Of that sample and of the SVM's folds.")] = 0,
+    C: Annotated[float, Option("--C", "-C", help="The SVM's penalty.")] = 1.0,
     header: Annotated[bool | None, Option("--header/--no-header", help="If in doubt.")] = None,
     delimiter: Annotated[str | None, Option(help="A character, or tab; if in doubt.")] = None,
     decimal: Annotated[str | None, Option(help="A point or a comma; if in doubt.")] = None,
@@ -87,7 +88,7 @@ def entropy(
             encoding=encoding,
         )
         summary, values = analyse_feature_maps(
-            data.X, data.y, list(dict.fromkeys(names)), scale, max_rows or None, seed
+            data.X, data.y, list(dict.fromkeys(names)), scale, max_rows or None, seed, C
         )
         entropy_scatter(values, data.y, f"{file.name}, {scale} scale").savefig(path)
     shown = (str(each.message) for each in caught if "Glyph" not in str(each.message))
@@ -141,6 +142,8 @@ def _method_notes(summary: "DataFrame") -> list[str]:
             )
         if row["kernel_mean"] > 1 - 1e-6:
             notes.append(f"The {name} map puts all rows on nearly one state.")
+        elif row["kernel_mean"] > 0.85 and row.get("accuracy", 1) < 0.8:
+            notes.append(f"The states of {name} lie close together; a larger --C may suit its SVM.")
     return notes
 
 

@@ -1,6 +1,7 @@
 """Eigenphases of a circuit, from what its gates show of its structure."""
 
 from collections import deque
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
@@ -78,13 +79,18 @@ def _permutation_phases(circuit: Circuit) -> np.ndarray:
     """Gates that only move basis states and turn them, such as CNOT and RZZ, need two vectors."""
     from sparsekrylov.kernels.gates import apply_gates
 
-    size = circuit.dimension
-    memory.require(130.0 * size, f"the spectrum of {circuit.qubits} qubits")
-    turned, moved = np.ones(size, complex), np.arange(size, dtype=complex)
+    size, diagonal = circuit.dimension, [g.blocks.diagonal(0, 1, 2).all() for g in circuit.gates]
+    memory.require(
+        (30.0 if all(diagonal) else 130) * size, f"the spectrum of {circuit.qubits} qubits"
+    )
+    turned = np.ones(size, complex)
     apply_gates(circuit.gates, turned)
-    moving = [Gate((g.blocks != 0).astype(complex), g.sites) for g in circuit.gates]
-    apply_gates([g for g in moving if not g.blocks.diagonal(0, 1, 2).all()], moved)
-    sources, rows = moved.real.astype(np.int64), np.arange(size + 1)
-    if np.array_equal(sources, rows[:-1]):
+    if all(diagonal):
         return np.angle(turned)
-    return matrix_phases(sparse.csr_array((turned, sources, rows), (size, size)))
+    moved, moving = (
+        np.arange(size, dtype=complex),
+        compress(circuit.gates, np.logical_not(diagonal)),
+    )
+    apply_gates([Gate.of(gate.blocks != 0, gate.sites) for gate in moving], moved)
+    sources = moved.real.astype(np.int64)
+    return matrix_phases(sparse.csr_array((turned, sources, np.arange(size + 1)), (size, size)))

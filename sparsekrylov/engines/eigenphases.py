@@ -13,11 +13,13 @@ from scipy.linalg import lapack
 
 from sparsekrylov import memory
 from sparsekrylov.engines.blocks import Blocks
+from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.unitary import Propagator, dense
 
 _POLE = np.pi - 0.0618034  # near -1, where accuracy matters most, yet at no simple angle
 _SMALL = 64  # up to this dimension, a search for blocks costs more than it saves
 _LARGE = 128  # from this one, matrices go to LAPACK singly and in place
+_PROBED = 2**14  # above this one, a block may be too large for the memory
 _BATCH = 2**18  # entries of small matrices that are solved together
 
 
@@ -36,10 +38,11 @@ def propagator_phases(U: Propagator) -> np.ndarray:
     system = U.system
     if system and system.is_diagonalised:
         return -U.t * (system.spectrum.energies + system.generator.centre)
+    limit = system and system.memory_limit
+    if isinstance(U.generator, Operator) and U.dimension > _PROBED:
+        _refuse_a_huge_block(U.generator, limit)
     H = _real_if_possible(_pruned(U.H))
-    return -U.t * _by_blocks(
-        H, np.linalg.eigvalsh, H.dtype.itemsize, system and system.memory_limit
-    )
+    return -U.t * _by_blocks(H, np.linalg.eigvalsh, H.dtype.itemsize, limit)
 
 
 def stack_phases(stack: np.ndarray) -> np.ndarray:
@@ -87,10 +90,9 @@ def _unitary(stack: np.ndarray) -> np.ndarray:
     except np.linalg.LinAlgError:  # an eigenvalue sits exactly on the pole
         return np.angle(np.linalg.eigvals(stack))
     if (poor := steepest > max(1e3, 30 * size)).any():
-        lost = steepest > 1e9  # then even the gaps are in doubt
-        if lost.any():
-            phases[lost] = _cayley_phases(stack[lost], np.full(lost.sum(), _POLE - 1))[0]
         again = stack if poor.all() else stack[poor]
+        if steepest.max() > 1e9:  # then even the gaps are in doubt
+            phases[poor] = _cayley_phases(again, np.full(len(again), _POLE - 1))[0]
         phases[poor], steepest = _cayley_phases(again, widest_gap(phases[poor]))
         if steepest.max() > 30 * size:
             return np.angle(np.linalg.eigvals(stack))
@@ -177,3 +179,17 @@ def _cycle_phases(U: sparse.csr_array) -> np.ndarray:
     turns = np.angle(np.multiply.reduceat(U.data[blocks.order], starts))
     k = np.arange(U.shape[0]) - starts[blocks.labels]
     return (turns[blocks.labels] + 2 * np.pi * k) / sizes[blocks.labels]
+
+
+def _refuse_a_huge_block(H: Operator, limit: float | None) -> None:
+    """Explore the block of one random state, which is quick even where H's matrix is not."""
+    waiting = [int(np.random.default_rng(0).integers(H.dimension))]
+    room, seen = memory.available(limit), {*waiting}
+    while waiting:
+        rows = H.rows(np.array(waiting[-256:])).tocsr()
+        new = set(rows.indices[rows.data != 0].tolist()) - seen
+        seen |= new
+        waiting[-256:] = new
+        if (need := 2.0 * H.dtype.itemsize * len(seen) ** 2) > room:
+            job = f"the spectrum of H, which has a block of dimension {len(seen)} or more,"
+            raise MemoryError(memory.shortage(need, job, limit, "", "at least"))

@@ -27,8 +27,10 @@ if TYPE_CHECKING:
 
 DEFAULT_MAPS = ("angle", "amplitude", "iqp")
 _FOLDS = 5
-_FEWEST = 10  # rows whose state entropies are computed, however large the states
-_ENTROPY_WORK = 2**31  # rows x D^(3/2), which is some ten seconds
+_FEWEST = 8  # rows whose state entropies are computed, however large the states
+_FEWEST_PAIRED = 50  # and those of the kernel
+_KERNEL_WORK = 400**2 * 2**20  # rows^2 x D, which is some ten seconds
+_ENTROPY_WORK = 2**31  # rows x D^(3/2), a few seconds
 
 
 def compare_feature_maps(
@@ -38,19 +40,21 @@ def compare_feature_maps(
     scale: str = "minmax",
     max_rows: int | None = 2000,
     seed: int | None = 0,
+    C: float = 1.0,
 ) -> "DataFrame":
     """A table with one row for each map: qubits, entropies, kernel variance and SVM accuracy.
 
     `maps` are names, functions from a row to a circuit, or a mapping of your own names to either.
     "minmax" puts each column on [0, 1] and then encodes as "unit" does, since raw measurements
-    saturate the maps. S covers all rows. The kernel takes a random sample of `max_rows`, and the
-    state entropies a smaller one if the states are large; the table counts them. None takes all.
+    saturate the maps. S covers all rows. The kernel and the state entropies take a random sample
+    of `max_rows`, or fewer if the states are large, and state its size and errors. None takes all.
+    `C` is the SVM's penalty, which must be large for a kernel that stays near 1.
 
     >>> table = compare_feature_maps([[1, 200], [2, 900], [4, 300]])
     >>> table["qubits"].to_dict()
     {'angle': 2, 'amplitude': 2, 'iqp': 2}
     """
-    return analyse_feature_maps(X, y, maps, scale, max_rows, seed)[0]
+    return analyse_feature_maps(X, y, maps, scale, max_rows, seed, C)[0]
 
 
 def analyse_feature_maps(
@@ -60,28 +64,39 @@ def analyse_feature_maps(
     scale: str = "minmax",
     max_rows: int | None = 2000,
     seed: int | None = 0,
+    C: float = 1.0,
 ) -> tuple["DataFrame", "DataFrame"]:
     """The table of `compare_feature_maps`, and the values behind it, indexed by map and row."""
     import pandas as pd
 
     arguments.one_of(scale, "scale", ("minmax", *SCALES))
+    if arguments.real(C, "C") <= 0:
+        raise ValueError(f"C must be positive, got {C}")
     rows = minmax_scale(X) if scale == "minmax" else as_rows(X)
     most = len(rows) if max_rows is None else arguments.integer(max_rows, "max_rows", 2)
-    order = np.random.default_rng(arguments.seed(seed)).permutation(len(rows))[:most]
-    classes, chosen = _classes(y, len(rows), np.sort(order)), np.sort(order)
     encodings = {
         name: Encoding(rows, feature_map, scale.replace("minmax", "unit"))
         for name, feature_map in _named(maps).items()
     }
-    for encoding in encodings.values():
-        encoding.check_size()
+    sizes = {name: encoding.dimension() for name, encoding in encodings.items()}
+    # Angle's states are products, so their size costs nothing.
+    costs = {name: 1 if isinstance(e.map, Angle) else sizes[name] for name, e in encodings.items()}
+    order = np.random.default_rng(arguments.seed(seed)).permutation(len(rows))[:most]
+    if max_rows is not None:  # one sample for all maps, so that their accuracies compare
+        most = min(most, max(_FEWEST_PAIRED, int((_KERNEL_WORK / max(costs.values())) ** 0.5)))
+    chosen = np.sort(order[:most])
+    classes = _classes(y, len(rows), chosen)
     summaries, details = {}, {}
     for name, encoding in progress.track(encodings.items(), "maps"):
-        qubits = count_qubits(encoding.unitary(0).dimension, "a feature map")
+        qubits = count_qubits(sizes[name], "a feature map")
+        K = encoding.kernel(chosen)
+        kernel = _concentration(K, len(rows)) | (
+            {} if classes is None else _svm(K, classes, seed, C)
+        )
+        del K
         S, minus_ones = encoding.entropies()
-        kernel = _kernel_columns(encoding.kernel(chosen), classes, seed)
-        cheap = max_rows is None or isinstance(encoding.map, Angle)
-        sample = order if cheap else order[: max(_FEWEST, int(_ENTROPY_WORK / 8 ** (qubits / 2)))]
+        affordable = max(_FEWEST, int(_ENTROPY_WORK / costs[name] ** 1.5))
+        sample = order if max_rows is None else order[:affordable]
         entangled, transition = _state_entropies(encoding, sample, qubits)
         details[name] = frame = pd.DataFrame(
             {
@@ -144,11 +159,17 @@ def _state_entropies(
     return entangled, transition
 
 
-def _kernel_columns(K: np.ndarray, classes: np.ndarray | None, seed: int | None) -> dict[str, Any]:
+def _concentration(K: np.ndarray, rows: int) -> dict[str, Any]:
+    """Means over pairs. Sampling the rows moves one by twice the error of the mean over rows."""
     mean, variance = kernel_concentration(K) if len(K) > 1 else (np.nan, np.nan)
     columns = {"kernel_rows": len(K), "kernel_mean": mean, "kernel_variance": variance}
-    if classes is None:
-        return columns
+    factor = 2 * (1 / len(K) - 1 / rows) ** 0.5 / max(len(K) - 1, 1)
+    columns["kernel_mean_error"] = factor and factor * K.sum(axis=1).std()
+    columns["kernel_variance_error"] = factor and factor * np.square(K - mean).sum(axis=1).std()
+    return columns
+
+
+def _svm(K: np.ndarray, classes: np.ndarray, seed: int | None, C: float) -> dict[str, Any]:
     from sklearn.model_selection import StratifiedKFold
     from sklearn.svm import SVC
 
@@ -158,14 +179,17 @@ def _kernel_columns(K: np.ndarray, classes: np.ndarray | None, seed: int | None)
         warnings.filterwarnings("ignore", "The least populated class")
         splits = list(folds.split(K, classes))
     scores = [
-        SVC(kernel="precomputed", random_state=0)
+        SVC(C=C, kernel="precomputed", random_state=0)
         .fit(K[np.ix_(train, train)], classes[train])
         .score(K[np.ix_(test, train)], classes[test])
         for train, test in splits
     ]
-    return columns | {
-        "accuracy": np.mean(scores),
-        "accuracy_error": np.std(scores, ddof=1) / len(scores) ** 0.5,
+    mean = np.mean(scores)
+    # Folds can agree by chance, so the error is never under the binomial one.
+    variance = max(np.var(scores, ddof=1) / len(scores), mean * (1 - mean) / len(classes))
+    return {
+        "accuracy": mean,
+        "accuracy_error": variance**0.5,
         "majority": sizes.max() / len(classes),
     }
 

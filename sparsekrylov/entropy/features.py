@@ -61,6 +61,10 @@ class Encoding:
             advice = "use fewer features, or the amplitude map"
             dimension_of(self.qubits, f"the {self.name} map of these features", advice)
 
+    def dimension(self) -> int:
+        self.check_size()
+        return self.unitary(0).dimension
+
     def unitary(self, row: int) -> Unitary:
         if self.map:
             return Encoded(self.map, self.rows[row], self.qubits)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from sparsekrylov import memory
 from sparsekrylov.engines.circuit_phases import circuit_phases
 from sparsekrylov.engines.eigenphases import matrix_phases, propagator_phases
 from sparsekrylov.operators.circuit import Circuit
@@ -91,6 +92,7 @@ def _of_product(spectra: list[np.ndarray], dimension: int, rounding: float) -> E
     halves = [np.zeros(1), np.zeros(1)]
     for phases in sorted(spectra, key=len, reverse=True):
         halves.sort(key=len)
+        memory.require(8.0 * len(halves[0]) * len(phases), "the circuit's eigenphases")
         halves[0] = np.add.outer(halves[0], phases).ravel()
     high, low = (half[None] for half in sorted(halves, key=len))
     found = of_pairs(high, low, np.array([[0.0, 1, 0]]), dimension, np.array([rounding]))

@@ -35,7 +35,7 @@ def von_neumann_entropy(state: Any, keep: Any = None) -> float:
     >>> round(von_neumann_entropy([1, 0, 0, 1], keep=[0]), 4)
     0.6931
     """
-    array, sites, precision = _read(state, keep, "state")
+    array, sites, precision = _read(state, keep, "state", 52)
     if array.ndim == 1:
         return 0.0 if sites is None else entanglement(across_cut(_unit(array), sites))
     size, slack = 2 ** len(sites) if sites is not None else array.shape[0], 1e-9 + 100 * precision
@@ -61,7 +61,7 @@ def transition_entropy(phi: Any, psi: Any, keep: Any = None) -> complex:
     >>> f"{transition_entropy([1, 0, 0, 1j], [1, 0, 0, 1], keep=[0]).real:.4f}"
     '1.1320'
     """
-    (a, sites, rounding), (b, _, other) = _read(phi, keep, "phi"), _read(psi, keep, "psi")
+    (a, sites, rounding), (b, _, other) = _read(phi, keep, "phi", 68), _read(psi, keep, "psi", 68)
     if a.ndim != 1 or a.shape != b.shape:
         raise ValueError(f"phi and psi must be vectors of one length, got {a.shape} and {b.shape}")
     A, B = (across_cut(v, sites) if sites is not None else v[:, None] for v in (_unit(a), _unit(b)))
@@ -145,16 +145,19 @@ def _side(circuit: Circuit, sites: list[int]) -> int:
     return 2 ** min(len(sites), circuit.qubits - len(sites))
 
 
-def _read(state: Any, keep: Any, name: str) -> tuple[Any, list[int] | None, float]:
-    """A vector or a matrix, the kept sites, and the precision in which it came."""
+def _read(state: Any, keep: Any, name: str, work: int) -> tuple[Any, list[int] | None, float]:
+    """A vector or a matrix, the kept sites, and the precision in which it came.
+
+    The caller takes `work` bytes for each amplitude.
+    """
     if circuit := as_circuit(state, name):
         sites = None if keep is None else as_sites(keep, circuit.qubits, "keep")
-        memory.require(circuit.state_bytes() + 64.0 * circuit.dimension, f"the entropy of {name}")
+        memory.require(circuit.state_bytes() + work * circuit.dimension, f"the entropy of {name}")
         return circuit.state(), sites, circuit.rounding
     given = as_array(state, name)
     size = given.shape[0] if given.ndim else 0
     if given.ndim == 1 or (sparse.issparse(given) and given.shape[1] == 1):
-        memory.require(64.0 * size, f"the entropy of {name}")
+        memory.require(work * size, f"the entropy of {name}")
     array = state_or_matrix(given, name)
     if array.ndim == 1 and not array.any():
         raise ValueError(f"{name} is zero, so it cannot be normalised")

@@ -13,6 +13,7 @@ from sparsekrylov.operators.convert import is_instance
 from sparsekrylov.operators.gates import Gate
 
 _WIDEST = 3  # an operation on more qubits is taken apart, if it can be
+_EXACT_ONLY_WHOLE = ("unitary", "PauliEvolution")  # their parts are a synthesis, or Trotter steps
 Step = tuple[list[int], list[Gate]] | None  # an operation's sites and gates; None is a barrier
 
 
@@ -34,6 +35,8 @@ def foreign_circuit(value: Any, name: str) -> Circuit | None:
 def call(function: Any, *values: Any) -> Any:
     """What a function of parameters stands for. QNodes and quantum functions are recorded."""
     if is_instance(function, "qiskit", "QuantumCircuit"):
+        if (given := np.size(values)) != function.num_parameters:
+            raise ValueError(f"the circuit has {function.num_parameters} parameters, got {given}")
         return function.assign_parameters(np.ravel(values))
     if not callable(function):
         raise TypeError(f"expected a function that returns a circuit, got {function!r}")
@@ -97,7 +100,7 @@ def _from_qiskit(circuit: Any, name: str) -> Circuit:
         if item.is_standard_gate():
             return [Gate.of(item.matrix, sites[::-1])]
         operation = item.operation
-        whole = len(sites) <= _WIDEST or item.name == "unitary"
+        whole = len(sites) <= _WIDEST or item.name in _EXACT_ONLY_WHOLE
         if whole or (inner := getattr(operation, "definition", None)) is None:
             return [_matrix_gate(lambda: Operator(operation).data, sites[::-1])]
         parts = [gate for step in steps(inner, sites) if step for gate in step[1]]
@@ -130,7 +133,7 @@ def _from_pennylane(tape: Any, wires: Any, name: str) -> Circuit:
             return _phase(-op.data[0])
         if isinstance(op, qml.Barrier | qml.Snapshot | qml.Identity):
             return []
-        whole = len(op.wires) <= _WIDEST or isinstance(op, qml.QubitUnitary)
+        whole = len(op.wires) <= _WIDEST or isinstance(op, qml.QubitUnitary | qml.ops.Exp)
         if not isinstance(op, qml.ops.Conditional):
             if op.has_matrix and (whole or not op.has_decomposition):
                 return [_matrix_gate(op.matrix, [place[wire] for wire in op.wires])]

@@ -22,7 +22,7 @@ from sparsekrylov.operators.convert import (
     is_pauli_text,
 )
 from sparsekrylov.operators.from_circuits import call, foreign_circuit
-from sparsekrylov.operators.operator import EPS, random_states
+from sparsekrylov.operators.operator import EPS, Operator, random_states
 
 _PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this are refused
 
@@ -40,22 +40,35 @@ class Propagator:
         if is_pauli_text(H) or getattr(H, "periodic", False) or hasattr(H, "unitary"):
             raise TypeError(f"H must be a Hamiltonian, got {H!r}; see hamiltonian(n, terms)")
         if isinstance(H, np.ndarray) and _is_plainly_hermitian(H):
-            self.H, precision = np.array(H), EPS
-            norm = float(np.abs(self.H).sum(axis=1).max())
+            memory.require(1.05 * H.nbytes, "a copy of H")
+            self.generator: np.ndarray | Operator = np.array(H)
+            self.dimension, precision, norm = (
+                len(H),
+                EPS,
+                float(linalg.norm(H, np.inf, check_finite=False)),
+            )
         else:
-            self.system = H if hasattr(H, "generator") else None
+            self.system = H if hasattr(H, "is_diagonalised") else None  # a System, a layer up
             operator = H.generator if self.system else as_hermitian(H, "H")
-            self.H, precision = operator.matrix, operator.rounding
+            self.generator, self.dimension, precision = (
+                operator,
+                operator.dimension,
+                operator.rounding,
+            )
             norm = max(abs(operator.centre + end) for end in operator.interval)
         if EPS * norm * abs(self.t) > _PHASE_ERROR:
             raise ValueError(
                 f"t must be at most {_PHASE_ERROR / EPS / norm:.3g} for this H, "
                 f"or rounding decides the phases, got {self.t:g}"
             )
-        self.dimension, self.rounding = self.H.shape[0], max(precision * norm * abs(self.t), EPS)
+        self.rounding = max(precision * norm * abs(self.t), EPS)
 
     def __repr__(self) -> str:
         return f"Propagator(dimension={self.dimension}, t={self.t:g})"
+
+    @property
+    def H(self) -> Any:
+        return self.generator.matrix if isinstance(self.generator, Operator) else self.generator
 
     def matrix(self) -> np.ndarray:
         memory.require(150.0 * self.dimension**2, f"exp(-iHt) of dimension {self.dimension}")
@@ -95,6 +108,7 @@ def as_unitary(value: Any, name: str, stack: bool = False) -> Unitary:
     if circuit := as_circuit(value, name):
         return circuit
     if is_instance(value, "qiskit.quantum_info", "Clifford"):
+        memory.require(64 * 4.0 ** min(value.num_qubits, 99), f"the matrix of {name}")
         value = value.to_operator()
     array = as_array(value, name)
     if array.ndim < 2 or not array.shape[-2] == array.shape[-1] > 0 or array.ndim > 2 > stack + 1:
@@ -145,5 +159,5 @@ def _probe(dimension: int) -> np.ndarray:
 
 def _is_plainly_hermitian(H: np.ndarray) -> bool:
     """Such a matrix can stay dense. All others take the common door."""
-    square = H.ndim == 2 and H.size > 0 and H.dtype in (float, complex)
-    return square and np.array_equal(H, H.conj().T) and bool(np.isfinite(H).all())
+    square = H.ndim == 2 and H.shape[0] == H.shape[1] > 0 and H.dtype in (float, complex)
+    return square and bool(np.isfinite(H).all()) and linalg.ishermitian(np.asarray(H))
