@@ -15,6 +15,7 @@ import sparsekrylov as sk
 MODELS = {
     "Ising": sk.ising,
     "real": lambda n: sk.hamiltonian(n, random_terms(n, ["ZZ", "X", "Z"], 0)),
+    "mirrored": sk.mixed_field_ising,
     "XXZ": lambda n: sk.xxz(n),
     "complex": lambda n: sk.hamiltonian(n, random_terms(n, ["XY", "ZZ", "X", "Z"], 0)),
 }

@@ -1,6 +1,7 @@
 """The spectral engine: in the eigenbasis, O_mn(t) = exp(i (E_m - E_n) t) O_mn."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -28,8 +29,10 @@ def diagonalisation_cost(system: System, working: float) -> Cost:
         return Cost(0, working)
     widths, itemsize = np.array(system.blocks.widths, float), system.generator.dtype.itemsize
     slowness = 30 if system.periodic else (itemsize / 8) ** 2
-    seconds = 8e-11 * slowness * (system.blocks.sizes.astype(float) ** 3).sum()
-    lapack = 4 * itemsize * widths.max() ** 2 + 40.0 * system.generator.stored
+    orders = np.array([len(group) for group in system.groups])
+    seconds = 8e-11 * slowness * (system.blocks.sizes.astype(float) ** 3).sum() / orders[0] ** 2
+    shares = np.where(orders > 1, 1 / orders + 512 / widths, 4)
+    lapack = itemsize * (shares * widths**2).max() + 40.0 * system.generator.stored
     return Cost(seconds, itemsize * (widths**2).sum() + max(working, lapack))
 
 
@@ -135,27 +138,28 @@ class Spectral(Evolver):
         seconds = self._transform_seconds * (1 if self.system.is_real else 2)
         seconds += 1e-8 * self.entries
         batch = min(len(times) * self.entries, max(_BATCH, self.entries))
-        return self._preparation + Cost(len(times) * seconds, 32.0 * batch + 32.0 * self._largest)
+        tile = max(self._largest, batch * self._largest / self.entries)
+        return self._prepared(Cost(len(times) * seconds, 16.0 * batch + self._restoring * tile))
 
     def autocorrelation_cost(self, count: int, longest: float) -> Cost:
         bins = self.system.width_bound * longest + 2
         direct, binned = self._autocorrelation_seconds(panels.needed(count, bins), bins)
         size = 500.0 * bins if binned < direct else 64.0 * min(count, 256) * self.system.dimension
-        return self._preparation + Cost(min(direct, binned) * len(self.observables), size)
+        return self._prepared(Cost(min(direct, binned) * len(self.observables), size))
 
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
-        return self._preparation + (Cost(0.01, 0) if self._sample(caps) else self._table_cost(caps))
+        return self._prepared(self._table_cost(caps, self._sample(caps)))
 
     def basis_cost(self, caps: np.ndarray, most: int) -> Cost:
         """Without a limit, the result is checked only once the dimension is known."""
         size = min(most, self.allowed) if most < UNCAPPED else 1
         result = Cost(0, self._basis_bytes(size, self.allowed), advice="lower max_dimension")
-        return self._preparation + self._table_cost(caps) + result
+        return self._prepared(self._table_cost(caps) + result)
 
     def coefficients_cost(self, count: int) -> Cost:
         rotations = self.allowed * min(count, self.allowed / 2) / 2
         chain = Cost(SECONDS_PER_ROTATION * rotations, 60.0 * self.entries)
-        return self._preparation + self._table_cost(np.array([count])) + chain
+        return self._prepared(self._table_cost(np.array([count])) + chain)
 
     def _split(self, table: Frequencies, caps: np.ndarray) -> Bracket:
         return splitting.split_dimension(table, caps, self.system.memory_limit)
@@ -183,7 +187,7 @@ class Spectral(Evolver):
 
     def _basis_bytes(self, size: int, dimension: int) -> float:
         operator = 16.0 * self.system.dimension**2
-        return size * max(operator + 8.0 * dimension, 48.0 * dimension) + 4 * operator
+        return size * max(operator + 8.0 * dimension, 48.0 * dimension) + 2 * operator
 
     def _batches(self, count: int) -> list[slice]:
         step = max(1, _BATCH // self.system.dimension**2)
@@ -214,21 +218,27 @@ class Spectral(Evolver):
         width = max(self.system.blocks.widths)
         return 4 * self.entries * width * (self._itemsize / 8) ** 2 / FLOPS
 
-    @cached_property
-    def _preparation(self) -> Cost:
-        """Diagonalising, and holding the observables in the eigenbasis."""
+    @property
+    def _restoring(self) -> float:
+        """Bytes for each entry of a tile on its way out of the eigenbasis."""
+        return 56 if not self.system.is_real else 24 if len(self.system.blocks.tiles) == 1 else 48
+
+    def _prepared(self, job: Cost) -> Cost:
+        """The job, after diagonalising and with the observables held in the eigenbasis."""
         widths, count = self.system.blocks.widths, len(self.observables)
-        held = count * sum(widths[a] * widths[b] for a, b in self.pairs)
-        working = self._itemsize * (held + 2.0 * self._largest)
-        working += max(
+        held = self._itemsize * count * sum(widths[a] * widths[b] for a, b in self.pairs)
+        moving = 2.0 * self._itemsize * self._largest
+        moving += max(
             min(48.0 * O.stored, 3.0 * O.dtype.itemsize * O.dimension**2) for O in self.observables
         )
-        return diagonalisation_cost(self.system, working) + Cost(
-            count * self._transform_seconds / 2, 0
-        )
+        before = diagonalisation_cost(self.system, held + max(moving, job.bytes + moving / 2))
+        seconds = before.seconds + count * self._transform_seconds / 2 + job.seconds
+        return replace(job, seconds=seconds, bytes=before.bytes)
 
-    def _table_cost(self, caps: np.ndarray) -> Cost:
-        elements, count = self.entries / 2, len(caps)
+    def _table_cost(self, caps: np.ndarray, sample: int | None = None) -> Cost:
+        widths = [min(width, sample or width) for width in self.system.blocks.widths]
+        elements = sum(widths[a] * widths[b] / (1 + (a == b)) for a, b in self.pairs)
+        count = len(caps)
         size = elements * (50 + count * (2 * self._itemsize + 8))
         size += elements * (60 + 5 * count * self._itemsize) * (count > 1)
         return Cost(count * 1.2e-7 * elements, size)

@@ -17,20 +17,17 @@ DENSE = 0.05  # the filling above which BLAS beats a sparse product
 class Spectrum:
     """`energies` in the order of `blocks`, and one matrix of eigenvectors for each tile."""
 
-    def __init__(self, H: Matrix, blocks: Blocks, unitary: bool) -> None:
+    def __init__(self, H: Matrix, blocks: Blocks, groups: list[np.ndarray], unitary: bool) -> None:
         self.blocks = blocks
         self.energies = np.zeros(blocks.dimension)
         self.vectors = []
         parts, solve = blocks.cut(H), _schur if unitary else np.linalg.eigh
-        worth_a_look = sparse.issparse(H) and blocks.sizes[0] >= symmetry.WORTH_A_LOOK
-        symmetries = symmetry.involutions(H) if worth_a_look else []
         for a in progress.track(range(len(blocks.tiles)), "diagonalising"):
             span, width = blocks.tiles[a], blocks.widths[a]
             tile = parts[a, a] if (a, a) in parts else np.zeros((width, width), H.dtype)
             sizes = blocks.sizes[blocks.labels[span]]
-            if symmetries and sizes[0] == width >= symmetry.WORTH_A_LOOK:
-                sectors = list(symmetry.sectors(blocks.order[span], symmetries))
-                self.energies[span], vectors = _by_sectors(tile, sectors, solve)
+            if len(groups[a]) > 1:
+                self.energies[span], vectors = _by_sectors(tile, groups[a], solve)
             else:
                 self.energies[span], vectors = _diagonalise(dense(tile), sizes, solve)
             self.vectors.append(vectors)
@@ -83,10 +80,9 @@ def _diagonalise(
 
 
 def _by_sectors(
-    block: sparse.csr_array, sectors: list[sparse.csr_array], solve: Callable[..., Any]
+    block: sparse.csr_array, group: np.ndarray, solve: Callable[..., Any]
 ) -> tuple[np.ndarray, np.ndarray]:
-    if len(sectors) == 1:
-        return solve(block.toarray())
+    sectors = list(symmetry.sectors(group))
     parts = [solve((P.T @ block @ P).toarray()) for P in sectors]
     energies = np.concatenate([part[0] for part in parts])
     order, vectors = np.argsort(energies), np.empty(block.shape, block.dtype)

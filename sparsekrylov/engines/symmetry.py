@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from sparsekrylov.operators.operator import EPS
+from sparsekrylov.operators.storage import Matrix
 
 WORTH_A_LOOK = 256  # the dimension of a block
 
 
-def involutions(H: sparse.csr_array) -> list[np.ndarray]:
+def involutions(H: Matrix) -> list[np.ndarray]:
     """Those of the mirror, the flip and their product that leave H as it is, to its rounding."""
     states, qubits = np.arange(H.shape[0]), H.shape[0].bit_length() - 1
-    if len(states) != 2**qubits:
+    if len(states) != 2**qubits or len(states) < WORTH_A_LOOK or not sparse.issparse(H):
         return []
     mirror = states.reshape([2] * qubits).T.ravel()
     probe = np.random.default_rng(0).standard_normal(len(states))
@@ -25,15 +26,20 @@ def involutions(H: sparse.csr_array) -> list[np.ndarray]:
     return found
 
 
-def sectors(states: np.ndarray, symmetries: list[np.ndarray]) -> Iterator[sparse.csr_array]:
-    """For the ascending `states` of a block, isometries onto the sectors of its own symmetries."""
-    size, group = len(states), [np.arange(len(states))]
-    signs: np.ndarray = np.ones((1, 1))
-    for images in symmetries:
-        places = np.searchsorted(states, images[states]) % size
-        if len(group) < 4 and (states[places] == images[states]).all():
-            group, signs = group + [places[g] for g in group], np.kron([[1, 1], [1, -1]], signs)
-    orbits = np.array(group)[:, np.min(group, axis=0) == group[0]]
+def group(states: np.ndarray, symmetries: list[np.ndarray]) -> np.ndarray:
+    """The permutations that the symmetries make of a block's ascending `states`, if it is large."""
+    found = [np.arange(len(states))]
+    for images in symmetries if len(states) >= WORTH_A_LOOK else []:
+        places = np.searchsorted(states, images[states]) % len(states)
+        if len(found) < 4 and (states[places] == images[states]).all():
+            found += [places[each] for each in found]
+    return np.array(found)
+
+
+def sectors(group: np.ndarray) -> Iterator[sparse.csr_array]:
+    """Isometries onto the states that each character of the group picks out."""
+    size, signs = group.shape[1], linalg.hadamard(len(group), float)
+    orbits = group[:, np.min(group, axis=0) == group[0]]
     columns = np.tile(np.arange(orbits.shape[1]), len(group))
     for character in signs:
         weights = np.repeat(character, orbits.shape[1])

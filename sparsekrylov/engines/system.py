@@ -9,6 +9,7 @@ from scipy.linalg import eigvalsh_tridiagonal
 from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
 from sparsekrylov import arguments, memory
+from sparsekrylov.engines import symmetry
 from sparsekrylov.engines.blocks import Blocks
 from sparsekrylov.engines.recurrence import lanczos
 from sparsekrylov.engines.spectrum import Spectrum
@@ -116,7 +117,17 @@ class System:
     @cached_property
     def spectrum(self) -> Spectrum:
         """The diagonalisation of the centred H."""
-        return Spectrum(self.centred_array, self.blocks, self.periodic)
+        return Spectrum(self.centred_array, self.blocks, self.groups, self.periodic)
+
+    @cached_property
+    def groups(self) -> list[np.ndarray]:
+        """For each tile, the permutations of its states that commute with H."""
+        blocks, found = self.blocks, symmetry.involutions(self.generator.array)
+        single = (
+            blocks.labels[span.start] == blocks.labels[span.stop - 1] for span in blocks.tiles
+        )
+        tiles = zip(blocks.tiles, single, strict=True)
+        return [symmetry.group(blocks.order[span], found if one else []) for span, one in tiles]
 
     @property
     def width_bound(self) -> float:

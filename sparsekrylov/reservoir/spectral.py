@@ -113,7 +113,7 @@ class SpectralDriver(Driver):
         entries = self.width * setup.d**2 * float(setup.encoding.components.sum())
         building = 2e-8 * size**2 + 4 * self._entries * max(self.system.blocks.widths) / FLOPS
         reading = entries * (2 + 30 / self.batch) / self._flops
-        working = 40.0 * size**2 + 32.0 * self.batch * self.width
+        working = (48.0 if self.system.is_real else 88.0) * size**2 + 32.0 * self.batch * self.width
         return Cost(
             self.width * building + steps * reading, setup.dtype.itemsize * entries + working
         )
@@ -126,7 +126,8 @@ class SpectralDriver(Driver):
         ) * self._entries * setup.d
         flops = change + self._entries * (4 * self.width + 100 * count)
         seconds = flops / self._flops + 1.5e-5 * len(self._pairs) * (1 + count)
-        arrays = (size**2 + 2 * size * setup.d) * (1 if real else 3) + (count + 2) * self._entries
+        arrays = (size**2 + 2 * size * setup.d) * (1 if real else 3)
+        arrays += (count + 2) * self._entries * (1 if real else 2)
         arrays += 12 * size * len(self.clock.times) + 2 * self.batch * self.width
         return Cost(steps * seconds, setup.dtype.itemsize * float(arrays))
 
