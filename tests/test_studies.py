@@ -50,7 +50,7 @@ def test_a_file_of_settings_gives_a_file_of_results(tmp_path):
 def test_every_measure_is_its_direct_call(tmp_path):
     names = "grade dimensions observability autocorrelation lanczos complexity spread_complexity"
     study = SMALL | {
-        "measures": [*names.split(), "zeno_time", sk.heisenberg_time],
+        "measures": [*names.split(), "zeno_time", sk.heisenberg_time, sk.pseudo_entropy],
         "observables": ["Z0", {"X0 X1": 1, "Z1": 0.5}],
         "parameters": {"h": [0.3, 1]},
         "overlap": ["fidelity", "sine"],
@@ -72,6 +72,7 @@ def test_every_measure_is_its_direct_call(tmp_path):
     assert second.lanczos.dropna("n").n[-1] == len(b) == second.lanczos_grade_upper - 1
     close(second.complexity_entropy, sk.krylov_complexity(H, O, times).entropy)
     close(at.spread_complexity, sk.spread_complexity(H, np.eye(8)[0b010], times))
+    close(at.pseudo_entropy, [sk.pseudo_entropy(expm(-1j * t * H.toarray())) for t in times])
     close(second.zeno_time, sk.zeno_time(H, O))
     close(at.heisenberg_time, sk.heisenberg_time(H))
 
@@ -166,7 +167,14 @@ def test_matrix_files_are_found_beside_the_study(tmp_path):
 def test_measures_share_a_diagonalisation(monkeypatch):
     made, spectrum = [], system.Spectrum
     monkeypatch.setattr(system, "Spectrum", lambda *x: made.append(1) or spectrum(*x))
-    sk.run_study(SMALL | {"measures": ["grade", "observability", "lanczos", "ipc"], "noise": 0.1})
+    sk.run_study(
+        SMALL
+        | {
+            "measures": ["grade", "observability", "lanczos", "ipc", "pseudo_entropy"],
+            "noise": 0.1,
+            "times": [1, 2],
+        }
+    )
     assert len(made) == 4
 
 

@@ -5,17 +5,31 @@ from typing import Any
 
 import numpy as np
 
+from sparsekrylov.engines.choice import choose
+from sparsekrylov.engines.spectral import Spectral, diagonalisation_cost
+from sparsekrylov.engines.system import System
+from sparsekrylov.entropy import pseudo
 from sparsekrylov.krylov.complexity import krylov_complexity, spread_complexity
 from sparsekrylov.krylov.evolution import autocorrelation
 from sparsekrylov.krylov.lanczos import lanczos_coefficients
 from sparsekrylov.krylov.observability import observability
 from sparsekrylov.krylov.spaces import krylov_dimensions, krylov_grade
 from sparsekrylov.krylov.timescales import heisenberg_time, zeno_time
+from sparsekrylov.operators.unitary import Propagator
 from sparsekrylov.reservoir.ipc import reservoir_ipc
 from sparsekrylov.result import Complexity, Count, Lanczos, Observability, Result
 
 # An ending of the variable's name -> the axes and the values.
 Parts = dict[str, tuple[tuple[str, ...], np.ndarray]]
+
+
+def pseudo_entropy(H: System, times: Any, method: str = "auto") -> Result:
+    """That of exp(-iHt) at each time, from the one diagonalisation."""
+    method, _ = choose({"spectral": Spectral}, method, lambda _: diagonalisation_cost(H, 0), H, [])
+    H.spectrum  # noqa: B018
+    entropies = np.array([pseudo.pseudo_entropy(Propagator(H, t)) for t in times])
+    return Result(entropies, np.zeros(len(entropies)), method)
+
 
 MEASURES: dict[str, Callable[..., Any]] = {
     "grade": krylov_grade,
@@ -26,10 +40,12 @@ MEASURES: dict[str, Callable[..., Any]] = {
     "complexity": krylov_complexity,
     "spread_complexity": spread_complexity,
     "ipc": reservoir_ipc,
+    "pseudo_entropy": pseudo_entropy,
     "zeno_time": zeno_time,
     "heisenberg_time": heisenberg_time,
 }
 ALIASES = MEASURES | {function.__name__: function for function in MEASURES.values()}
+STAND_INS = {pseudo.pseudo_entropy: pseudo_entropy}  # for functions that do not take H
 COUNTED_FROM_ONE = ("n", "degree")  # other axes without labels count from 0
 ENDINGS = (
     "_error _method _failure _lower _upper _resolution _per_observable _entropy _entropy_error "

@@ -102,6 +102,8 @@ def entries(given: Any) -> list[dict[str, Any]]:
             if not isinstance(function, str) or function not in catalogue.ALIASES:
                 values.known(function, catalogue.MEASURES, "measure")
             table["measure"] = catalogue.ALIASES[function]
+        elif inspect.isfunction(function):
+            table["measure"] = catalogue.STAND_INS.get(function, function)
         name = table.setdefault("name", getattr(function, "__name__", function))
         if not isinstance(name, str) or not name.isidentifier():
             raise ValueError(
