@@ -3,12 +3,11 @@
 It asks twice: over a (T, V) grid for one Ising reservoir, and across Hamiltonians at one T and V.
 """
 
-import argparse
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from options import parse
 from scipy import stats
 
 import sparsekrylov as sk
@@ -95,10 +94,7 @@ def draw(tables: dict, point: pd.DataFrame, family: pd.DataFrame):
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="to 5 qubits instead of 12")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
-    options = parser.parse_args()
+    options = parse(__doc__, "to 5 qubits instead of 12")
     stem, parts = options.out / "capacity_scaling", QUICK if options.quick else FULL
     own = {"family": {"model": power_law, "parameters": {"h": FIELDS, "decay": DECAYS}}}
     runs = {

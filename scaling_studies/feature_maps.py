@@ -3,15 +3,14 @@
 Each experiment draws one figure, and yields rows (case, quantity, value) of one table.
 """
 
-import argparse
 import os
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from feature_maps_data import MAPS, METRICS, MODELS, circuits, data_sets, scale, scores, separable
 from matplotlib.ticker import MultipleLocator
+from options import parse
 from scipy import stats
 
 import sparsekrylov as sk
@@ -229,19 +228,12 @@ def perform(experiment, run):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="small sizes, for a check")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
-    parser.add_argument(
-        "--fires",
-        default=os.environ.get("SPARSEKRYLOV_FOREST_FIRES"),
-        help="the forest-fire file; skipped if not given",
-    )
-    run = parser.parse_args()
+    path = os.environ.get("SPARSEKRYLOV_FOREST_FIRES")
+    file = {"default": path, "help": "the forest-fire file; skipped if not given"}
+    run = parse(__doc__, "small sizes, for a check", fires=file)
     run.rows, run.splits, most, largest = (30, 1, 3, 5) if run.quick else (300, 5, 10, 16)
     run.features, run.qubits = range(2, most + 1), range(2, largest + 1)
     run.sets = data_sets(most, run.rows, run.fires)
-    run.out.mkdir(parents=True, exist_ok=True)
     rows = [
         row for each in EXPERIMENTS if run.fires or each is not fires for row in perform(each, run)
     ]

@@ -4,10 +4,8 @@ In long chains rounding decides the later b_n, and so K(t) at late times. The fi
 every value whose error exceeds 1%.
 """
 
-import argparse
-from pathlib import Path
-
 import pandas as pd
+from options import parse
 
 import sparsekrylov as sk
 from sparsekrylov.plots.style import PALETTE, figure
@@ -71,10 +69,7 @@ def draw(runs: dict, table: pd.DataFrame):
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="to 5 qubits instead of 12")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
-    options = parser.parse_args()
+    options = parse(__doc__, "to 5 qubits instead of 12")
     runs = {}
     for k, (name, (model, parameters)) in enumerate(MODELS.items(), 1):
         own = {"model": model, "parameters": parameters}

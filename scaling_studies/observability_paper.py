@@ -1,11 +1,9 @@
 """Figs. 1 to 3 of the observability paper: ten 4-qubit Ising reservoirs and their exact IPC."""
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import xarray as xr
+from options import parse
 
 import sparsekrylov as sk
 from sparsekrylov.plots.style import PALETTE, figure
@@ -74,10 +72,7 @@ def cuts(runs: dict):
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="two reservoirs on a small grid")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
-    options = parser.parse_args()
+    options = parse(__doc__, "two reservoirs on a small grid")
     stem, runs = options.out / "observability_paper", {}
     for sites in SITES:
         study = STUDY | (QUICK if options.quick else FULL)

@@ -38,13 +38,17 @@ def integer(value: Any, name: str, minimum: int = 1) -> int:
     return _single(integers(value, name, minimum), name)
 
 
-def sites(value: Any, name: str, qubits: int) -> np.ndarray:
+def sites(value: Any, name: str, qubits: int) -> list[int]:
     """Distinct sites, in the order given."""
-    array = integers(sorted(value) if isinstance(value, set) else value, name, 0).ravel()
-    expect(array < qubits, array, name, f"a site in the range 0 to {qubits - 1}")
-    if len(set(array)) < len(array):
-        raise ValueError(f"{name} names a site twice: {array.tolist()}")
-    return array
+    value = sorted(value) if isinstance(value, set) else value
+    plain = isinstance(value, list | tuple | range) and all(type(site) is int for site in value)
+    if not (plain and all(0 <= site < qubits for site in value)):
+        array = integers(value, name, 0).ravel()
+        expect(array < qubits, array, name, f"a site in the range 0 to {qubits - 1}")
+        value = array.tolist()
+    if len(set(value)) < len(value):
+        raise ValueError(f"{name} names a site twice: {list(value)}")
+    return list(value)
 
 
 def seed(value: Any) -> np.random.SeedSequence:

@@ -1,4 +1,4 @@
-"""Progress bars on standard error, drawn only inside `shown()`, on a terminal or in a notebook."""
+"""Progress bars on standard error, inside `show_progress()`, on a terminal or in a notebook."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ _shown = ContextVar("progress_shown", default=False)
 
 
 @contextmanager
-def shown() -> Iterator[None]:
+def show_progress() -> Iterator[None]:
     """Show the progress of the long loops that run in this block."""
     token = _shown.set(True)
     try:

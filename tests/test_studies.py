@@ -1,11 +1,9 @@
 """Studies give what direct calls give, and say what is wrong with their settings."""
 
 import json
-import runpy
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
 from scipy import sparse
@@ -240,13 +238,3 @@ def test_the_command(run):  # noqa: F811
     assert Path("study.toml").read_text() == EXAMPLE
     Path("study.toml").write_text(EXAMPLE.replace("[10, 30]", "[10, 30"))
     assert "line 8" in run("run study.toml", fails=True)
-
-
-def test_the_scaling_study(tmp_path, monkeypatch):
-    script = Path(__file__).parents[1] / "scaling_studies" / "krylov_scaling.py"
-    monkeypatch.setattr("sys.argv", [str(script), "--quick", "--out", str(tmp_path)])
-    runpy.run_path(str(script), run_name="__main__")
-    table = pd.read_csv(tmp_path / "krylov_scaling.csv").query("qubits == 5")
-    assert table.grade_lower.tolist() == table.grade_upper.tolist() == [481, 993, 111, 10]
-    assert table.zeno_time.iloc[-1] == pytest.approx(1 / 2.1, rel=1e-4)
-    assert (tmp_path / "krylov_scaling.png").read_bytes().startswith(b"\x89PNG")

@@ -1,7 +1,7 @@
 """Each function beside its plain script, on three kinds of input that nothing was tuned to.
 
 A cell is the plain script's time over ours: the lowest and the highest of the kinds. A star marks
-a loss of more than 200 microseconds. A time is the best of as many calls as fit in half a second.
+a loss of more than 200 microseconds. A time is the best of as many calls as fit in 0.2 s.
 """
 
 import argparse
@@ -10,6 +10,7 @@ from functools import cache
 
 import numpy as np
 import plain
+from scipy.linalg import expm
 
 import sparsekrylov as sk
 
@@ -44,6 +45,13 @@ def array(*shape):
 
 def inputs(n):
     return np.random.default_rng(0).uniform(-1, 1, {2: 1000, 4: 1000, 8: 100}.get(n, 1))
+
+
+def record(features):
+    u = np.random.default_rng(0).uniform(-1, 1, 10_000)
+    return np.tanh(
+        u[:, None] * np.roll(u, 1)[:, None] + array(len(u), features).real + u[:, None]
+    ), u
 
 
 KINDS = ["complex, no symmetry", "many blocks, non-local O", "degenerate, dense O"]
@@ -105,12 +113,44 @@ FEATURES = {
         lambda n, H, O: n < 12 and (H, O, 3.0, 4, 1e-2, 1000),
         *(lambda *x: sk.reservoir_ipc(*x[:5], steps=x[5]), plain.reservoir_ipc, 0.5),
     ),
+    "`pseudo_entropy`, `Propagator`": (
+        lambda n, H, O: (H, 0.7),
+        *(lambda H, t: sk.pseudo_entropy(sk.Propagator(H, t)), plain.propagator_entropy, 1e-8),
+    ),
+    "`pseudo_entropy`, matrix": (
+        lambda n, H, O: n < 12 and (expm(-0.7j * H.toarray()),),
+        *(sk.pseudo_entropy, plain.pseudo_entropy, 1e-8),
+    ),
+    "`von_neumann_entropy`": (
+        lambda n, H, O: (array(2**n), range(n // 2)),
+        *(sk.von_neumann_entropy, plain.von_neumann_entropy, 1e-8),
+    ),
+    "`transition_entropy`": (
+        lambda n, H, O: (*array(2, 2**n), range(n // 2)),
+        *(sk.transition_entropy, plain.transition_entropy, 1e-8),
+    ),
+    "`feature_entropy`, 100 rows": (
+        lambda n, H, O: (array(100, n).real, "iqp"),
+        *(sk.feature_entropy, plain.iqp_entropy, 1e-8),
+    ),
+    "`fidelity_kernel`, 100 rows": (
+        lambda n, H, O: (array(100, n).real, "iqp"),
+        *(sk.fidelity_kernel, plain.iqp_kernel, 1e-8),
+    ),
+    "`ipc`, 5 n features": (
+        lambda n, H, O: (*record(5 * n), 2, 10),
+        *(lambda *x: sum(sk.ipc(*x).raw.values()), plain.ipc, 1e-8),
+    ),
+    "`train_readout`, 5 n features": (
+        lambda n, H, O: record(5 * n),
+        *(lambda *x: sk.train_readout(*x).test_nmse, plain.test_nmse, 1e-6),
+    ),
 }
 
 
 def best(function, arguments):
     times = []
-    while sum(times) < 0.1 and len(times) < 300:
+    while sum(times) < 0.2 and len(times) < 300:
         plain.spared.clear()
         start = time.perf_counter()
         answer = function(*arguments)
@@ -123,6 +163,8 @@ def compare(name, kind, n):
     prepare, ours, theirs, tolerance = FEATURES[name]
     if not (arguments := prepare(n, *problem(kind, n))):
         return None
+    if n < 12:
+        ours(*arguments)  # loads its modules and kernels
     (answer, seconds), (expected, baseline) = best(ours, arguments), best(theirs, arguments)
     assert np.abs(answer - expected).max() <= tolerance * np.abs(expected).max() + 1e-12, name
     return seconds, baseline

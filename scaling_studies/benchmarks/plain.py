@@ -5,6 +5,7 @@ They check nothing, and estimate no error. H is a QuSpin operator, and O a strin
 
 import time
 from functools import reduce
+from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy import linalg, sparse
@@ -174,3 +175,58 @@ def reservoir_ipc(H, O, T, V, noise, steps):
     inputs = np.random.default_rng(0).uniform(-1, 1, steps + steps // 3)
     l = np.linalg.eigvalsh(np.cov(reservoir(H, O, T, V, inputs)[-steps:].T))
     return (l / (l + noise**2)).sum()
+
+
+def entropy_of_phases(phases):
+    a = (phases + np.pi) % (2 * np.pi) - np.pi
+    return (a * np.sin(a) - 1j * a * np.cos(a)).sum(axis=-1) / np.sqrt(a.shape[-1])
+
+
+def propagator_entropy(H, t):
+    return entropy_of_phases(-t * np.linalg.eigvalsh(H.toarray()))
+
+
+def pseudo_entropy(U):
+    return entropy_of_phases(np.angle(np.linalg.eigvals(U)))
+
+
+def von_neumann_entropy(state, keep):
+    p = np.linalg.svdvals(state.reshape(2 ** len(keep), -1) / np.linalg.norm(state)) ** 2
+    return -p @ np.log(p)
+
+
+def transition_entropy(phi, psi, keep):
+    A, B = phi.reshape(2 ** len(keep), -1), psi.reshape(2 ** len(keep), -1)
+    values = np.linalg.eigvals(A @ B.conj().T / np.vdot(psi, phi))
+    return -values @ np.log(values)
+
+
+def iqp_phases(X):
+    s, n = 1 / (1 + np.exp(-X)), X.shape[1]
+    Z, (i, j) = 1.0 - 2 * (np.arange(2**n) >> np.arange(n)[:, None] & 1), np.triu_indices(n, 1)
+    return -s @ Z - (np.pi - s[:, i]) * (np.pi - s[:, j]) @ (Z[i] * Z[j])
+
+
+def iqp_entropy(X, _):
+    return entropy_of_phases(iqp_phases(X))
+
+
+def iqp_kernel(X, _):
+    states = np.exp(1j * iqp_phases(X))
+    return abs(states.conj() @ states.T / states.shape[1]) ** 2
+
+
+def ipc(states, u, degree, delay):
+    Q = np.linalg.qr(states[delay:] - states[delay:].mean(axis=0))[0]
+    P, total = np.polynomial.legendre.legvander(u, degree).T.copy(), 0
+    for g in range(1, degree + 1):
+        for delays in combinations_with_replacement(range(delay + 1), g):
+            y = np.prod([P[delays.count(d), delay - d : len(u) - d] for d in set(delays)], axis=0)
+            total += ((y @ Q) ** 2).sum() / y.var() / len(y)
+    return total
+
+
+def test_nmse(states, y):
+    X, split = np.column_stack([states, np.ones(len(y))]), len(y) - (len(y) - 100) // 4
+    weights = np.linalg.lstsq(X[100:split], y[100:split])[0]
+    return ((X[split:] @ weights - y[split:]) ** 2).mean() / y[split:].var()

@@ -10,21 +10,22 @@ from sparsekrylov.cli import entropy, krylov, reservoir, run
 from sparsekrylov.result import InexactWarning
 
 app = typer.Typer(
-    help="Krylov grade and Krylov observability of quantum many-body systems.",
+    help="Krylov spaces, quantum reservoirs, and the pseudo-entropy of feature maps.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (krylov.scaling, krylov.grade, krylov.observability, krylov.lanczos, reservoir.ipc):
-    app.command()(command)
-for command in (*entropy.COMMANDS, *run.COMMANDS):
+for command in (
+    *(krylov.scaling, krylov.grade, krylov.observability, krylov.lanczos),
+    *(reservoir.ipc, entropy.entropy, run.run),
+):
     app.command()(command)
 
 
 def main(argv: list[str] | None = None) -> None:
     try:
-        with progress.shown(), warnings.catch_warnings():
+        with progress.show_progress(), warnings.catch_warnings():
             warnings.simplefilter("ignore", InexactWarning)  # the commands print their brackets
             app(argv, prog_name="sparsekrylov")
     except (ValueError, TypeError, MemoryError, ArithmeticError, OSError) as error:

@@ -164,6 +164,3 @@ def _print_summary(summary: "DataFrame") -> None:
 def _records(frame: "DataFrame") -> list[dict[str, Any]]:
     """With null for what is undefined or was not sampled."""
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
-
-
-COMMANDS: list[Any] = [entropy]

@@ -13,7 +13,7 @@ from typer import Option
 from sparsekrylov import arguments
 from sparsekrylov.engines.system import System
 from sparsekrylov.operators.files import load_matrix
-from sparsekrylov.operators.models import MODELS
+from sparsekrylov.operators.models import MATRIX_FREE_QUBITS, MODELS
 
 Model = Annotated[str | None, Option(help=f"{', '.join(MODELS)}.  [default: ising]")]
 Qubits = Annotated[int | None, Option(help="The model's size.")]
@@ -40,7 +40,6 @@ Figure = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 GRID = "A number, a list 5,10,20, or a range start:stop or start:stop:count."
 _MOST_POINTS = 1_000_000
-_MATRIX_FREE = 15  # qubits
 _FIXED = ("n", "seed", "matrix_free")
 
 
@@ -75,7 +74,7 @@ class Source:
         arguments.one_of(name, "--model", MODELS)
         parameters = {"seed": self.seed or 0} | self._parameters(name)
         system = System(
-            MODELS[name](qubits, matrix_free=qubits >= _MATRIX_FREE, **parameters),
+            MODELS[name](qubits, matrix_free=qubits >= MATRIX_FREE_QUBITS, **parameters),
             self.memory_limit,
         )
         return system, {"model": name, **parameters, "qubits": qubits, "dimension": 2**qubits}

@@ -83,6 +83,3 @@ def _duration(seconds: float) -> str:
         if seconds >= length:
             return f"{seconds / length:.1f} {unit}"
     return "-" if math.isnan(seconds) else f"{max(1000 * seconds, 1):.0f} ms"
-
-
-COMMANDS: list[Any] = [run]

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 from scipy import sparse
 
-from sparsekrylov import memory
+from sparsekrylov import kernels, memory
 from sparsekrylov.engines.eigenphases import matrix_phases
 from sparsekrylov.operators.circuit import Circuit
 from sparsekrylov.operators.gates import Gate
@@ -77,20 +77,18 @@ def _connected_phases(circuit: Circuit) -> np.ndarray:
 
 def _permutation_phases(circuit: Circuit) -> np.ndarray:
     """Gates that only move basis states and turn them, such as CNOT and RZZ, need two vectors."""
-    from sparsekrylov.kernels.gates import apply_gates
-
     size, diagonal = circuit.dimension, [g.blocks.diagonal(0, 1, 2).all() for g in circuit.gates]
     memory.require(
         (30.0 if all(diagonal) else 130) * size, f"the spectrum of {circuit.qubits} qubits"
     )
     turned = np.ones(size, complex)
-    apply_gates(circuit.gates, turned)
+    kernels.apply_gates(circuit.gates, turned)
     if all(diagonal):
         return np.angle(turned)
     moved, moving = (
         np.arange(size, dtype=complex),
         compress(circuit.gates, np.logical_not(diagonal)),
     )
-    apply_gates([Gate.of(gate.blocks != 0, gate.sites) for gate in moving], moved)
+    kernels.apply_gates([Gate.of(gate.blocks != 0, gate.sites) for gate in moving], moved)
     sources = moved.real.astype(np.int64)
     return matrix_phases(sparse.csr_array((turned, sources, np.arange(size + 1)), (size, size)))

@@ -14,10 +14,10 @@ from scipy.linalg import lapack
 from sparsekrylov import memory
 from sparsekrylov.engines.blocks import Blocks
 from sparsekrylov.operators.operator import Operator
-from sparsekrylov.operators.unitary import Propagator, dense
+from sparsekrylov.operators.storage import SMALL, dense, entries
+from sparsekrylov.operators.unitary import Propagator
 
 _POLE = np.pi - 0.0618034  # near -1, where accuracy matters most, yet at no simple angle
-_SMALL = 64  # up to this dimension, a search for blocks costs more than it saves
 _LARGE = 128  # from this one, matrices go to LAPACK singly and in place
 _PROBED = 2**14  # above this one, a block may be too large for the memory
 _BATCH = 2**18  # entries of small matrices that are solved together
@@ -39,9 +39,9 @@ def propagator_phases(U: Propagator) -> np.ndarray:
     if system and system.is_diagonalised:
         return -U.t * (system.spectrum.energies + system.generator.centre)
     limit = system and system.memory_limit
-    if isinstance(U.generator, Operator) and U.dimension > _PROBED:
+    if U.dimension > _PROBED:
         _refuse_a_huge_block(U.generator, limit)
-    H = _real_if_possible(_pruned(U.H))
+    H = _real_if_possible(_pruned(U.generator.array))
     return -U.t * _by_blocks(H, np.linalg.eigvalsh, H.dtype.itemsize, limit)
 
 
@@ -124,13 +124,12 @@ def _eigvalsh(stack: np.ndarray) -> np.ndarray:
 
 
 def _real_if_possible(A: Any) -> Any:
-    values = A.data if sparse.issparse(A) else A
-    return A.real if A.dtype == complex and not values.imag.any() else A
+    return A.real if A.dtype == complex and not entries(A).imag.any() else A
 
 
 def _pruned(A: Any) -> Any:
     """CSR without stored zeros, or dense if there can be no blocks worth finding."""
-    if A.shape[0] <= _SMALL:
+    if A.shape[0] <= SMALL:
         return dense(A)
     if not sparse.issparse(A):
         return A if A[0].all() or np.count_nonzero(A) > 0.51 * A.size else _as_csr(A)

@@ -20,6 +20,7 @@ from sparsekrylov.engines.recurrence import Product, perturbed
 from sparsekrylov.engines.rows import Rows
 from sparsekrylov.engines.spectral import Spectral
 from sparsekrylov.engines.spectrum import DENSE, unpack
+from sparsekrylov.operators.storage import dense
 
 _LITERAL_LIMIT = 2500  # the most vectors that are orthogonalised in frequency space
 _SLOW_SCHUR = 1024  # the dimension from which a few applications of U compete on time
@@ -101,13 +102,13 @@ class SparseFloquet(Evolver):
     """Products with U itself, on the real form Re O + Im O of the whole operator."""
 
     def evolve(self, times: np.ndarray, out: np.ndarray | None = None) -> Iterator[np.ndarray]:
-        for j, X in enumerate(self.trajectory(self.observables[0].matrix.toarray(), times)):
+        for j, X in enumerate(self.trajectory(dense(self.observables[0].array), times)):
             stack = self._new_operators(1) if out is None else out[j : j + 1]
             stack[0] = X
             yield stack
 
     def autocorrelation(self, k: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        O = self.observables[k].matrix.toarray() / self.observables[k].norm
+        O = dense(self.observables[k].array) / self.observables[k].norm
         values = [kernels.overlap(O.ravel(), X.ravel()).real for X in self.trajectory(O, times)]
         return np.array(values), np.zeros(len(times))
 
@@ -135,8 +136,8 @@ class SparseFloquet(Evolver):
     @cached_property
     def _unitaries(self) -> dict[int, np.ndarray]:
         """The left factor of a step forward (1) and back (-1)."""
-        U = self.system.generator.matrix
-        U = U.toarray() if self.system.generator.row_entries > DENSE * U.shape[0] else U
+        U = self.system.generator.array
+        U = dense(U) if self.system.generator.row_entries > DENSE * U.shape[0] else U
         return {1: U.conj().T, -1: U}
 
     def _step(self, X: np.ndarray, direction: int = 1) -> np.ndarray:
@@ -159,7 +160,7 @@ class SparseFloquet(Evolver):
 
         rng, starts = np.random.default_rng(0), []
         for O in self.observables:
-            x = pack(O.matrix.toarray()) / O.norm
+            x = pack(dense(O.array)) / O.norm
             starts.append([x, perturbed(x, 10 * O.rounding, rng)])
         noise = 3 * self.system.generator.rounding
         return arnoldi(apply, np.array(starts), noise, caps, size, self.allowed)

@@ -33,7 +33,7 @@ def diagonalisation_cost(system: System, working: float) -> Cost:
     seconds = 8e-11 * slowness * (system.blocks.sizes.astype(float) ** 3).sum() / orders[0] ** 2
     shares = np.where(orders > 1, 1 / orders + 512 / widths, 4)
     lapack = itemsize * (shares * widths**2).max() + 40.0 * system.generator.stored
-    return Cost(seconds, itemsize * (widths**2).sum() + max(working, lapack))
+    return Cost(seconds, 1.06 * (itemsize * (widths**2).sum() + max(working, lapack)))
 
 
 class Spectral(Evolver):

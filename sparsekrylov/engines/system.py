@@ -16,11 +16,10 @@ from sparsekrylov.engines.spectrum import Spectrum
 from sparsekrylov.operators.convert import as_hermitian, basis_of, is_pauli_text
 from sparsekrylov.operators.floquet import Floquet
 from sparsekrylov.operators.observables import as_observable, as_observables
-from sparsekrylov.operators.operator import EPS, Operator
+from sparsekrylov.operators.operator import EPS, PHASE_ERROR, Operator
 from sparsekrylov.operators.storage import Matrix, dense, shifted
 
 RESOLUTION = 100  # energies closer than this many roundings of ||H|| count as one
-_PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this are refused
 
 
 class System:
@@ -90,7 +89,7 @@ class System:
         times = arguments.reals(values, name)
         if self.periodic:
             arguments.expect(times == np.rint(times), times, name, "whole applications of U")
-        longest = _PHASE_ERROR / EPS / (self.width_bound or EPS)
+        longest = PHASE_ERROR / EPS / (self.width_bound or EPS)
         expected = f"at most {longest:.3g} for this H, or rounding decides the phases"
         arguments.expect(np.abs(times) <= longest, times, name, expected)
         return times
@@ -137,8 +136,7 @@ class System:
     @property
     def norm_bound(self) -> float:
         """An upper bound on the largest |energy| of H as given, which sets the rounding level."""
-        H = self.generator
-        return np.pi if self.periodic else float(max(abs(H.centre + end) for end in H.interval))
+        return np.pi if self.periodic else self.generator.norm_bound
 
     @cached_property
     def enclosure(self) -> tuple[float, float]:

@@ -8,7 +8,8 @@ from sparsekrylov import arguments, memory, progress
 from sparsekrylov.engines.eigenphases import cayley, matrix_phases, widest_gap
 from sparsekrylov.operators.from_circuits import call
 from sparsekrylov.operators.observables import as_observable
-from sparsekrylov.operators.unitary import as_unitary, dense, prepared_state
+from sparsekrylov.operators.storage import dense
+from sparsekrylov.operators.unitary import as_unitary, prepared_state
 
 _DEGENERATE = 1e-8  # nearer eigenphases have no eigenvectors of their own
 _OFF_GRID = np.array([0.1234567, 0.7071068, 1.3819660])  # periods; the last tests the period itself

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from sparsekrylov import memory, progress
+from sparsekrylov import kernels, memory, progress
 from sparsekrylov.engines.eigenphases import stack_phases
 from sparsekrylov.entropy.pseudo import Entropies, of_pairs, of_phases
 from sparsekrylov.operators.gates import Gate, as_gate
@@ -134,10 +134,8 @@ class IQP(FeatureMap):
         return np.pi - (0.5 + 0.5 * np.tanh(X / 2) if scale == "sigmoid" else 2 * np.pi * X)
 
     def layers(self, parameters: np.ndarray) -> Layers:
-        from sparsekrylov.kernels.phases import phase_factors
-
         row, qubits = parameters[None], len(parameters)
-        diagonal = phase_factors(*_halves(row), self._polynomial(row)).reshape(-1, 1, 1)
+        diagonal = kernels.phase_factors(*_halves(row), self._polynomial(row)).reshape(-1, 1, 1)
         H = as_gate(("H", 0), 1).blocks
         hadamards = tuple(Gate(H, site) for site in np.arange(qubits)[:, None])
         return hadamards, (Gate(diagonal, np.arange(qubits)),), hadamards
@@ -149,13 +147,11 @@ class IQP(FeatureMap):
 
     def kernel(self, parameters: np.ndarray) -> np.ndarray:
         """The last Hadamards cancel, and the sum over basis states is taken a slab at a time."""
-        from sparsekrylov.kernels.phases import phase_factors
-
         (high, low), polynomial = _halves(parameters), self._polynomial(parameters)
         real, imaginary = (np.zeros((len(parameters),) * 2) for _ in range(2))
         step = max(_SLAB // low.size, 1)
         for start in progress.track(range(0, high.shape[1], step), "kernel"):
-            slab = phase_factors(high[:, start : start + step].copy(), low, polynomial)
+            slab = kernels.phase_factors(high[:, start : start + step].copy(), low, polynomial)
             real += slab.view(float) @ slab.view(float).T  # half the work of a complex product
             imaginary += slab.real.copy() @ slab.imag.copy().T
             del slab
@@ -201,9 +197,9 @@ def _rotations(theta: np.ndarray) -> np.ndarray:
 
 
 def _halves(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from sparsekrylov.kernels.phases import signed_sums
-
-    return signed_sums(terms[:, :-_LOW].copy()), signed_sums(terms[:, -_LOW:].copy())
+    return kernels.signed_sums(terms[:, :-_LOW].copy()), kernels.signed_sums(
+        terms[:, -_LOW:].copy()
+    )
 
 
 def _paired(found: Entropies, dimension: int) -> Entropies:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sparsekrylov import memory
+from sparsekrylov import kernels, memory
 from sparsekrylov.engines.circuit_phases import circuit_phases
 from sparsekrylov.engines.eigenphases import matrix_phases, propagator_phases
 from sparsekrylov.operators.circuit import Circuit
@@ -81,9 +81,7 @@ def of_pairs(
     high: np.ndarray, low: np.ndarray, polynomial: np.ndarray, dimension: int, rounding: np.ndarray
 ) -> Entropies:
     """For each row, the phases are a quadratic `polynomial` of every high[j] + low[k]."""
-    from sparsekrylov.kernels.phases import phase_sums
-
-    sums = phase_sums(high, low, polynomial, branch_width(rounding))
+    sums = kernels.phase_sums(high, low, polynomial, branch_width(rounding))
     sums *= dimension / (high.shape[1] * low.shape[1])
     return Entropies((sums[:, 0] - 1j * sums[:, 1]) / dimension**0.5, sums[:, 2])
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sparsekrylov import memory
+from sparsekrylov import arguments, memory
 from sparsekrylov.operators.algebra import (
     across_cut,
     kept_sites,
@@ -13,10 +13,10 @@ from sparsekrylov.operators.algebra import (
     state_or_matrix,
 )
 from sparsekrylov.operators.circuit import Circuit
-from sparsekrylov.operators.convert import _precision, as_array, entries
-from sparsekrylov.operators.gates import as_sites
+from sparsekrylov.operators.convert import as_array, entries, precision_of
 from sparsekrylov.operators.operator import EPS, frobenius
-from sparsekrylov.operators.unitary import as_circuit, dense
+from sparsekrylov.operators.storage import dense
+from sparsekrylov.operators.unitary import as_circuit
 
 ORTHOGONAL = 1e-14  # a smaller overlap is rounding alone
 _NEARLY_ORTHOGONAL = 1e-10  # under this one, rounding reaches the sixth digit of the entropy
@@ -81,7 +81,9 @@ def layer_entropies(circuit: Any, keep: Any = None) -> np.ndarray:
         raise TypeError(
             f"circuit must be a Circuit or one of Qiskit or PennyLane, got {type(circuit).__name__}"
         )
-    sites = as_sites(range(layered.qubits // 2) if keep is None else keep, layered.qubits, "keep")
+    sites = arguments.sites(
+        range(layered.qubits // 2) if keep is None else keep, "keep", layered.qubits
+    )
     return walk_layers(layered, sites)[0]
 
 
@@ -151,7 +153,7 @@ def _read(state: Any, keep: Any, name: str, work: int) -> tuple[Any, list[int] |
     The caller takes `work` bytes for each amplitude.
     """
     if circuit := as_circuit(state, name):
-        sites = None if keep is None else as_sites(keep, circuit.qubits, "keep")
+        sites = None if keep is None else arguments.sites(keep, "keep", circuit.qubits)
         memory.require(circuit.state_bytes() + work * circuit.dimension, f"the entropy of {name}")
         return circuit.state(), sites, circuit.rounding
     given = as_array(state, name)
@@ -164,7 +166,7 @@ def _read(state: Any, keep: Any, name: str, work: int) -> tuple[Any, list[int] |
     return (
         array,
         None if keep is None else kept_sites(state, size, keep),
-        _precision(entries(given)),
+        precision_of(entries(given)),
     )
 
 

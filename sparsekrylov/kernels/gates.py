@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sparsekrylov.kernels.runtime import _threads, kernel, split
+from sparsekrylov.kernels.runtime import kernel, split, usable_threads
 
 _RUN = 64  # neighbouring amplitudes that move together
 _CACHED = 2**15  # amplitudes that stay in the cache while every gate acts on them
@@ -27,7 +27,7 @@ def multiply_gates(gates: Gates, dimension: int) -> np.ndarray:
 
 
 def multiply_bytes(dimension: int) -> float:
-    return 16.0 * dimension * (dimension + _threads() * _width(dimension)) + 1e5
+    return 16.0 * dimension * (dimension + usable_threads() * _width(dimension)) + 1e5
 
 
 def _width(dimension: int) -> int:

@@ -28,7 +28,7 @@ def split(function: Callable[..., Any], count: int, work: float, *arguments: Any
 
     numba's own `parallel=True` is avoided because a child forked after it ran hangs.
     """
-    threads = task_threads.get() or _threads()
+    threads = task_threads.get() or usable_threads()
     shares = min(count, threads, int(work // _WORTH_A_THREAD))
     if shares <= 1:
         return [function(0, count, *arguments)]
@@ -39,7 +39,7 @@ def split(function: Callable[..., Any], count: int, work: float, *arguments: Any
 
 
 @cache
-def _threads() -> int:
+def usable_threads() -> int:
     """The usable cores, within NUMBA_NUM_THREADS and OMP_NUM_THREADS."""
     asked = os.environ.get("OMP_NUM_THREADS", "")
     cores = numba.config.NUMBA_NUM_THREADS

@@ -5,10 +5,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sparsekrylov import kernels, memory
-from sparsekrylov.operators.convert import as_array, basis_of, double, entries, is_pauli_text
+from sparsekrylov import arguments, kernels, memory
+from sparsekrylov.operators.convert import (
+    as_array,
+    basis_of,
+    double,
+    entries,
+    is_pauli_text,
+    require_finite,
+)
 from sparsekrylov.operators.from_quspin import is_all_qubits
-from sparsekrylov.operators.gates import as_sites
 from sparsekrylov.operators.observables import as_observable
 from sparsekrylov.operators.operator import frobenius
 from sparsekrylov.operators.pauli import count_qubits
@@ -24,13 +30,15 @@ def fidelity(A: Any, B: Any) -> float:
     """
     if is_pauli_text(A) and not is_pauli_text(B):
         return fidelity(B, A)
-    a = double(as_array(A, "A"))
+    a = double(as_array(A, "A", checked=False))
     if is_pauli_text(B) and a.ndim:
         B = as_observable(B, a.shape[0], basis_of(A)).matrix
-    b = double(as_array(B, "B"))
+    b = double(as_array(B, "B", checked=False))
     if a.shape != b.shape:
         raise ValueError(f"A and B must have one shape, got {a.shape} and {b.shape}")
     norms = frobenius(entries(a)), frobenius(entries(b))
+    for name, norm in zip("AB", norms, strict=True):
+        require_finite(norm, name)
     if not all(norms):
         raise ValueError(f"{'B' if norms[0] else 'A'} is zero, so it cannot be normalised")
     if sparse.issparse(a) or sparse.issparse(b):
@@ -49,13 +57,13 @@ def partial_trace(state: Any, keep: Any) -> np.ndarray:
     array([[0.36, 0.  ],
            [0.  , 0.64]])
     """
-    array = state_or_matrix(as_array(state, "state"), "state")
+    array = state_or_matrix(as_array(state, "state", checked=False), "state")
     sites = kept_sites(state, array.shape[0], keep)
     memory.require(array.dtype.itemsize * 4.0 ** len(sites), f"a matrix on {len(sites)} sites")
     if array.ndim == 1:
-        amplitudes = across_cut(array, sites)
+        amplitudes = across_cut(require_finite(array, "state"), sites)
         return amplitudes @ amplitudes.conj().T
-    return reduced_matrix(array, sites)
+    return require_finite(reduced_matrix(array, sites), "state")
 
 
 def state_or_matrix(array: Any, name: str) -> Any:
@@ -70,7 +78,7 @@ def state_or_matrix(array: Any, name: str) -> Any:
 def kept_sites(state: Any, dimension: int, keep: Any) -> list[int]:
     if (basis := basis_of(state)) is not None and not is_all_qubits(basis):
         raise ValueError("a partial trace needs qubits, but state is on other sites or in a sector")
-    return as_sites(keep, count_qubits(dimension, "a partial trace"), "keep")
+    return arguments.sites(keep, "keep", count_qubits(dimension, "a partial trace"))
 
 
 def across_cut(vector: np.ndarray, sites: list[int]) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, memory
+from sparsekrylov import arguments, kernels, memory
 from sparsekrylov.operators.gates import Gate, as_gate
 from sparsekrylov.operators.operator import EPS
 
@@ -51,12 +51,10 @@ class Circuit:
 
     def matrix(self) -> np.ndarray:
         """U, with site 0 as the leftmost Kronecker factor."""
-        from sparsekrylov.kernels.gates import multiply_bytes, multiply_gates
-
         size = self.dimension
-        memory.require(multiply_bytes(size), f"the matrix of {self.qubits} qubits")
+        memory.require(kernels.multiply_bytes(size), f"the matrix of {self.qubits} qubits")
         phase = [Gate.of(np.exp(1j * self.phase), [])] if self.phase else []
-        return multiply_gates(self.gates + phase, size)
+        return kernels.multiply_gates(self.gates + phase, size)
 
     def state(self) -> np.ndarray:
         """U|0...0>."""
@@ -65,14 +63,12 @@ class Circuit:
 
     def walk(self) -> Iterator[np.ndarray]:
         """The state before the first layer and after each. It is one array, changed in place."""
-        from sparsekrylov.kernels.gates import apply_gates
-
         memory.require(self.state_bytes(), f"a state of {self.qubits} qubits")
         state = np.zeros(self.dimension, complex)
         state[0] = np.exp(1j * self.phase)
         yield state
         for layer in self.layers:
-            apply_gates(layer, state)
+            kernels.apply_gates(layer, state)
             yield state
 
     def state_bytes(self) -> float:

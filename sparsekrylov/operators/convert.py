@@ -37,8 +37,11 @@ def is_instance(value: Any, module: str, *classes: str) -> bool:
     return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
 
 
-def as_array(value: Any, name: str) -> Any:
-    """Any operator or state as a finite NumPy array or a new CSR array, in its own precision."""
+def as_array(value: Any, name: str, checked: bool = True) -> Any:
+    """Any operator or state as a NumPy array or a new CSR array, in its own precision.
+
+    It is `checked` to be finite, unless the caller will see that in its result.
+    """
     array = _unwrap(value, name)
     if isinstance(array, PauliSum):
         array = array.matrix()
@@ -56,6 +59,10 @@ def as_array(value: Any, name: str) -> Any:
             f"{name} must be a NumPy, SciPy, QuSpin, QuTiP or Qiskit operator with numerical "
             f"entries, got {type(value).__name__} {reprlib.repr(value)}"
         )
+    return require_finite(array, name) if checked else array
+
+
+def require_finite(array: Any, name: str) -> Any:
     if not np.isfinite(entries(array)).all():
         raise ValueError(f"{name} must be finite, but it holds NaN or infinity")
     return array
@@ -65,12 +72,11 @@ def double(array: Any) -> Any:
     return array.astype(complex if array.dtype.kind == "c" else float, copy=False)
 
 
-def as_square(value: Any, name: str) -> tuple[sparse.csr_array, float]:
-    """A matrix in double precision, and the relative precision in which it came."""
+def _as_sparse(value: Any, name: str) -> tuple[sparse.csr_array, float]:
     array = _square(as_array(value, name), name)
     stored, itemsize = np.count_nonzero(entries(array)), 16 if array.dtype.kind == "c" else 8
     memory.require(stored * (24.0 + 3 * itemsize), f"a copy of {name}")
-    return sparse.csr_array(double(array)), _precision(entries(array))
+    return sparse.csr_array(double(array)), precision_of(entries(array))
 
 
 def as_state(value: Any, dimension: int) -> tuple[np.ndarray, float]:
@@ -81,7 +87,7 @@ def as_state(value: Any, dimension: int) -> tuple[np.ndarray, float]:
     state = (array.toarray() if sparse.issparse(array) else array).ravel().astype(complex)
     if not state.any():
         raise ValueError("state is zero, so it cannot be normalised")
-    return state / frobenius(state), _precision(entries(array))
+    return state / frobenius(state), precision_of(entries(array))
 
 
 def as_density(value: Any, dimensions: list[int], name: str) -> np.ndarray:
@@ -125,7 +131,7 @@ def as_hermitian(value: Any, name: str) -> Operator:
             > 1e-11 * np.abs(source.coefficients).max()
         ):
             raise ValueError(f"{name} is not Hermitian: a Pauli string has a complex coefficient")
-    matrix, rounding = _as_matrix(source, name)
+    matrix, rounding = as_matrix(source, name)
     values = entries(matrix)
     if values.dtype == complex and not values.imag.any():
         matrix = matrix.real.copy()
@@ -143,20 +149,20 @@ def as_hermitian(value: Any, name: str) -> Operator:
     return Operator(matrix, rounding)
 
 
-def _as_matrix(source: Any, name: str) -> tuple[Matrix, float]:
-    """As `as_square`, but a small or well-filled matrix is a dense copy."""
+def as_matrix(source: Any, name: str) -> tuple[Matrix, float]:
+    """A square copy in double precision, dense if small or well filled, and its own precision."""
     if sparse.issparse(source) and max(source.shape) <= SMALL:
         source = source.toarray()
     if sparse.issparse(source) or isinstance(source, PauliSum):
-        return as_square(source, name)
+        return _as_sparse(source, name)
     array = _square(as_array(source, name), name)
     if (
         len(array) > SMALL
         and np.count_nonzero(array[:: len(array) // SMALL]) < SMALL * len(array) / 4
     ):
-        return as_square(array, name)
+        return _as_sparse(array, name)
     memory.require(32.0 * array.size, f"a copy of {name}")
-    return np.array(array, complex if array.dtype.kind == "c" else float, order="C"), _precision(
+    return np.array(array, complex if array.dtype.kind == "c" else float, order="C"), precision_of(
         array
     )
 
@@ -178,7 +184,7 @@ def _asymmetry(A: Matrix) -> float:
     return largest and float(largest / np.abs(entries(A)).max())
 
 
-def _precision(values: np.ndarray) -> float:
+def precision_of(values: np.ndarray) -> float:
     """Single-precision entries carry their rounding, unless all are short like 3 or 0.25."""
     if values.dtype.kind not in "fc" or np.finfo(values.dtype).eps <= EPS:
         return EPS

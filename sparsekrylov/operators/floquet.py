@@ -5,7 +5,7 @@ from typing import Any
 from scipy import sparse
 
 from sparsekrylov.operators.circuit import Circuit
-from sparsekrylov.operators.convert import as_square, basis_of
+from sparsekrylov.operators.convert import as_matrix, basis_of
 from sparsekrylov.operators.operator import EPS, Operator
 from sparsekrylov.operators.unitary import as_unitary
 
@@ -27,8 +27,9 @@ class Floquet:
         source = as_unitary(U, "U")
         # PennyLane's gates have a `basis` of another meaning.
         self.basis = None if isinstance(source, Circuit) else basis_of(U)
-        matrix = sparse.csr_array(as_square(source.matrix(), "U")[0], dtype=complex)
-        matrix.eliminate_zeros()
+        matrix = as_matrix(source.matrix(), "U")[0].astype(complex, copy=False)
+        if sparse.issparse(matrix):
+            matrix.eliminate_zeros()
         # A unitary is itself the result of a computation, so it carries more than one rounding.
         self.unitary = Operator(matrix, max(30 * EPS, source.rounding))
 

@@ -49,7 +49,7 @@ def as_gate(value: Any, qubits: int) -> Gate:
         )
     kind, sites, *angle = value
     if type(sites) is not int or not 0 <= sites < qubits:
-        sites = as_sites(sites, qubits, "a gate's sites")
+        sites = arguments.sites(sites, "a gate's sites", qubits)
     if isinstance(kind, str):
         matrix = _named(kind.upper(), angle)
     elif angle:
@@ -64,19 +64,6 @@ def as_gate(value: Any, qubits: int) -> Gate:
             f"which does not fit the sites {gate.sites.tolist()}"
         )
     return gate
-
-
-def as_sites(value: Any, qubits: int, name: str) -> list[int]:
-    """Distinct sites, in the order given."""
-    value = sorted(value) if isinstance(value, set) else value
-    plain = isinstance(value, list | tuple | range) and all(type(site) is int for site in value)
-    if not (plain and all(0 <= site < qubits for site in value)):
-        sites = arguments.integers(value, name, 0).ravel()
-        arguments.expect(sites < qubits, sites, name, f"a site in the range 0 to {qubits - 1}")
-        value = sites.tolist()
-    if len(set(value)) < len(value):
-        raise ValueError(f"{name} names a site twice: {list(value)}")
-    return list(value)
 
 
 def _named(name: str, angle: list[Any]) -> np.ndarray:

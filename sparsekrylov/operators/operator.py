@@ -10,6 +10,7 @@ from sparsekrylov.operators.pauli import PauliSum
 from sparsekrylov.operators.storage import SMALL, Matrix, coordinates, dense, entries
 
 EPS = float(np.finfo(float).eps)
+PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this are refused
 
 
 class Operator:
@@ -81,6 +82,11 @@ class Operator:
             discs = others.sum(axis=1)
         radius = np.hypot(frobenius(diagonal), frobenius(others))
         return max((diagonal - discs).min(), -radius), min((diagonal + discs).max(), radius)
+
+    @property
+    def norm_bound(self) -> float:
+        """An upper bound on the largest |eigenvalue| of a Hermitian operator."""
+        return float(max(abs(self.centre + end) for end in self.interval))
 
     def rows(self, index: np.ndarray) -> sparse.csr_array:
         """Some rows of a Hermitian operator."""

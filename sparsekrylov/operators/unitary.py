@@ -11,7 +11,6 @@ from scipy import linalg, sparse
 from sparsekrylov import arguments, memory
 from sparsekrylov.operators.circuit import UNITARY, Circuit
 from sparsekrylov.operators.convert import (
-    _precision,
     as_array,
     as_hermitian,
     as_state,
@@ -20,11 +19,11 @@ from sparsekrylov.operators.convert import (
     entries,
     is_instance,
     is_pauli_text,
+    precision_of,
 )
 from sparsekrylov.operators.from_circuits import call, foreign_circuit
-from sparsekrylov.operators.operator import EPS, Operator, random_states
-
-_PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this are refused
+from sparsekrylov.operators.operator import EPS, PHASE_ERROR, Operator, random_states
+from sparsekrylov.operators.storage import dense
 
 
 class Propagator:
@@ -39,40 +38,22 @@ class Propagator:
         self.t, self.basis, self.system = arguments.real(t, "t"), basis_of(H), None
         if is_pauli_text(H) or getattr(H, "periodic", False) or hasattr(H, "unitary"):
             raise TypeError(f"H must be a Hamiltonian, got {H!r}; see hamiltonian(n, terms)")
-        if isinstance(H, np.ndarray) and _is_plainly_hermitian(H):
-            memory.require(1.05 * H.nbytes, "a copy of H")
-            self.generator: np.ndarray | Operator = np.array(H)
-            self.dimension, precision, norm = (
-                len(H),
-                EPS,
-                float(linalg.norm(H, np.inf, check_finite=False)),
-            )
-        else:
-            self.system = H if hasattr(H, "is_diagonalised") else None  # a System, a layer up
-            operator = H.generator if self.system else as_hermitian(H, "H")
-            self.generator, self.dimension, precision = (
-                operator,
-                operator.dimension,
-                operator.rounding,
-            )
-            norm = max(abs(operator.centre + end) for end in operator.interval)
-        if EPS * norm * abs(self.t) > _PHASE_ERROR:
+        self.system = H if hasattr(H, "is_diagonalised") else None  # a System, a layer up
+        self.generator: Operator = H.generator if self.system else as_hermitian(H, "H")
+        self.dimension, norm = self.generator.dimension, self.generator.norm_bound
+        if EPS * norm * abs(self.t) > PHASE_ERROR:
             raise ValueError(
-                f"t must be at most {_PHASE_ERROR / EPS / norm:.3g} for this H, "
+                f"t must be at most {PHASE_ERROR / EPS / norm:.3g} for this H, "
                 f"or rounding decides the phases, got {self.t:g}"
             )
-        self.rounding = max(precision * norm * abs(self.t), EPS)
+        self.rounding = max(self.generator.rounding * norm * abs(self.t), EPS)
 
     def __repr__(self) -> str:
         return f"Propagator(dimension={self.dimension}, t={self.t:g})"
 
-    @property
-    def H(self) -> Any:
-        return self.generator.matrix if isinstance(self.generator, Operator) else self.generator
-
     def matrix(self) -> np.ndarray:
         memory.require(150.0 * self.dimension**2, f"exp(-iHt) of dimension {self.dimension}")
-        return linalg.expm(-1j * self.t * dense(self.H))
+        return linalg.expm(-1j * self.t * dense(self.generator.array))
 
 
 @dataclass(frozen=True)
@@ -114,7 +95,7 @@ def as_unitary(value: Any, name: str, stack: bool = False) -> Unitary:
     if array.ndim < 2 or not array.shape[-2] == array.shape[-1] > 0 or array.ndim > 2 > stack + 1:
         kinds = "a square matrix or a stack of them" if stack else "a square matrix"
         raise ValueError(f"{name} must be {kinds}, got shape {array.shape}")
-    array, precision = double(array), _precision(entries(array))
+    array, precision = double(array), precision_of(entries(array))
     with np.errstate(all="ignore"):
         defects = _defects(array)
     worst = float(defects.max(initial=0))
@@ -137,10 +118,6 @@ def prepared_state(value: Any, name: str) -> np.ndarray:
     return dense(as_unitary(value, name).matrix()[:, [0]]).ravel().astype(complex)
 
 
-def dense(array: Any) -> np.ndarray:
-    return array.toarray() if sparse.issparse(array) else array
-
-
 def _defects(U: Any) -> np.ndarray:
     """The largest entry of (U†U - 1) x for a random x, for each matrix."""
     x = _probe(U.shape[-1]) if U.shape[-1] <= 4096 else _probe.__wrapped__(U.shape[-1])
@@ -155,9 +132,3 @@ def _defects(U: Any) -> np.ndarray:
 @lru_cache(16)
 def _probe(dimension: int) -> np.ndarray:
     return random_states(np.random.default_rng(0), 1, dimension)[0]
-
-
-def _is_plainly_hermitian(H: np.ndarray) -> bool:
-    """Such a matrix can stay dense. All others take the common door."""
-    square = H.ndim == 2 and H.shape[0] == H.shape[1] > 0 and H.dtype in (float, complex)
-    return square and bool(np.isfinite(H).all()) and linalg.ishermitian(np.asarray(H))

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, kernels, memory, progress
+from sparsekrylov import arguments, memory, progress
 from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.system import System, as_system
+from sparsekrylov.operators.algebra import across_cut, reduced_matrix
 from sparsekrylov.operators.convert import as_density
 from sparsekrylov.operators.from_quspin import is_all_qubits
 from sparsekrylov.operators.operator import Operator
@@ -58,15 +59,14 @@ class Setup:
     @cached_property
     def layout(self) -> np.ndarray:
         """layout[a, i] is the basis state with the input sites in state a and the others in i."""
-        states = np.arange(self.system.dimension).reshape([2] * self.qubits)
-        return np.moveaxis(states, self.sites, range(len(self.sites))).reshape(self.q, self.d)
+        return across_cut(np.arange(self.system.dimension), self.sites)
 
     def start(self) -> np.ndarray:
         return np.eye(self.d) / self.d if self._start is None else self._start.copy()
 
     def without_inputs(self, M: np.ndarray) -> np.ndarray:
         """The partial trace over the input sites."""
-        return kernels.partial_trace(M, self.layout[0].copy(), self.layout[:, 0].copy())
+        return reduced_matrix(M, [site for site in range(self.qubits) if site not in self.sites])
 
     def _reduced(self, state: Any) -> np.ndarray:
         rho = as_density(state, [self.d, self.system.dimension], "initial_state")

@@ -1,0 +1,118 @@
+# The public names. Each loads its module on first use.
+
+from .engines.choice import plan
+from .engines.system import System
+from .entropy.comparison import analyse_feature_maps, compare_feature_maps
+from .entropy.diagnostics import eigenvector_entries, expressibility, fourier_spectrum
+from .entropy.features import (
+    encode,
+    feature_entropy,
+    fidelity_kernel,
+    kernel_concentration,
+    minmax_scale,
+    simplex_entropy,
+)
+from .entropy.pseudo import pseudo_entropy, pseudo_entropy_distance
+from .entropy.states import layer_entropies, transition_entropy, von_neumann_entropy
+from .krylov.complexity import krylov_complexity, spread_complexity
+from .krylov.evolution import autocorrelation, evolve, iter_evolve
+from .krylov.lanczos import lanczos_coefficients
+from .krylov.observability import observability
+from .krylov.spaces import krylov_basis, krylov_dimensions, krylov_grade
+from .krylov.timescales import heisenberg_time, zeno_time
+from .operators.algebra import fidelity, partial_trace
+from .operators.circuit import Circuit
+from .operators.files import load_matrix
+from .operators.floquet import Floquet
+from .operators.models import hamiltonian, ising, mixed_field_ising, xxz
+from .operators.unitary import Propagator
+from .progress import show_progress
+from .reservoir.capacity import ipc
+from .reservoir.ipc import reservoir_ipc
+from .reservoir.readout import Readout, train_readout
+from .reservoir.reservoir import Reservoir
+from .reservoir.tasks import Task, memory_task, narma_task, parity_task, prediction_task
+from .result import (
+    Capacity,
+    Complexity,
+    Count,
+    InexactWarning,
+    Lanczos,
+    Observability,
+    RecordedCapacity,
+    Result,
+)
+from .studies.run import StudyWarning, plan_study, run_study
+from .studies.store import load_study
+from .tables import Table, TableWarning, read_table, write_table
+
+__version__: str
+__all__ = [
+    "Capacity",
+    "Circuit",
+    "Complexity",
+    "Count",
+    "Floquet",
+    "InexactWarning",
+    "Lanczos",
+    "Observability",
+    "Propagator",
+    "Readout",
+    "RecordedCapacity",
+    "Reservoir",
+    "Result",
+    "StudyWarning",
+    "System",
+    "Table",
+    "TableWarning",
+    "Task",
+    "analyse_feature_maps",
+    "autocorrelation",
+    "compare_feature_maps",
+    "eigenvector_entries",
+    "encode",
+    "evolve",
+    "expressibility",
+    "feature_entropy",
+    "fidelity",
+    "fidelity_kernel",
+    "fourier_spectrum",
+    "hamiltonian",
+    "heisenberg_time",
+    "ipc",
+    "ising",
+    "iter_evolve",
+    "kernel_concentration",
+    "krylov_basis",
+    "krylov_complexity",
+    "krylov_dimensions",
+    "krylov_grade",
+    "lanczos_coefficients",
+    "layer_entropies",
+    "load_matrix",
+    "load_study",
+    "memory_task",
+    "minmax_scale",
+    "mixed_field_ising",
+    "narma_task",
+    "observability",
+    "parity_task",
+    "partial_trace",
+    "plan",
+    "plan_study",
+    "prediction_task",
+    "pseudo_entropy",
+    "pseudo_entropy_distance",
+    "read_table",
+    "reservoir_ipc",
+    "run_study",
+    "show_progress",
+    "simplex_entropy",
+    "spread_complexity",
+    "train_readout",
+    "transition_entropy",
+    "von_neumann_entropy",
+    "write_table",
+    "xxz",
+    "zeno_time",
+]
