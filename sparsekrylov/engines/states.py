@@ -16,7 +16,7 @@ from sparsekrylov.engines.recurrence import Span, guarded_lanczos
 from sparsekrylov.engines.spectral import diagonalisation_cost
 from sparsekrylov.engines.system import System
 
-_SLOW_EIGH = 256  # the dimension above which the recurrence competes on time
+_SLOW_EIGH = 1024  # the dimension above which the recurrence competes on time
 
 
 class _StateEngine:
@@ -90,6 +90,7 @@ class SparseState(_StateEngine):
         count = min(count, size)
         stored = 16.0 * size * (count + 8)
         seconds = 2 * count * (self.system.product_seconds + 1e-10 * stored)
+        seconds += 5e-5 * size  # for the chance that it must be confined to a span
         return Cost(seconds, stored, size <= _SLOW_EIGH, "shorter times need less")
 
     def _span(self, cap: int) -> Span:
