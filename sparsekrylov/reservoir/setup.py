@@ -62,6 +62,7 @@ class Setup:
         return across_cut(np.arange(self.system.dimension), self.sites)
 
     def start(self) -> np.ndarray:
+        memory.require(16.0 * self.d**2, f"the state of {self.qubits} qubits")
         return np.eye(self.d) / self.d if self._start is None else self._start.copy()
 
     def without_inputs(self, M: np.ndarray) -> np.ndarray:
