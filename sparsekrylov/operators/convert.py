@@ -213,8 +213,9 @@ def _unwrap(value: Any, name: str) -> Any:
 def _from_qiskit(operator: Any, name: str) -> PauliSum:
     from qiskit.quantum_info import SparsePauliOp
 
+    sites = range(operator.num_qubits)[::-1]  # as in a label
     try:
-        terms = [(p, sites, complex(c)) for p, sites, c in SparsePauliOp(operator).to_sparse_list()]
+        terms = [(label, sites, complex(c)) for label, c in SparsePauliOp(operator).to_list()]
     except TypeError:
         raise ValueError(f"{name} has free parameters; bind them with assign_parameters") from None
     return PauliSum.from_factors(operator.num_qubits, terms)

@@ -100,10 +100,11 @@ def _netcdf(stored: "Dataset") -> bytes:
 
     `to_netcdf` would ask the default Dask client's scheduler for a lock, and fail with it.
     """
+    from h5netcdf import File
     from xarray.backends import H5NetCDFStore
 
     buffer = io.BytesIO()
-    with H5NetCDFStore.open(buffer, mode="w", lock=False) as file:
+    with H5NetCDFStore(File(buffer, "w"), mode="w", lock=False) as file:
         stored.dump_to_store(file)
     return buffer.getvalue()
 
