@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -110,9 +111,115 @@ def test_options_settle_doubts(read):
     assert read("a\n1,5\n", delimiter=";").X.tolist() == [[1.5]]
     assert read("0,1\n0.5,3", header=True).X.tolist() == [[0.5, 3]]
     assert read("0,1\n0.5,3", header=False).X.tolist() == [[0, 1], [0.5, 3]]
-    assert read("name,2020,2021\n1,2,3\n4,5,6").features == ("name", "2020", "2021")
+    assert read("name,2020,2021\n1,2,3\n4,5,6", header=True).features == ("name", "2020", "2021")
     np.testing.assert_array_equal(read(BODY).X, X)
     np.testing.assert_array_equal(read(CLEAN.encode("utf-16"), encoding="utf-16").X, X)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t| ")
+@pytest.mark.parametrize("decimal", ".,")
+def test_every_way_to_save_numbers(read, delimiter, decimal):
+    rng = np.random.default_rng(0)
+    marks, sizes = ["", "," if decimal == "." else ".", " "], [10, 1e3, 1e5, 1e8, [10, 1e3, 1e7]]
+    for header, label, group, size, width in product([0, 1], [0, 1], marks, sizes, [2, 3]):
+        values = (rng.uniform(-0.2, 1, (12, 3)) * size).round(digits := rng.choice([1, 2, 4]))
+        spelling = str.maketrans({".": decimal, ",": group})
+        lines = [[*"abc"[:width], "kind"]] * header + [
+            [*(f"{x:,.{digits}f}".translate(spelling) for x in row[:width]), "uv"[k % 2]]
+            for k, row in enumerate(values)
+        ]
+        text = "\n".join(
+            delimiter.join(f'"{c}"' if delimiter in c else c for c in line[: width + label])
+            for line in lines
+        )
+        table = read(text)
+        np.testing.assert_array_equal(table.X, values[:, :width], text)
+        assert (table.y is not None) == label and table.lines[0] == 1 + header
+
+
+TWO_TABLES = "First\na,b\n" + "1.5,2\n" * 10 + "\nSecond\nc,d,e\n" + "1,2.5,3\n" * 40
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "names", "expected"),
+    [
+        ("a\tb\n5,1\t350,2\n4,9\t300,1\n", {}, "a b", [[5.1, 350.2], [4.9, 300.1]]),
+        ("a\tb\n1,234.5\t2,345.5\n", {}, "a b", [[1234.5, 2345.5]]),
+        ("RI,Na,Mg,Type\n1.52,13.6,4.4,1\n", {}, "RI Na Mg Type", [[1.52, 13.6, 4.4, 1]]),
+        ("Na,Mg\n13.6,4.4\n", {"header": True}, "Na Mg", [[13.6, 4.4]]),
+        ("a,NA,c\n1,2,3\n", {}, "a NA c", [[1, 2, 3]]),
+        ("NA,null\n1,2\n", {"header": True}, "NA null", [[1, 2]]),
+        ("a,b,2020\n1,2,3\n", {}, "a b 2020", [[1, 2, 3]]),
+        (",0,1\n0,1.5,2\n1,3,4\n", {}, "0 1", [[1.5, 2], [3, 4]]),
+        ("name,400.5,450.5\ns1,0.1,0.2\n", {"header": True}, "400.5 450.5", [[0.1, 0.2]]),
+        (",2.5\n1,2\n", {"header": False, "features": "2"}, "2", [[2.5], [2]]),
+        (TWO_TABLES, {"table": 1}, "a b", [[1.5, 2]] * 10),
+        (TWO_TABLES, {"table": 2}, "c d e", [[1, 2.5, 3]] * 40),
+        ("a,b\n1,2\n\nc,d,e\n" + "1,2,3\n" * 9, {"table": 1}, "a b", [[1, 2]]),
+        ("k,v\nx,1\ny,2\n\nc,d,e\n" + "1,2,3\n" * 9, {"table": 1}, "v", [[1], [2]]),
+        ("a,b\n1,2\n3,4\n\nTable 2: May, 2019\nc,NA,e\n5,6,7", {"table": 2}, "c NA e", [[5, 6, 7]]),
+        ("# made by me, in May\na,b\n1,2\n3,4\n", {}, "a b", [[1, 2], [3, 4]]),
+        ("#made by me, in May\na,b\n1,2\n3,4\n", {}, "a b", [[1, 2], [3, 4]]),
+        ("# generated 2024 05 01\n1.5 2 3\n3 4 5\n", {}, "1 2 3", [[1.5, 2, 3], [3, 4, 5]]),
+        ("a,b,c\n1,2,3\n# day 2, 14\n7,8,9\n", {}, "a b c", [[1, 2, 3], [7, 8, 9]]),
+        ("a,b,c\n1,2,3\n#day 2, 14\n7,8,9\n", {}, "a b c", [[1, 2, 3], [7, 8, 9]]),
+        ("# Run 1\n# a b\n1.0e+00 2.0e+00\n", {}, "a b", [[1, 2]]),
+        ("# a,b\n1.0e+00,2.0e+00\n# end; 1, 2, 3\n", {}, "a b", [[1, 2]]),
+        ("a,b\n1,2\n3,4\n\nSource: UCI, 2019\n", {}, "a b", [[1, 2], [3, 4]]),
+        ("k,v\nx,2\ny,4\n\nSource: UCI, 2019\n", {}, "v", [[2], [4]]),
+        ("a,b,c\n1,2,3\n\nFrom UCI, 2019\n", {}, "a b c", [[1, 2, 3]]),
+        ("#,a,b\n1,2,3\n2,5,6\n", {}, "a b", [[2, 3], [5, 6]]),
+        ("id,a,b\n#1,2,3\n#x,5,6\n", {}, "a b", [[2, 3], [5, 6]]),
+        ("name,a\nAnn,1\nMax,2\n", {}, "a", [[1], [2]]),
+    ],
+)
+def test_headers_comments_and_tables(read, text, options, names, expected):
+    table = read(text, **options)
+    assert (table.features, table.X.tolist()) == (tuple(names.split()), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        *(
+            (text, "line 1 may be names.*--header")
+            for text in [
+                "name,400.5,450.5,500.5\ns1,0.1,0.2,0.3\ns2,0.2,0.3,0.5\n",
+                "country,2020,2019,2018\nA,2500,2000,1500\nB,1000,900,2800\n",
+                "400.5,450.5,500.5,class\n0.1,0.2,0.3,a\n0.2,0.1,0.3,b\n",
+                "400.5,372.1,500.2\n0.1,0.2,0.3\n0.2,0.1,0.4\n",
+                "0.5,0.2,kind\n" + "0.1,0.3,a\n0.6,0.1,b\n" * 2,
+                *(f"{bad},2.5,4.4\n1.1,2,3\n4.5,5,6\n" for bad in ("", "n.a.", "2.5x", "x", "?")),
+                *(f"{bad}\n1.1,2,3\n4.5,5,6\n" for bad in ("1.5,,", "1.5,2,", "NA,NA,NA")),
+                "NA,x,y\n1.5,x,y\n2.5,x,y\n",
+            ]
+        ),
+        ("a,b,c\n1,2,3\n#1,2,3\n4,5,6\n", "line 3, column 'a'"),
+        ("a,b,c\n1,2,3\n#N/A,#N/A,#N/A\n4,5,6\n", "line 3, column 'a'"),
+        ("Site,Bejaia\nRows,4\nYear,2012\n\n" + CLEAN, "may be notes.*--table"),
+        (CLEAN.replace("8,no", "8,NA"), "line 5 has no label.*'NA'"),
+        (CLEAN + "Mean,1,2,\nSD,1,2,\n", "line 6 looks like a summary"),
+        ("k,v\nx,1\ny,3\nMean,2\nSD,1\n", "line 4 looks like a summary"),
+        ("k,v\nx,1\ny,3\nMin,1\nMax,3\n", "line 4 looks like a summary"),
+    ],
+)
+def test_no_row_is_guessed_away(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_labels(read):
+    def column(name, *cells):
+        return read(f"a,{name}\n" + "".join(f"{k}.5,{cell}\n" for k, cell in enumerate(cells)))
+
+    assert column("class", 1, "1.0", 0, "0.0").y.tolist() == ["1", "1", "0", "0"]
+    assert column("class", "None", "Na", "+", "-").y.tolist() == ["None", "Na", "+", "-"]
+    assert "taken for the label" in column("flag", *["TRUE", "FALSE"] * 2).notes[0]
+    assert column("age", *["10-19", "20-29"] * 2).label == "age"
+    for cells in (["2020-01-01", "2020-01-02"] * 2, ["1-May", "2-May"] * 2, ["", "", "ok", ""]):
+        table = column("other", *cells)
+        assert table.y is None and "'other' holds text" in table.notes[0]
+    assert read("a,kind,notes\n1,u,\n2,v,ok\n3,u,\n4,v,\n").label == "kind"
 
 
 def test_choosing_columns_and_rows(read):
@@ -128,6 +235,7 @@ def test_choosing_columns_and_rows(read):
         ({"features": "a,class"}, "'yes' is not a finite number"),
         ({"features": "a", "label": "a"}, "both"),
         ({"rows": [4]}, "4 rows"),
+        ({"rows": 2}, "a slice or a list"),
         ({"table": 2}, "at most 1"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -162,6 +270,7 @@ def test_the_command(read, capsys):
     code, out, _ = run(capsys, "data.csv", "--features", "a,B", "--rows", "2-4", "--map", "angle")
     assert code == 0
     assert all(text in out for text in ("3 rows", "min-max", "No accuracy", "entropy-2.png"))
+    assert "1 row, on line 4." in run(capsys, "data.csv", "--rows", "3-3", "--map", "angle")[1]
 
 
 @pytest.mark.parametrize(
@@ -170,6 +279,7 @@ def test_the_command(read, capsys):
         (["missing.csv"], "no file missing.csv"),
         (["data.csv", "--out", "./data.csv"], "would overwrite the input"),
         (["data.csv", "--out", "nowhere/rows.csv"], "cannot write"),
+        (["data.csv", "--rows", "3"], "write 1-3 for the first 3 rows, or 3-3"),
         (["data.csv", "--map", "zz"], "'iqp'"),
         (["data.csv", "--scale", "unit"], "[0, 1]"),
     ],

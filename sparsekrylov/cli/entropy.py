@@ -71,6 +71,11 @@ def entropy(
         raise ValueError(f"there is no file {file}")
     out = out and out.expanduser()
     _check_outputs(file, path, out)
+    if rows and (count := rows.strip()).isdecimal() and int(count) > 1:
+        raise ValueError(
+            f"--rows {count} may be a count or one row; write 1-{count} for the first {count} "
+            f"rows, or {count}-{count} for that row alone"
+        )
     chosen = options.grid(rows, "--rows", whole=True) - 1 if rows else None
     names = [name.strip().lower() for text in maps or DEFAULT_MAPS for name in text.split(",")]
     with warnings.catch_warnings(record=True) as caught:
@@ -107,7 +112,9 @@ def entropy(
             | {"figure": str(path)}
         )
         return
-    print(f"{file}: {len(data.X)} rows, on lines {data.lines.min()} to {data.lines.max()}.")
+    first, last = data.lines.min(), data.lines.max()
+    extent = f"{len(data.X)} rows, on lines {first} to" if last > first else "1 row, on line"
+    print(f"{file}: {extent} {last}.")
     print(f"Features: {', '.join(data.features)}.\nLabel: {data.label or 'none'}.\n")
     _print_summary(summary)
     print(

@@ -1,25 +1,33 @@
 """Which columns of a table are the features, and which is the label."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
-from sparsekrylov.tables.layout import Row
-from sparsekrylov.tables.numbers import is_numeral, is_word
+from sparsekrylov.tables.numbers import is_missing, is_numeral, is_word
+from sparsekrylov.tables.rows import Row
+from sparsekrylov.tables.writing import MONTHS
 
-_LABEL_NAMES = ("label", "labels", "class", "classes", "target")
-_INDEX_NAMES = ("id", "index", "unnamed: 0", "column 1")
+LABEL_NAMES = ("label", "labels", "class", "classes", "target")
+_INDEX_NAMES = ("#", "id", "index", "unnamed: 0", "column 1")
+_MONTH = rf"(?:{MONTHS})[a-z]*"
+_DATE = re.compile(
+    rf"\d+[-/.]\d+[-/.]\d+|\d+:\d\d|\d{{4}}[-/]\d\d$|\d+\W+{_MONTH}\b|{_MONTH}\W+\d", re.IGNORECASE
+)
 
 
 @dataclass
 class Columns:
-    """`omissions` tell of each column that was left out unasked."""
+    """`omissions` tell of each column that was left out unasked, and `notes` of a guessed label."""
 
     names: list[str]
     rows: list[Row]
     omissions: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def choose(self, features: Any, exclude: Any, label: Any) -> tuple[list[int], int | None]:
         excluded = set(self._find(exclude))
@@ -61,18 +69,33 @@ class Columns:
             if len(found := self._find([label])) != 1:
                 raise ValueError(f"label must name one column, got {label!r}")
             return found[0]
-        named = [k for k in free if self.names[k].lower() in _LABEL_NAMES]
+        named = [k for k in free if self.names[k].lower() in LABEL_NAMES]
         if len(named) > 1:
             names = [self.names[k] for k in named]
             raise ValueError(f"each of {names} may be the label; choose one (--label)")
-        most = max(len(self.rows) / 2, 2)
-        candidates = named or [
-            k for k in free if self._is_text(k) and len({r.cell(k) for r in self.rows}) <= most
-        ]
-        return candidates[0] if len(candidates) == 1 else None
+        if named:
+            return named[0]
+        if len(candidates := list(filter(self._holds_classes, free))) != 1:
+            return None
+        # Truth values may as well be a feature, so they deserve a warning.
+        flags = self.rows[0].cell(candidates[0]).lower() in ("true", "false")
+        (self.omissions if flags else self.notes).append(
+            f"The column {self.names[candidates[0]]!r} is taken for the label, "
+            "as the only one of repeating text (--label, --no-label)."
+        )
+        return candidates[0]
+
+    def _holds_classes(self, column: int) -> bool:
+        """Whether it is repeating text that fills most rows, and no dates."""
+        if not self._is_text(column):
+            return False
+        counts, half = Counter(row.cell(column) for row in self.rows), len(self.rows) / 2
+        classes = [cell for cell in counts if not (is_missing(cell) or _DATE.match(cell))]
+        few = len({cell.lower() for cell in classes}) <= max(half, 2)
+        return few and sum(counts[cell] for cell in classes) > half
 
     def _is_text(self, column: int) -> bool:
-        cells = [row.cell(column) for row in self.rows[:200]]
+        cells = list(islice(filter(None, (row.cell(column) for row in self.rows)), 200))
         return sum(map(is_word, cells)) > sum(map(is_numeral, cells))
 
     def _is_feature(self, column: int) -> bool:

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
-_MISSING = {"na", "n/a", "nan", "null", "none", "?", "-", "--", "inf", "-inf", "infinity"}
+_MISSING = {"na", "n/a", "n.a.", "nan", "<na>", "null", "?", "--"}
+_NO_NUMBER = {"none", "-", "inf", "-inf", "infinity"}  # they may still name a class
 _NUMERAL = re.compile(
     r"[-+(]?[$€£]? ?-?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?(?: ?[%$€£)-]| [^\W\d]\S{0,4})?"
 )
@@ -29,8 +30,18 @@ def is_numeral(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     """Whether a cell is text, and not a number or the mark of a missing one."""
+    return not (is_numeral(cell) or is_missing(cell) or cell.lower() in _NO_NUMBER)
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell is empty or says so. Na is sodium."""
     spreadsheet_error = cell.startswith("#") and cell.endswith(("!", "?", "N/A"))
-    return bool(cell) and not (is_numeral(cell) or cell.lower() in _MISSING or spreadsheet_error)
+    return not cell or (cell.lower() in _MISSING and cell != "Na") or spreadsheet_error
+
+
+def parse_either(cell: str) -> float:
+    """With a decimal point if that gives a number, and else with a comma."""
+    return parse(cell, ",") if math.isnan(value := parse(cell, ".")) else value
 
 
 def parse(cell: str, decimal: str) -> float:

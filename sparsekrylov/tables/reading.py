@@ -16,9 +16,15 @@ import numpy as np
 from sparsekrylov import arguments, memory
 from sparsekrylov.tables import layout, numbers
 from sparsekrylov.tables.columns import Columns
-from sparsekrylov.tables.layout import Row, Section
+from sparsekrylov.tables.header import is_key_list
+from sparsekrylov.tables.layout import Section
+from sparsekrylov.tables.rows import Row, find_delimiter
 
-_SUMMARY = re.compile(r"(grand |sub)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|mean|average|avg|median|variance|std|std?\.? ?dev"
+    r"|standard (deviation|error)|(?P<name>s\.?d|sem?|var|min(imum)?|max(imum)?|count|n))[.:]?",
+    re.IGNORECASE,
+)
 
 
 class TableWarning(UserWarning):
@@ -69,14 +75,14 @@ def read_table(
         raise ValueError(f"delimiter must be one character, got {delimiter!r}")
     text = _text(path, encoding)
     try:
-        delimiter = delimiter or layout.find_delimiter(text)
+        delimiter = delimiter or find_delimiter(text)
         need = 7.0 * len(text) + 70 * text.count(delimiter) + 330 * text.count("\n")
         memory.require(need, f"reading {path}")
-        sections = layout.find_sections(list(layout.split(text, delimiter)), header)
+        sections = layout.find_sections(text, delimiter, header)
         section = _section(sections, table, doubts, notes)
         names, chosen = section.names(), _select(section.rows, rows)
         _check_rows(chosen, len(names))
-        columns = Columns(names, chosen, doubts)
+        columns = Columns(names, chosen, doubts, notes)
         used, target = columns.choose(features, exclude, label)
         mark = decimal or numbers.decimal_mark(_cells(section.rows, used), delimiter)
         X = _numbers(chosen, used, names, mark)
@@ -113,13 +119,20 @@ def _section(sections: list[Section], table: Any, doubts: list[str], notes: list
         raise ValueError(f"table must be at most {len(sections)} for this file, got {number}")
     section = sections[number - 1]
     if table is None and len(sections) > 1:
-        starts = _lines([each.header or each.rows[0] for each in sections])
+        starts = _lines([each.start for each in sections])
+        if is_key_list(section.rows):
+            raise ValueError(
+                f"tables start at {starts}, but the first may be notes on the second; "
+                "choose one (--table)"
+            )
         doubts.append(f"Only the first of {len(sections)} tables, at {starts}, was read (--table).")
     if section.titles:
         plain = all(row.is_text for row in section.titles)
         (notes if plain else doubts).append(f"Taken for a title: {_lines(section.titles)}.")
     if section.skipped:
         doubts.append(f"Skipped as a comment, footer or header: {_lines(section.skipped)}.")
+    if section.header and any(map(numbers.is_numeral, section.header.cells)):
+        notes.append(f"Taken for the header, with its numbers: {_lines([section.header])}.")
     if not section.header:
         notes.append("There is no header, so the columns are numbered from 1.")
     return section
@@ -128,6 +141,8 @@ def _section(sections: list[Section], table: Any, doubts: list[str], notes: list
 def _select(rows: list[Row], wanted: Any) -> list[Row]:
     if wanted is None:
         return rows
+    if isinstance(wanted, int | np.integer):
+        raise ValueError(f"rows must be a slice or a list, such as slice({wanted}) or [{wanted}]")
     indices = range(len(rows))[wanted] if isinstance(wanted, slice) else wanted
     indices = arguments.integers(indices, "rows", 0).ravel()
     if not indices.size or indices.max() >= len(rows):
@@ -147,10 +162,20 @@ def _check_rows(rows: list[Row], width: int) -> None:
                 "columns; a delimiter may be missing or extra. "
                 "Mend it, or choose other rows (--rows)"
             )
-    word = next(filter(None, rows[-1].cells))
-    if _SUMMARY.fullmatch(word) and not any(word in row.cells for row in rows[:-1]):
+    _check_summaries(rows)
+
+
+def _check_summaries(rows: list[Row]) -> None:
+    """Among the last rows. Max or SD may also be a name, so they count only with another."""
+    found = [
+        (row.line, match)
+        for row in rows[-10:]
+        if (match := _SUMMARY.fullmatch(next(filter(None, row.cells))))
+        and sum(match[0] in other.cells for other in rows) == 1
+    ]
+    if len(found) > 1 or (found and not found[0][1]["name"]):
         raise ValueError(
-            f"line {rows[-1].line} looks like a summary, {word!r}. "
+            f"line {found[0][0]} looks like a summary, {found[0][1][0]!r}. "
             "Remove it, or choose the other rows (--rows)"
         )
 
@@ -178,22 +203,25 @@ def _numbers(rows: list[Row], columns: list[int], names: list[str], mark: str) -
 
 
 def _labels(rows: list[Row], column: int, name: str, doubts: list[str]) -> np.ndarray:
-    """Words that differ only in letter case are one label. Single letters are not."""
-    spellings: dict[str, str] = {}
-    labels, merged = [], {}
-    for row in rows:
-        if not (cell := row.cell(column)):
+    """Equal numbers are one label, as are words that differ only in case. Letters are not."""
+    cells = [row.cell(column) for row in rows]
+    values = {cell: numbers.parse_either(cell) for cell in dict.fromkeys(cells)}
+    numerical = not any(map(numbers.is_word, values))
+    spellings: dict[str | float, str] = {}
+    labels = {}
+    for cell, value in values.items():
+        if numbers.is_missing(cell) or (numerical and not numbers.is_numeral(cell)):
+            mark = f", only {cell!r}, which marks a missing value" if cell else ""
             raise ValueError(
-                f"line {row.line} has no label in the column {name!r}. "
+                f"line {rows[cells.index(cell)].line} has no label in the column {name!r}{mark}. "
                 "Mend it, or choose other rows (--rows) or no label (--no-label)"
             )
-        labels.append(spellings.setdefault(cell.lower() if len(cell) > 1 else cell, cell))
-        if labels[-1] != cell:
-            merged[cell] = labels[-1]
-    doubts += [f"The label {typed!r} is read as {read!r}." for typed, read in merged.items()]
-    return np.array(labels, object)
+        key = value if abs(value) < 2**53 else cell.lower() if len(cell) > 1 else cell
+        labels[cell] = spellings.setdefault(key, cell)
+    doubts += [f"The label {a!r} is read as {b!r}." for a, b in labels.items() if a != b]
+    return np.array([labels[cell] for cell in cells], object)
 
 
 def _lines(rows: list[Row]) -> str:
-    listed = ", ".join(str(row.line) for row in rows[:10])
+    listed = ", ".join(map(str, sorted(row.line for row in rows)[:10]))
     return f"line{'s' * (len(rows) > 1)} {listed}{f' and {len(rows) - 10} more' * (len(rows) > 10)}"

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _SAFE = re.compile(
-    rf"0|[1-9]\d{{0,10}}|(?!(true|false)$|({_MONTH})[a-z]*\W*\d)[^\W\d].*|",
+    rf"0|[1-9]\d{{0,10}}|(?!(true|false)$|({MONTHS})[a-z]*\W*\d)[^\W\d].*|",
     re.IGNORECASE | re.DOTALL,
 )
 
