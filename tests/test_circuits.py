@@ -12,7 +12,7 @@ from qiskit.circuit import Parameter, library
 from qiskit.circuit.random import random_circuit
 from qiskit.quantum_info import Operator, SparsePauliOp
 from scipy import linalg
-from scipy.stats import unitary_group
+from scipy.stats import ortho_group, unitary_group
 from test_entropy import close
 
 import sparsekrylov as sk
@@ -136,6 +136,96 @@ def test_foreign_layers():
     close(sk.layer_entropies(qml.tape.QuantumScript(ops)), expected)
     barred = qml.tape.QuantumScript([*ops[:3], qml.Barrier([0, 1]), ops[3]])
     close(sk.layer_entropies(barred), [0, expected[2]])
+
+
+@pytest.mark.parametrize("n", [2, 4])
+def test_templates_count_as_their_gates(n):
+    x, weights = np.linspace(0.2, 0.9, n), np.linspace(0.1, 2, 6 * n).reshape(2, n, 3)
+    flat, wrapped = library.zz_feature_map(n).assign_parameters(x), QuantumCircuit(n)
+    flat.global_phase = 0.3
+    wrapped.append(flat.to_gate(), range(n))
+    pairs = [(wrapped, flat)]
+    for op in (qml.IQPEmbedding(x, range(n), 2), qml.StronglyEntanglingLayers(weights, range(n))):
+        for each in (op, qml.adjoint(op)):
+            pairs.append((each, qml.tape.QuantumScript(each.decomposition())))
+        pairs.append((qml.tape.QuantumScript([qml.Identity(range(n)), op]), pairs[-2][1]))
+    for template, gates in pairs:
+        expected = sk.layer_entropies(gates)
+        assert len(expected) > 3 and expected.any()
+        close(sk.layer_entropies(template), expected)
+        close(sk.pseudo_entropy(template), sk.pseudo_entropy(gates))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: qml.MultiControlledX(range(5), work_wires=[5, 6], work_wire_type="zeroed"),
+        lambda: qml.MultiControlledX([4, 0, 2, 1], [1, 0, 0], work_wires=[8, 9]),
+        lambda: qml.ctrl(qml.IsingXY(0.3, [5, 1]), [3, 0], [0, 1], work_wires=[8]),
+        lambda: qml.pow(qml.MultiRZ(7.0, range(4)), 0.5),
+        lambda: qml.adjoint(qml.PauliRot(0.3, "XIYZ", range(4))),
+        lambda: qml.GroverOperator(range(5), work_wires=[5, 6]),
+        lambda: qml.prod(qml.RX(0.3, 0), qml.CNOT([0, 1]), qml.CRY(0.2, [2, 3])),
+    ],
+)
+def test_wide_operations_keep_their_matrices(make):
+    tape = qml.tape.QuantumScript([*(qml.RY(0.3, i) for i in range(7)), make()])
+    U = qml.matrix(tape, wire_order=range(7))
+    close(sk.pseudo_entropy(tape), plain.pseudo_entropy(U), 1e-9)
+    close(sk.Floquet(tape).unitary.matrix.toarray(), U)
+
+
+def test_a_real_factor_whose_eigenvalue_one_is_turned_to_minus_one():
+    for V in ortho_group.rvs(32, 5, random_state=0):
+        gate = V * np.repeat([1, -1], 16) @ V.T, range(5)
+        for circuit in (sk.Circuit(6, [[gate, ("Z", 5)]]), sk.Circuit(6, [[gate]], np.pi)):
+            close(sk.pseudo_entropy(circuit), -4j * np.pi)
+
+
+def test_wide_operations_need_no_matrix():
+    flip = qml.MultiControlledX(range(16), work_wires=[16, 17])
+    close(sk.pseudo_entropy(flip), -1j * np.pi / 2**8)
+    close(sk.pseudo_entropy(qml.MultiRZ(1.0, range(16))), 2**7 * np.sin(0.5), 1e-9)
+
+
+def test_single_precision_gates():
+    U, x = unitary_group.rvs(2, random_state=0), np.array([0.3, 0.25])
+    for make in (
+        lambda real, _: qml.RX(real(0.3), 0),
+        lambda real, _: qml.AngleEmbedding(x.astype(real), [0, 1]),
+        lambda real, _: qml.IQPEmbedding(x.astype(real), [0, 1]),
+        lambda _, kind: qml.QubitUnitary(U.astype(kind), 0),
+        lambda _, kind: sk.Circuit(7, [[(U.astype(kind), 0), ("H", 1)]]),
+        lambda _, kind: sk.Circuit(1, [[((U * [1, -1] @ U.conj().T).astype(kind), 0)]]),
+    ):
+        single, double = make(np.float32, "c8"), make(np.float64, "c16")
+        close(sk.pseudo_entropy(single), sk.pseudo_entropy(double), 1e-5)
+    with pytest.raises(ValueError, match=r"sites \[1\] is not unitary"):
+        sk.Circuit(2, [[(U.astype("c8"), 0), (U + 1e-7, 1)]])
+
+
+def test_wires_that_depend_on_the_row():
+    def flips(x):
+        for i in np.flatnonzero(x > 0.5).tolist():
+            qml.X(i)
+
+    def declared(x):
+        qml.Identity(range(4))
+        flips(x)
+
+    close(sk.fidelity_kernel(np.eye(4), declared), np.eye(4))
+    for call in (
+        lambda: sk.fidelity_kernel(np.eye(4), flips),
+        lambda: sk.feature_entropy(np.tri(4), flips),
+        lambda: sk.feature_entropy(np.zeros((1, 4)), flips),
+        lambda: sk.compare_feature_maps(np.eye(4), maps=flips),
+        lambda: sk.expressibility(lambda t: qml.X(int(t[0])), 1, 20),
+        lambda: sk.fourier_spectrum(lambda x: qml.RX(x, int(x > 3))),
+        lambda: sk.transition_entropy(qml.H(0), qml.H(1)),
+        lambda: sk.pseudo_entropy_distance(qml.S(0), qml.CNOT([0, 1])),
+    ):
+        with pytest.raises(ValueError, match=r"qml\.Identity"):
+            call()
 
 
 def test_floquet_takes_circuits_and_propagators():

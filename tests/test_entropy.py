@@ -122,6 +122,62 @@ def test_propagators(scale, n):
     close(sk.pseudo_entropy(sk.Propagator(X, 100_001 * np.pi)), -4.4428829381584j)
 
 
+def test_a_single_precision_hamiltonian_counts_as_exact():
+    A = np.random.default_rng(0).normal(size=(256, 256))
+    shifted = sk.Propagator(sk.ising(6), 1).generator.array + 1e4 * np.eye(64)
+    for H, t in [(A + A.T, 100), (A + A.T, 1e3), (A + A.T, 1e4), (shifted, 10)]:
+        single = H.astype("f4")
+        energies, system = np.linalg.eigvalsh(single.astype(float)), sk.System(single)
+        expected = of_phases(np.angle(np.exp(-1j * t * energies)))
+        close(sk.pseudo_entropy(sk.Propagator(single, t)), expected, 1e-7)
+        assert system.spectrum
+        close(sk.pseudo_entropy(sk.Propagator(system, t)), expected, 1e-7)
+
+
+def test_the_branch_is_narrow_however_large_the_rounding():
+    def U(gap):
+        return sk.Propagator(np.diag([gap - np.pi, 2e10 * np.pi]), 1)
+
+    close(sk.pseudo_entropy(U(1e-4)), of_phases([np.pi - 1e-4, 0]), 1e-5)
+    with pytest.raises(ValueError, match=r"rounding .* decides its side"):
+        sk.pseudo_entropy(U(2e-5))
+
+
+@pytest.mark.parametrize("field", ["X", "Y", "Z"])
+def test_propagators_with_a_mirror_or_a_flip(field):
+    terms = {f"{P}{i} {P}{i + 1}": J for i in range(7) for P, J in (("X", 0.7), ("Z", 0.4))}
+    H = literal.pauli(8, terms | {f"{field}{i}": 0.3 for i in range(8)})
+    close(sk.pseudo_entropy(sk.Propagator(H, 1)), plain.pseudo_entropy(linalg.expm(-1j * H)))
+
+
+def test_lists_of_mixed_kinds():
+    U, circuit = unitary_group.rvs(2, random_state=0), sk.Circuit(1, [[("S", 0)]])
+    for other in (circuit, np.eye(4), U.astype("c8"), sparse.csr_array(U)):
+        expected = [0, sk.pseudo_entropy(other)]
+        close(sk.pseudo_entropy([np.eye(2), other]), expected)
+        close(sk.pseudo_entropy([other, np.eye(2).tolist()]), expected[::-1])
+
+
+@pytest.mark.parametrize("chain", [[1, 0, 0], [1, 1, 0], [1, 0, 1], [1, 1, 1], [0.01, 0, 0]])
+@pytest.mark.parametrize("kind", ["c16", "c8"])
+def test_a_defective_negative_eigenvalue_in_random_bases(chain, kind):
+    values = np.array([-1.0] * 4 + [1.25] * 4)
+    a = np.diag(values) + np.diag([*chain, 0, 0, 0, 0], 1)
+    expected = -4j * np.pi - 5 * np.log(1.25)
+    for group in (unitary_group, ortho_group):
+        for V, W in group.rvs(8, 40, random_state=0).reshape(20, 2, 8, 8):
+            phi, psi = (V @ a @ W).ravel().astype(kind), (V @ W).ravel().astype(kind)
+            S = sk.transition_entropy(phi, psi, [0, 1, 2])
+            close(S, expected, 1e-7 if kind == "c16" else 1e-3)
+
+
+@pytest.mark.parametrize("gap", [1e-2, 1e-5, 1e-8])
+def test_eigenvalues_beside_the_negative_axis_keep_their_sides(gap):
+    values = np.array([-1 + 1j * gap, -1 - 1j * gap, 1.5, 1.5])
+    V = unitary_group.rvs(4, random_state=0)
+    close(sk.transition_entropy((V * values).ravel(), V.ravel(), [0, 1]), -values @ np.log(values))
+
+
 def test_a_large_propagator_is_answered_or_refused_by_its_blocks():
     pair = sk.hamiltonian(16, {"X0 X15": 1, "Y0 Y15": 1}, matrix_free=True)
     close(sk.pseudo_entropy(sk.Propagator(pair, 1)), 2**7 * of_phases([0, 0, 2, -2]))

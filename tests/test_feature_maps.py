@@ -93,6 +93,23 @@ def test_a_users_map():
         close(sk.fidelity_kernel(X, own), sk.fidelity_kernel(X, "iqp"))
 
 
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("features", [2, 7])
+def test_an_encoded_row_with_a_phase(name, features):
+    circuit = sk.encode(ROWS[0, :features], name)
+    circuit.phase = 1.0
+    close(sk.pseudo_entropy(circuit), plain.pseudo_entropy(circuit.matrix()))
+
+
+def test_memory_is_checked_before_any_map_runs(monkeypatch):
+    monkeypatch.setenv(memory.LIMIT_VARIABLE, "1GB")
+    monkeypatch.setattr(comparison.Encoding, "kernel", None)
+    chain = sk.Circuit(16, [[("RXX", [i, i + 1], 0.3) for i in range(15)]])
+    for shape, last in [((9, 30), "iqp"), ((9, 16), lambda x: chain), ((9000, 2), "iqp")]:
+        with pytest.raises(MemoryError, match=r"--features.*--map"):
+            sk.compare_feature_maps(np.ones(shape), maps=["angle", last], max_rows=None)
+
+
 def each(gate, angles):
     return [(gate, site, angle) for site, angle in enumerate(angles)]
 
@@ -222,6 +239,12 @@ def test_memory_estimates_cover_the_peak(job, monkeypatch):
     ("call", "error", "message"),
     [
         (lambda: sk.feature_entropy([[1, 2], [3, np.nan]], "iqp"), ValueError, "row 1, column 1"),
+        (
+            lambda: sk.feature_entropy(np.ma.masked_equal([[1, 2]], 2), "iqp"),
+            ValueError,
+            "masked.*column 1",
+        ),
+        (lambda: sk.feature_entropy([[1], [2]], lambda x: sk.Circuit(x[0])), ValueError, "one dim"),
         (lambda: sk.encode([np.nan], "angle"), ValueError, "finite"),
         (lambda: sk.encode([1.1], "angle", "unit"), ValueError, r"in \[0, 1\]"),
         (lambda: sk.encode([1], "zz"), ValueError, "'angle', 'amplitude'"),

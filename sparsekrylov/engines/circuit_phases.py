@@ -22,7 +22,8 @@ def circuit_phases(circuit: Circuit) -> list[np.ndarray]:
     gates = _without_conjugation(circuit.gates, circuit.qubits)
     phase = circuit.phase + sum(np.angle(g.blocks.item()) for g in gates if not len(g.sites))
     factors = sorted(_factors(gates, circuit.qubits), key=lambda factor: -factor.qubits)
-    return [*map(_connected_phases, factors), np.array([phase])]
+    sharp = len(factors) > 1 or bool(phase)
+    return [*(_connected_phases(factor, sharp) for factor in factors), np.array([phase])]
 
 
 def _without_conjugation(gates: list[Gate], qubits: int) -> list[Gate]:
@@ -61,18 +62,18 @@ def _factors(gates: list[Gate], qubits: int) -> list[Circuit]:
     for label in np.unique(group):
         place = np.cumsum(group == label) - 1
         own = [g for g in gates if len(g.sites) and group[g.sites[0]] == label]
-        factors.append(Circuit(place[-1] + 1, [[Gate(g.blocks, place[g.sites]) for g in own]]))
+        factors.append(Circuit(place[-1] + 1, [[g._replace(sites=place[g.sites]) for g in own]]))
     return factors
 
 
-def _connected_phases(circuit: Circuit) -> np.ndarray:
+def _connected_phases(circuit: Circuit, sharp: bool) -> np.ndarray:
     size = circuit.dimension
     if all(np.count_nonzero(gate.blocks) == 2 ** len(gate.sites) for gate in circuit.gates):
         return _permutation_phases(circuit)
     memory.require(
         size * (33.0 * size + 2000), f"the spectrum of {circuit.qubits} entangled qubits"
     )
-    return matrix_phases(circuit.matrix())
+    return matrix_phases(circuit.matrix(), sharp)
 
 
 def _permutation_phases(circuit: Circuit) -> np.ndarray:

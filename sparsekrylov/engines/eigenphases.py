@@ -5,6 +5,7 @@ phases may hold the spectrum twice, and only means over it count.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import linalg, sparse
 from scipy.linalg import lapack
 
 from sparsekrylov import memory
+from sparsekrylov.engines import symmetry
 from sparsekrylov.engines.blocks import Blocks
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.storage import SMALL, dense, entries
@@ -23,15 +25,19 @@ _PROBED = 2**14  # above this one, a block may be too large for the memory
 _BATCH = 2**18  # entries of small matrices that are solved together
 
 
-def matrix_phases(U: Any) -> np.ndarray:
-    """Of a checked unitary or a stack of them, along the last axis and not reduced modulo 2 pi."""
+def matrix_phases(U: Any, sharp: bool = False) -> np.ndarray:
+    """Of a checked unitary or a stack of them, along the last axis and not reduced modulo 2 pi.
+
+    A real matrix's phases near 0 have half the digits unless `sharp`. S is flat there, so only
+    a phase that will be added to others needs more.
+    """
     if U.ndim > 2:
-        phases = stack_phases(_real_if_possible(U).reshape(-1, *U.shape[-2:]))
+        phases = stack_phases(_real_if_possible(U).reshape(-1, *U.shape[-2:]), sharp)
         return phases.reshape(*U.shape[:-2], phases.shape[-1])
     U = _real_if_possible(_pruned(U))
     if sparse.issparse(U) and U.nnz == U.shape[0]:
         return _cycle_phases(U)
-    return _by_blocks(U, stack_phases, 16)
+    return _by_blocks(U, partial(stack_phases, sharp=sharp), 16)
 
 
 def propagator_phases(U: Propagator) -> np.ndarray:
@@ -42,12 +48,17 @@ def propagator_phases(U: Propagator) -> np.ndarray:
     if U.dimension > _PROBED:
         _refuse_a_huge_block(U.generator, limit)
     H = _real_if_possible(_pruned(U.generator.array))
-    return -U.t * _by_blocks(H, np.linalg.eigvalsh, H.dtype.itemsize, limit)
+    parts = [H]
+    if U.dimension <= _PROBED and (found := symmetry.involutions(H)):
+        sectors = symmetry.sectors(symmetry.group(np.arange(U.dimension), found))
+        parts = [_pruned((P.T @ H @ P).tocsr()) for P in sectors]
+    spectra = [_by_blocks(part, np.linalg.eigvalsh, H.dtype.itemsize, limit) for part in parts]
+    return -U.t * np.concatenate(spectra)
 
 
-def stack_phases(stack: np.ndarray) -> np.ndarray:
+def stack_phases(stack: np.ndarray, sharp: bool = False) -> np.ndarray:
     size, real = stack.shape[-1], stack.dtype == float
-    solve = _orthogonal if real else _unitary
+    solve = partial(_orthogonal, sharp=sharp) if real else _unitary
     step = 1 if size >= _LARGE else _BATCH // size**2
     memory.require(17.0 * size**2, f"the eigenphases of dimension {size}")
     parts = [solve(stack[start : start + step]) for start in range(0, len(stack), step)]
@@ -104,14 +115,21 @@ def _cayley_phases(stack: np.ndarray, poles: np.ndarray) -> tuple[np.ndarray, np
     return 2 * np.arctan(tangents) + (poles[:, None] - np.pi), np.abs(tangents).max(axis=1)
 
 
-def _orthogonal(stack: np.ndarray) -> np.ndarray:
-    """From 2 cos a or, where that is flat near -1, the singular values 2 |cos(a/2)| of 1 + U."""
+def _orthogonal(stack: np.ndarray, sharp: bool) -> np.ndarray:
+    """From 2 cos a or, where that is flat, the singular values of U + 1 and U - 1."""
+
+    def halves(chosen: np.ndarray, shift: int) -> np.ndarray:
+        """|cos(a/2)| for the shift 1 and |sin(a/2)| for -1, descending."""
+        shifted = np.ascontiguousarray(stack[chosen])
+        shifted.reshape(len(shifted), -1)[:, :: stack.shape[-1] + 1] += shift
+        return np.minimum(np.linalg.svdvals(shifted) / 2, 1)
+
     twice_cosines = _eigvalsh(np.add(stack, stack.mT, order="C"))
     phases = np.arccos(np.clip(twice_cosines / 2, -1, 1))
     if (flat := twice_cosines[:, 0] < 1e-6 - 2).any():
-        shifted = np.ascontiguousarray(stack[flat])
-        shifted.reshape(len(shifted), -1)[:, :: stack.shape[-1] + 1] += 1
-        phases[flat] = 2 * np.arccos(np.minimum(np.linalg.svdvals(shifted) / 2, 1))
+        phases[flat] = 2 * np.arccos(halves(flat, 1)[:, ::-1])
+    if sharp and (flat := twice_cosines[:, -1] > 2 - 1e-6).any():
+        phases[flat] = np.where(phases[flat] < 1, 2 * np.arcsin(halves(flat, -1)), phases[flat])
     return np.concatenate([phases, -phases], axis=1)
 
 

@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sparsekrylov import arguments, progress
+from sparsekrylov import arguments, memory, progress
 from sparsekrylov.entropy import states
 from sparsekrylov.entropy.features import (
     SCALES,
+    SMALLER,
     Encoding,
     as_rows,
     kernel_concentration,
     minmax_scale,
 )
-from sparsekrylov.entropy.maps import Angle
+from sparsekrylov.entropy.pseudo import entropies
 from sparsekrylov.operators.algebra import across_cut
 from sparsekrylov.operators.circuit import Circuit
 from sparsekrylov.operators.pauli import count_qubits
@@ -79,13 +80,16 @@ def analyse_feature_maps(
         for name, feature_map in _named(maps).items()
     }
     sizes = {name: encoding.dimension() for name, encoding in encodings.items()}
-    # Angle's states are products, so their size costs nothing.
-    costs = {name: 1 if isinstance(e.map, Angle) else sizes[name] for name, e in encodings.items()}
+    costs = {
+        name: sizes[name] if e.product_overlaps is None else 1 for name, e in encodings.items()
+    }
     order = np.random.default_rng(arguments.seed(seed)).permutation(len(rows))[:most]
     if max_rows is not None:  # one sample for all maps, so that their accuracies compare
         most = min(most, max(_FEWEST_PAIRED, int((_KERNEL_WORK / max(costs.values())) ** 0.5)))
     chosen = np.sort(order[:most])
     classes = _classes(y, len(rows), chosen)
+    for name, encoding in encodings.items():
+        _check_memory(name, encoding, len(chosen))
     summaries, details = {}, {}
     for name, encoding in progress.track(encodings.items(), "maps"):
         qubits = count_qubits(sizes[name], "a feature map")
@@ -113,6 +117,24 @@ def analyse_feature_maps(
     return table, pd.concat(details, names=["map", "row"])
 
 
+def _check_memory(name: str, encoding: Encoding, kernel_rows: int) -> None:
+    U = encoding.unitary(0)
+    qubits = count_qubits(U.dimension, "a feature map")
+    subject = f"the {name} map on {qubits} qubits"
+    if isinstance(U, Circuit) and encoding.product_overlaps is None:
+        need = states.walk_bytes(U, qubits // 2)
+        memory.require(need, f"each layer entropy of {subject}", None, SMALLER)
+    need, job = encoding.kernel_bytes(kernel_rows, U.dimension), f"the kernel of {subject}"
+    memory.require(need, job, None, f"take fewer rows (--max-rows), or {SMALLER}")
+    if encoding.map:
+        memory.require(encoding.map.entropy_bytes(1, qubits), f"S of {subject}", None, SMALLER)
+        return
+    try:  # only a look at its structure tells what a user's unitary takes
+        entropies(U)
+    except MemoryError as error:
+        raise MemoryError(f"for S of {subject}, {error}; {SMALLER}") from None
+
+
 def _summary(frame: "DataFrame") -> dict[str, Any]:
     """Means, each with the standard error of sampling the rows, which is 0 if all were taken."""
     sampled, defined = frame["von_neumann"].count(), frame["re_transition"].count()
@@ -138,8 +160,8 @@ def _state_entropies(
     """Across the middle. NaN marks rows outside the sample, and undefined transitions."""
     entangled = np.full(len(encoding.rows), np.nan)
     transition = np.full(len(encoding.rows), complex(np.nan, np.nan))
-    if isinstance(encoding.map, Angle):  # product states throughout
-        overlaps = np.cos(encoding.rows[sample]).prod(axis=1)
+    if encoding.product_overlaps is not None:
+        overlaps = encoding.product_overlaps[sample]
         entangled[sample], transition[sample[overlaps > states.ORTHOGONAL]] = 0, 0
         return entangled, transition
     half = list(range(qubits // 2))

@@ -6,10 +6,9 @@ import numpy as np
 
 from sparsekrylov import arguments, memory, progress
 from sparsekrylov.engines.eigenphases import cayley, matrix_phases, widest_gap
-from sparsekrylov.operators.from_circuits import call
 from sparsekrylov.operators.observables import as_observable
 from sparsekrylov.operators.storage import dense
-from sparsekrylov.operators.unitary import as_unitary, prepared_state
+from sparsekrylov.operators.unitary import Family, as_unitary, phase_rounding
 
 _DEGENERATE = 1e-8  # nearer eigenphases have no eigenvectors of their own
 _OFF_GRID = np.array([0.1234567, 0.7071068, 1.3819660])  # periods; the last tests the period itself
@@ -35,13 +34,12 @@ def expressibility(
     samples, bins = arguments.integer(samples, "samples"), arguments.integer(bins, "bins", 2)
     memory.require(50.0 * bins, f"a histogram of {bins} bins")
     rng, counts, size = np.random.default_rng(arguments.seed(seed)), np.zeros(bins), 0
-    for _ in progress.track(range(samples), "sampling"):
+    family = Family(circuit_of_parameters)
+    for k in progress.track(range(samples), "sampling"):
         pair = rng.uniform(0, 2 * np.pi, (2, count))
-        a, b = (prepared_state(call(circuit_of_parameters, p), "the circuit") for p in pair)
-        if not len(a) == len(b) == (size := size or len(a)) > 1:
-            raise ValueError(
-                f"the circuit must keep one dimension above 1, got {sorted({size, len(a), len(b)})}"
-            )
+        a, b = (family.state(p, f"the circuit of sample {2 * k + j}") for j, p in enumerate(pair))
+        if (size := len(a)) == 1:
+            raise ValueError("the circuit must have a dimension above 1")
         counts[min(int(abs(np.vdot(a, b)) ** 2 * bins), bins - 1)] += 1
     # A Haar fidelity exceeds F with probability (1 - F)^(D - 1), which underflows without logs.
     tails = np.append((size - 1) * np.log1p(-np.arange(bins) / bins), -np.inf)
@@ -67,8 +65,10 @@ def fourier_spectrum(
     if period <= 0:
         raise ValueError(f"period must be positive, got {period:g}")
 
+    family = Family(circuit_of_x)
+
     def state(turns: float) -> np.ndarray:
-        return prepared_state(call(circuit_of_x, float(turns * period)), "the circuit")
+        return family.state(x := float(turns * period), f"the circuit at x = {x:g}")
 
     O = as_observable(observable, len(state(0)), None)
     scale = max(abs(O.centre + end) for end in O.interval)
@@ -110,7 +110,7 @@ def eigenvector_entries(U: Any) -> np.ndarray:
     matrix = dense(unitary.matrix())
     tangents, V = np.linalg.eigh(cayley(matrix[None], widest_gap(matrix_phases(matrix))[None])[0])
     gaps = np.diff(2 * np.arctan(tangents), prepend=-np.inf)
-    starts = np.flatnonzero(gaps > max(_DEGENERATE, 1e3 * unitary.rounding))
+    starts = np.flatnonzero(gaps > max(_DEGENERATE, 1e3 * phase_rounding(unitary)))
     sizes = np.diff(starts, append=len(V))
     return np.repeat(
         np.sqrt(np.add.reduceat(np.abs(V) ** 2, starts, axis=1) / sizes), sizes, axis=1

@@ -1,6 +1,5 @@
 """Data points as circuits, and what a feature map makes of a data set."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +9,11 @@ from sparsekrylov import arguments, memory, progress
 from sparsekrylov.entropy.maps import IQP, MAPS, FeatureMap, Layers, log_softmax
 from sparsekrylov.entropy.pseudo import Entropies, entropies
 from sparsekrylov.operators.circuit import Circuit, dimension_of
-from sparsekrylov.operators.from_circuits import call
 from sparsekrylov.operators.operator import EPS
-from sparsekrylov.operators.unitary import Unitary, as_unitary, prepared_state
+from sparsekrylov.operators.unitary import Family, Unitary
 
 SCALES = ("sigmoid", "unit")
+SMALLER = "choose fewer features (--features), or other maps such as amplitude (--map)"
 
 
 class Encoded(Circuit):
@@ -47,7 +46,7 @@ class Encoding:
 
     def __init__(self, X: np.ndarray, feature_map: Any, scale: str) -> None:
         arguments.one_of(scale, "scale", SCALES)
-        self.rows, self.function, self.map = X, feature_map, None
+        self.rows, self.family, self.map = X, Family(feature_map), None
         if isinstance(feature_map, str):
             self.name = feature_map.lower()
             arguments.one_of(self.name, "a feature map's name", MAPS)
@@ -58,17 +57,25 @@ class Encoding:
 
     def check_size(self) -> None:
         if self.map:
-            advice = "use fewer features, or the amplitude map"
-            dimension_of(self.qubits, f"the {self.name} map of these features", advice)
+            dimension_of(self.qubits, f"the {self.name} map of these features", SMALLER)
 
     def dimension(self) -> int:
         self.check_size()
         return self.unitary(0).dimension
 
+    @cached_property
+    def product_overlaps(self) -> np.ndarray | None:
+        return self.map.product_overlaps(self.rows) if self.map else None
+
+    def kernel_bytes(self, rows: int, dimension: int) -> float:
+        if self.map:
+            return self.map.kernel_bytes(rows, self.qubits)
+        return 32.0 * rows * dimension + 24.0 * rows**2
+
     def unitary(self, row: int) -> Unitary:
         if self.map:
             return Encoded(self.map, self.rows[row], self.qubits)
-        return as_unitary(call(self.function, self.rows[row].copy()), f"the map of row {row}")
+        return self.family.unitary(self.rows[row].copy(), f"the map of row {row}")
 
     def entropies(self) -> Entropies:
         self.check_size()
@@ -89,26 +96,17 @@ class Encoding:
             memory.require(self.map.kernel_bytes(count, self.qubits), job)
             K = self.map.kernel(self.rows[chosen])
         else:
-            states = self._states(chosen)
+            states = (
+                self.family.state(self.rows[row].copy(), f"the map of row {row}")
+                for row in progress.track(chosen, "states")
+            )
             first = next(states)
-            memory.require(32.0 * count * len(first) + 24.0 * count**2, job)
+            memory.require(self.kernel_bytes(count, len(first)), job)
             stack = np.array([first, *states])
             K = np.abs(stack.conj() @ stack.T)
             K *= K
         np.fill_diagonal(K, 1)
         return np.minimum(K, 1, out=K)
-
-    def _states(self, chosen: np.ndarray) -> Iterator[np.ndarray]:
-        size = 0
-        for row in progress.track(chosen, "states"):
-            made = call(self.function, self.rows[row].copy())
-            state = prepared_state(made, f"the map of row {row}")
-            if len(state) != (size := size or len(state)):
-                raise ValueError(
-                    f"a feature map must keep one dimension, but row {chosen[0]} has {size} "
-                    f"and row {row} has {len(state)}"
-                )
-            yield state
 
 
 def encode(x: Any, feature_map: str, scale: str = "sigmoid") -> Circuit:
@@ -196,10 +194,10 @@ def as_rows(X: Any) -> np.ndarray:
     try:
         rows = arguments.reals(X, "X")
     except ValueError as error:
-        place = np.argwhere(~np.isfinite(np.atleast_2d(X)))[0]
-        raise ValueError(
-            f"{error} (NaN or infinity) in row {place[0]}, column {place[1]}"
-        ) from None
+        masked = np.ma.is_masked(X)
+        place = np.argwhere(np.atleast_2d(X.mask if masked else ~np.isfinite(X)))[0]
+        fault = ", but has one" if masked else " (NaN or infinity)"
+        raise ValueError(f"{error}{fault} in row {place[0]}, column {place[1]}") from None
     if rows.ndim != 2 or not rows.size:
         raise ValueError(f"X must have the shape (rows, features), got shape {rows.shape}")
     return rows

@@ -9,6 +9,7 @@ from sparsekrylov.engines.eigenphases import stack_phases
 from sparsekrylov.entropy.pseudo import Entropies, of_pairs, of_phases
 from sparsekrylov.operators.gates import Gate, as_gate
 from sparsekrylov.operators.operator import EPS
+from sparsekrylov.operators.unitary import branch_width
 
 Layers = tuple[tuple[Gate, ...], ...]
 _LOW = 10  # qubits whose phases make the inner loop
@@ -37,6 +38,13 @@ class FeatureMap(ABC):
     @abstractmethod
     def kernel_bytes(self, rows: int, qubits: int) -> float: ...
 
+    def entropy_bytes(self, rows: int, qubits: int) -> float:
+        return 0
+
+    def product_overlaps(self, parameters: np.ndarray) -> np.ndarray | None:
+        """Each row's <0|U|0> if the map makes only product states, whose size costs nothing."""
+        return None
+
     def batch(self, qubits: int) -> int:
         """How many rows `entropies` should take at once."""
         return max(2**27 >> max(qubits, 17), 1)
@@ -55,7 +63,7 @@ class Angle(FeatureMap):
         rows, qubits = parameters.shape
         linear = np.zeros((rows, 3))
         linear[:, 1] = 1
-        found = of_pairs(*_halves(parameters), linear, 2**qubits, np.full(rows, EPS))
+        found = of_pairs(*_halves(parameters), linear, 2**qubits, np.full(rows, branch_width(EPS)))
         return _paired(found, 2**qubits)
 
     def kernel(self, parameters: np.ndarray) -> np.ndarray:
@@ -69,6 +77,9 @@ class Angle(FeatureMap):
 
     def kernel_bytes(self, rows: int, qubits: int) -> float:
         return 8.0 * rows * (2 * rows + 100 + qubits) + 1e5
+
+    def product_overlaps(self, parameters: np.ndarray) -> np.ndarray:
+        return np.cos(parameters).prod(axis=1)
 
 
 class Amplitude(FeatureMap):
@@ -91,7 +102,8 @@ class Amplitude(FeatureMap):
 
     def entropies(self, parameters: np.ndarray) -> Entropies:
         rows, size = parameters.shape
-        memory.require(26.0 * rows * size**2, f"the Amplitude map of dimension {size}")
+        need = self.entropy_bytes(rows, size.bit_length() - 1)
+        memory.require(need, f"the Amplitude map of dimension {size}")
         U = np.ones((rows, 1, 1))
         for R in self._tree(parameters):
             U = (U[:, :, None, :, None] * R[:, :, :, None, :]).reshape(rows, 2 * U.shape[1], -1)
@@ -104,6 +116,9 @@ class Amplitude(FeatureMap):
 
     def kernel_bytes(self, rows: int, qubits: int) -> float:
         return 8.0 * rows * (rows + 4 * 2**qubits) + 1e5
+
+    def entropy_bytes(self, rows: int, qubits: int) -> float:
+        return 26.0 * rows * 4**qubits
 
     def batch(self, qubits: int) -> int:
         return max(2**18 >> 2 * qubits, 1)
@@ -141,9 +156,9 @@ class IQP(FeatureMap):
         return hadamards, (Gate(diagonal, np.arange(qubits)),), hadamards
 
     def entropies(self, parameters: np.ndarray) -> Entropies:
-        rounding = EPS / 8 * np.abs(parameters).sum(axis=1) ** 2
+        widths = branch_width(EPS / 8 * np.abs(parameters).sum(axis=1) ** 2)
         dimension = 2 ** parameters.shape[1]
-        return of_pairs(*_halves(parameters), self._polynomial(parameters), dimension, rounding)
+        return of_pairs(*_halves(parameters), self._polynomial(parameters), dimension, widths)
 
     def kernel(self, parameters: np.ndarray) -> np.ndarray:
         """The last Hadamards cancel, and the sum over basis states is taken a slab at a time."""

@@ -2,17 +2,28 @@
 
 import cmath
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from sparsekrylov import kernels, memory
 from sparsekrylov.engines.circuit_phases import circuit_phases
 from sparsekrylov.engines.eigenphases import matrix_phases, propagator_phases
 from sparsekrylov.operators.circuit import Circuit
 from sparsekrylov.operators.operator import EPS
-from sparsekrylov.operators.unitary import Propagator, Unitary, as_unitary
+from sparsekrylov.operators.unitary import (
+    WIDEST_BRANCH,
+    Propagator,
+    Unitary,
+    as_unitary,
+    branch_width,
+    check_wires,
+    on_cut,
+    phase_rounding,
+)
+
+_NARROWEST = branch_width(EPS)
 
 
 class Entropies(NamedTuple):
@@ -32,7 +43,7 @@ def pseudo_entropy(U: Any) -> Any:
     >>> f"{pseudo_entropy([[0, 1], [1, 0]]):.4f}"
     '0.0000-2.2214j'
     """
-    if isinstance(U, list | tuple) and U and not _is_dense(U[0]):
+    if isinstance(U, list | tuple) and not _is_one_array(U):
         return np.array([entropies(as_unitary(u, f"U[{k}]")).values for k, u in enumerate(U)])
     values = entropies(as_unitary(U, "U", stack=True)).values
     return values if np.ndim(values) else complex(values)
@@ -47,58 +58,67 @@ def pseudo_entropy_distance(U1: Any, U2: Any) -> complex:
     0.6931
     """
     first, second = as_unitary(U1, "U1"), as_unitary(U2, "U2")
+    check_wires(first, second, "U1", "U2")
     S1, S2 = entropies(first).values, entropies(second).values
     return cmath.log(S2 + 1) - cmath.log(S1 + 1) + math.log(first.dimension / second.dimension) / 2
 
 
 def entropies(U: Unitary) -> Entropies:
-    """A feature map's circuit brings its own spectrum."""
-    if hasattr(U, "entropies"):
-        return U.entropies()
+    """A feature map's circuit brings its own spectrum, unless it was given a phase."""
     if isinstance(U, Circuit):
-        *others, phases = circuit_phases(U)
-        if others:
-            return _of_product([*others, phases], U.dimension, U.rounding)
+        if hasattr(U, "entropies") and not U.phase:
+            return U.entropies()
+        spectra = circuit_phases(U)
     else:
-        phases = propagator_phases(U) if isinstance(U, Propagator) else matrix_phases(U.array)
-    return of_phases(phases, U.dimension, U.rounding)
+        spectra = [propagator_phases(U) if isinstance(U, Propagator) else matrix_phases(U.array)]
+    measure = partial(_of_product, spectra) if spectra[1:] else partial(of_phases, spectra[0])
+    rounding = phase_rounding(U)
+    found = measure(U.dimension, branch_width(rounding))
+    if 3 * rounding > WIDEST_BRANCH and np.any(
+        measure(U.dimension, 3 * rounding).minus_ones != found.minus_ones
+    ):
+        raise ValueError(
+            f"an eigenvalue is so near -1, where S jumps, that rounding ({rounding:.1g}) decides "
+            "its side; use double precision or, in a Propagator, a shorter time"
+        )
+    return found
 
 
-def branch_width(rounding: Any) -> Any:
-    """How near to +-pi a phase is -pi, if the unitary has errors of the size `rounding`."""
-    return 1e-12 + 30 * rounding
-
-
-def of_phases(phases: np.ndarray, dimension: int, rounding: float = EPS) -> Entropies:
+def of_phases(phases: np.ndarray, dimension: int, width: float = _NARROWEST) -> Entropies:
     a = phases - 2 * np.pi * np.rint(phases / (2 * np.pi))
-    cut = np.abs(a) >= np.pi - branch_width(rounding)
+    cut = on_cut(a, width)
     terms = np.where(cut, -1j * np.pi, -1j * a * np.exp(1j * a))
     share = dimension / phases.shape[-1]
     return Entropies(terms.sum(-1) * (share / dimension**0.5), cut.sum(-1) * share)
 
 
 def of_pairs(
-    high: np.ndarray, low: np.ndarray, polynomial: np.ndarray, dimension: int, rounding: np.ndarray
+    high: np.ndarray, low: np.ndarray, polynomial: np.ndarray, dimension: int, widths: np.ndarray
 ) -> Entropies:
     """For each row, the phases are a quadratic `polynomial` of every high[j] + low[k]."""
-    sums = kernels.phase_sums(high, low, polynomial, branch_width(rounding))
+    sums = kernels.phase_sums(high, low, polynomial, widths)
     sums *= dimension / (high.shape[1] * low.shape[1])
     return Entropies((sums[:, 0] - 1j * sums[:, 1]) / dimension**0.5, sums[:, 2])
 
 
-def _of_product(spectra: list[np.ndarray], dimension: int, rounding: float) -> Entropies:
+def _of_product(spectra: list[np.ndarray], dimension: int, width: float) -> Entropies:
     halves = [np.zeros(1), np.zeros(1)]
     for phases in sorted(spectra, key=len, reverse=True):
         halves.sort(key=len)
         memory.require(8.0 * len(halves[0]) * len(phases), "the circuit's eigenphases")
         halves[0] = np.add.outer(halves[0], phases).ravel()
     high, low = (half[None] for half in sorted(halves, key=len))
-    found = of_pairs(high, low, np.array([[0.0, 1, 0]]), dimension, np.array([rounding]))
+    found = of_pairs(high, low, np.array([[0.0, 1, 0]]), dimension, np.array([width]))
     return Entropies(found.values[0], found.minus_ones[0])
 
 
-def _is_dense(value: Any) -> bool:
-    return not sparse.issparse(value) and (np.isscalar(value) or type(value) in _DENSE)
-
-
-_DENSE = (list, tuple, np.ndarray)
+def _is_one_array(items: Any) -> bool:
+    """Whether a list holds the rows of a matrix, or dense matrices of one shape and precision."""
+    if not all(np.isscalar(item) or type(item) in (list, tuple, np.ndarray) for item in items):
+        return False
+    try:
+        arrays = [np.asarray(item) for item in items]
+    except ValueError:  # ragged
+        return False
+    kinds = {(array.shape, array.dtype.char in "efF") for array in arrays}
+    return len(kinds) < 2 or all(array.ndim < 2 for array in arrays)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.operators.algebra import (
@@ -16,7 +16,7 @@ from sparsekrylov.operators.circuit import Circuit
 from sparsekrylov.operators.convert import as_array, entries, precision_of
 from sparsekrylov.operators.operator import EPS, frobenius
 from sparsekrylov.operators.storage import dense
-from sparsekrylov.operators.unitary import as_circuit
+from sparsekrylov.operators.unitary import as_circuit, branch_width, check_wires, on_cut
 
 ORTHOGONAL = 1e-14  # a smaller overlap is rounding alone
 _NEARLY_ORTHOGONAL = 1e-10  # under this one, rounding reaches the sixth digit of the entropy
@@ -61,6 +61,8 @@ def transition_entropy(phi: Any, psi: Any, keep: Any = None) -> complex:
     >>> f"{transition_entropy([1, 0, 0, 1j], [1, 0, 0, 1], keep=[0]).real:.4f}"
     '1.1320'
     """
+    phi, psi = as_circuit(phi, "phi") or phi, as_circuit(psi, "psi") or psi
+    check_wires(phi, psi, "phi", "psi")
     (a, sites, rounding), (b, _, other) = _read(phi, keep, "phi", 68), _read(psi, keep, "psi", 68)
     if a.ndim != 1 or a.shape != b.shape:
         raise ValueError(f"phi and psi must be vectors of one length, got {a.shape} and {b.shape}")
@@ -72,7 +74,8 @@ def layer_entropies(circuit: Any, keep: Any = None) -> np.ndarray:
     """The transition entropy between the states after and before each layer (Eqs. 13-15).
 
     Their mean is Eq. 16. By default the first n // 2 sites are kept. In a circuit of Qiskit or
-    PennyLane, barriers end the layers; without any, each operation joins the earliest that it can.
+    PennyLane, barriers end the layers; without any, each gate joins the earliest that it can.
+    Templates and wrapped circuits count as their gates.
 
     >>> layer_entropies(Circuit(2, [[("H", 0), ("H", 1)], [("CZ", [0, 1])]]))
     array([0.+0.j, 0.+0.j])
@@ -89,8 +92,9 @@ def layer_entropies(circuit: Any, keep: Any = None) -> np.ndarray:
 
 def walk_layers(circuit: Circuit, sites: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """The layers' entropies, and the last state across the cut."""
-    need = circuit.state_bytes() + 16.0 * (3 * circuit.dimension + 2 * _side(circuit, sites) ** 2)
-    memory.require(need, f"the layer entropies of {circuit.qubits} qubits")
+    memory.require(
+        walk_bytes(circuit, len(sites)), f"each layer entropy of {circuit.qubits} qubits"
+    )
     states = (across_cut(state, sites).copy() for state in circuit.walk())
     before, values = next(states), []
     for layer, after in enumerate(states, 1):
@@ -98,6 +102,11 @@ def walk_layers(circuit: Circuit, sites: list[int]) -> tuple[np.ndarray, np.ndar
         values.append(_transition(after, before, circuit.rounding, subject))
         before = after
     return np.array(values, complex), before
+
+
+def walk_bytes(circuit: Circuit, kept: int) -> float:
+    side = 2 ** min(kept, circuit.qubits - kept)
+    return circuit.state_bytes() + 16.0 * (3 * circuit.dimension + 2 * side**2)
 
 
 def entanglement(amplitudes: np.ndarray) -> float:
@@ -119,10 +128,36 @@ def _transition(A: np.ndarray, B: np.ndarray, rounding: float, subject: str) -> 
         )
     T = A @ B.conj().T / overlap
     values = np.linalg.eigvals(T if T.imag.any() else T.real).astype(complex)
-    values = values[np.abs(values) > EPS / abs(overlap)]
-    logarithms, noise = np.log(values), 100 * rounding / abs(overlap) * (1 + np.abs(values))
-    logarithms.imag[(values.real < 0) & (np.abs(values.imag) <= noise)] = -np.pi
+    values, noise = values[np.abs(values) > EPS / abs(overlap)], rounding / abs(overlap)
+    _rejoin(values, T, 30 * noise)
+    logarithms, errors = np.log(values), noise * (1 + 1 / np.abs(values))
+    logarithms.imag[on_cut(logarithms.imag, branch_width(3 * errors))] = -np.pi
+    if ((logarithms.imag > np.pi - errors) & (np.abs(values * overlap) > 1e-6)).any():
+        raise ValueError(
+            f"for {subject}, an eigenvalue is so near the negative axis, where the entropy jumps, "
+            "that rounding decides its side; use double precision"
+        )
     return complex(-values @ logarithms)
+
+
+def _rejoin(values: np.ndarray, T: np.ndarray, noise: float) -> None:
+    """Replace by their mean the eigenvalues near the cut into which rounding split a defective one.
+
+    They scatter by a root of the noise, yet their mean and their summed squares about it move only
+    by the noise. And T - z is singular, within the noise, for each z among them.
+    """
+    for k in np.flatnonzero((values.imag > 0) & (values.imag < -0.3 * values.real - 1e-7)):
+        order = np.argsort(np.abs(values - values[k]))
+        offsets, counts = values[order] - values[k], np.arange(1, len(values) + 1)
+        squares = np.abs(np.cumsum(offsets**2) - np.cumsum(offsets) ** 2 / counts)
+        likely = squares <= counts * noise * frobenius(T)
+        near = (offsets != 0) & (np.abs(offsets) < abs(values[k]) / 2)
+        for count in counts[likely & near][::-1]:
+            mean = values[order[:count]].mean()
+            between = (mean + values[order[count - 1]]) / 2
+            if linalg.svdvals(T - between * np.eye(len(T)))[-1] <= noise:
+                values[order[:count]] = mean
+                break
 
 
 def _is_product(A: np.ndarray, rounding: float) -> bool:
@@ -141,10 +176,6 @@ def _is_product(A: np.ndarray, rounding: float) -> bool:
 def _shannon(weights: np.ndarray) -> float:
     p = weights[weights > 0] / weights.sum()
     return max(0.0, float(-p @ np.log(p)))
-
-
-def _side(circuit: Circuit, sites: list[int]) -> int:
-    return 2 ** min(len(sites), circuit.qubits - len(sites))
 
 
 def _read(state: Any, keep: Any, name: str, work: int) -> tuple[Any, list[int] | None, float]:

@@ -8,13 +8,13 @@ from sparsekrylov.kernels.runtime import kernel, split, usable_threads
 
 _RUN = 64  # neighbouring amplitudes that move together
 _CACHED = 2**15  # amplitudes that stay in the cache while every gate acts on them
-Gates = Sequence[tuple[np.ndarray, np.ndarray]]
+Gates = Sequence[tuple[np.ndarray, np.ndarray, float]]
 
 
 def apply_gates(gates: Gates, states: np.ndarray) -> None:
-    """`gates` are (blocks, sites) as in `Gate`; `states` is (2^n,) or (2^n, 2^m), contiguous."""
+    """`gates` are as in `Gate`; `states` is (2^n,) or (2^n, 2^m), contiguous."""
     flat = states.reshape(-1)
-    for blocks, sites in gates:
+    for blocks, sites, _ in gates:
         _apply(flat, blocks, sites)
 
 

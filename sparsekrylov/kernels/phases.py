@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 from sparsekrylov.kernels.runtime import kernel, split
+from sparsekrylov.operators.unitary import on_cut
 
 # Taylor's series to double precision on [-pi/2, pi/2]. Unlike calls to libm, they vectorise.
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
+_on_cut = kernel(on_cut)
 
 
 def phase_sums(
@@ -65,11 +67,11 @@ def _sums(
     for index in range(start, stop):
         row, j = divmod(index, high.shape[1])
         c0, c1, c2 = polynomial[row, 0], polynomial[row, 1], polynomial[row, 2]
-        shift, edge, real, imaginary, count = high[row, j], np.pi - tolerance[row], 0.0, 0.0, 0.0
+        shift, width, real, imaginary, count = high[row, j], tolerance[row], 0.0, 0.0, 0.0
         for k in range(low.shape[1]):
             m = shift + low[row, k]
             a, sine, cosine = _turn(c0 + m * (c1 + m * c2))
-            cut = abs(a) >= edge
+            cut = _on_cut(a, width)
             real += 0.0 if cut else a * sine
             imaginary += np.pi if cut else a * cosine
             count += 1.0 if cut else 0.0

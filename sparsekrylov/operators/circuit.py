@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, kernels, memory
-from sparsekrylov.operators.gates import Gate, as_gate
+from sparsekrylov.operators.gates import Gate, as_gate, checked_rounding
 from sparsekrylov.operators.operator import EPS
 
 MOST_QUBITS = 30
-UNITARY = 1e-9  # how far U†U may be from the identity, in double precision
 
 
 class Circuit:
@@ -27,11 +26,13 @@ class Circuit:
     array([0.7071, 0.    , 0.    , 0.7071])
     """
 
+    used_wires: tuple[Any, ...] | None = None  # the sites' names, if only the gates told them
+
     def __init__(self, qubits: int, layers: Iterable[Iterable[Any]] = (), phase: float = 0) -> None:
         self.qubits = arguments.integer(qubits, "qubits")
         self.phase = arguments.real(phase, "phase")
         self._layers = tuple(tuple(as_gate(g, self.qubits) for g in layer) for layer in layers)
-        self.rounding = max(_defect(self.gates), EPS) * max(len(self.gates), 1) ** 0.5
+        self.rounding = _rounding(self.gates) * max(len(self.gates), 1) ** 0.5
 
     def __repr__(self) -> str:
         return f"Circuit(qubits={self.qubits}, layers={len(self.layers)}, gates={len(self.gates)})"
@@ -85,19 +86,17 @@ def dimension_of(qubits: int, subject: str, advice: str = "") -> int:
     return 2**qubits
 
 
-def _defect(gates: list[Gate]) -> float:
-    """How far the worst gate is from unitary. Gates of one shape are checked together."""
-    groups, worst = defaultdict(list), 0.0
+def _rounding(gates: list[Gate]) -> float:
+    """That of the worst gate. Gates of one shape are checked together."""
+    groups = defaultdict(list)
     for gate in gates:
-        groups[gate.blocks.shape].append(gate)
-    for shape, group in groups.items():
-        stack = np.array([gate.blocks for gate in group])
-        with np.errstate(all="ignore"):
-            errors = np.abs(stack.conj().mT @ stack - np.eye(shape[1])).max(axis=(1, 2, 3))
-        if not errors.max() <= UNITARY:
-            raise ValueError(
-                f"the gate on sites {group[errors.argmax()].sites.tolist()} is not unitary: "
-                f"U†U differs from the identity by {errors.max():.2g}"
-            )
-        worst = max(worst, float(errors.max()))
-    return worst
+        groups[gate.blocks.shape, gate.precision].append(gate)
+
+    def check(group: list[Gate]) -> float:
+        return checked_rounding(
+            np.array([gate.blocks for gate in group]),
+            group[0].precision,
+            lambda index: f"the gate on sites {group[index[0]].sites.tolist()}",
+        )
+
+    return max(map(check, groups.values()), default=EPS)

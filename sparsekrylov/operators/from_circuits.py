@@ -11,10 +11,13 @@ from sparsekrylov import memory
 from sparsekrylov.operators.circuit import Circuit
 from sparsekrylov.operators.convert import is_instance
 from sparsekrylov.operators.gates import Gate
+from sparsekrylov.operators.operator import EPS
 
-_WIDEST = 3  # an operation on more qubits is taken apart, if it can be
+DECLARE_WIRES = "name all wires, with qml.Identity(wires) at the start or in a QNode's device"
+_WIDEST = 3  # a gate on more qubits is spared its matrix, if it can be
 _EXACT_ONLY_WHOLE = ("unitary", "PauliEvolution")  # their parts are a synthesis, or Trotter steps
-Step = tuple[list[int], list[Gate]] | None  # an operation's sites and gates; None is a barrier
+_SINGLE = float(np.finfo(np.float32).eps)
+Step = list[Gate] | None  # the gates of one operation; None is a barrier
 
 
 def foreign_circuit(value: Any, name: str) -> Circuit | None:
@@ -51,6 +54,11 @@ def call(function: Any, *values: Any) -> Any:
     queued = qml.operation.Operator, qml.measurements.MeasurementProcess, type(None)
     if len(queue) and isinstance(last, queued):
         return qml.tape.QuantumScript.from_queue(queue)
+    if result is None:
+        raise ValueError(
+            f"the function gave neither a circuit nor a gate; return one or, in PennyLane, "
+            f"{DECLARE_WIRES}"
+        )
     return result
 
 
@@ -59,26 +67,39 @@ def _layered(qubits: int, steps: Iterable[Step], name: str) -> Circuit:
     if not qubits:
         raise ValueError(f"{name} is a circuit without qubits")
     steps = list(steps)
-    barriers, depth, floor = None in steps, [0] * qubits, 0
+    barriers, depth, floor, phase = None in steps, [0] * qubits, 0, 0.0
     layers: dict[int, list[Gate]] = {}
     for step in steps:
         if step is None:
             floor += 1
-            continue
-        sites, gates = step
-        level = floor if barriers else max((depth[site] for site in sites), default=0)
-        layers.setdefault(level, []).extend(gates)
-        for site in sites:
-            depth[site] = level + 1
-    return Circuit(qubits, [layers[level] for level in sorted(layers)])
+        elif sites := {site for gate in step for site in gate.sites.tolist()}:
+            level = floor if barriers else max(depth[site] for site in sites)
+            layers.setdefault(level, []).extend(step)
+            for site in sites:
+                depth[site] = level + 1
+        else:  # a global phase makes no layer of its own
+            phase += sum(np.angle(gate.blocks.item()) for gate in step)
+    return Circuit(qubits, [layers[level] for level in sorted(layers)], phase)
 
 
-def _matrix_gate(matrix: Callable[[], Any], sites: list[int]) -> Gate:
+def _joined(steps: Iterable[Step]) -> list[Gate]:
+    return [gate for step in steps for gate in step or ()]
+
+
+def _matrix_gate(matrix: Callable[[], Any], sites: list[int], precision: float = EPS) -> Gate:
     memory.require(64 * 4.0 ** min(len(sites), 99), f"a gate on {len(sites)} qubits")
-    gate = Gate.of(matrix(), sites)
+    gate = Gate.of(matrix(), sites, precision)
     if gate.blocks.shape != (1, 2 ** len(sites), 2 ** len(sites)):
         raise ValueError("a circuit takes one value for each parameter, got a batch of them")
     return gate
+
+
+def _controlled(gate: Gate, controls: list[int], values: Iterable[Any]) -> Gate:
+    job = f"a gate with {len(controls)} controls"
+    memory.require(4 * gate.blocks.nbytes * 2.0 ** min(len(controls), 99), job)
+    blocks = np.tile(np.eye(gate.blocks.shape[1], dtype=complex), (2 ** len(controls), 1, 1))
+    blocks[int("".join(str(int(value)) for value in values), 2)] = gate.blocks[0]
+    return Gate.of(blocks, [*controls, *gate.sites], gate.precision)
 
 
 def _phase(angle: Any) -> list[Gate]:
@@ -91,63 +112,90 @@ def _from_qiskit(circuit: Any, name: str) -> Circuit:
 
     def steps(circuit: Any, outer: Any) -> Iterator[Step]:
         place = dict(zip(circuit.qubits, outer, strict=True))
+        yield _phase(circuit.global_phase)
         for item in circuit.data:
             sites = [place[qubit] for qubit in item.qubits]
-            yield None if item.name == "barrier" else (sites, gates(item, sites))
+            if item.name == "barrier":
+                yield None
+            elif item.is_standard_gate():  # Qiskit's first qubit is the rightmost factor
+                yield [Gate.of(item.matrix, sites[::-1])]
+            else:
+                yield from unwrapped(item.operation, sites)
 
-    def gates(item: Any, sites: list[int]) -> list[Gate]:
-        # Qiskit's first qubit is the rightmost factor.
-        if item.is_standard_gate():
-            return [Gate.of(item.matrix, sites[::-1])]
-        operation = item.operation
-        whole = len(sites) <= _WIDEST or item.name in _EXACT_ONLY_WHOLE
+    def unwrapped(operation: Any, sites: list[int]) -> Iterator[Step]:
+        core = getattr(operation, "base_gate", operation)
+        one_gate = hasattr(core, "__array__") and not core.name.startswith("qft")
+        whole = (one_gate and len(sites) <= _WIDEST) or operation.name in _EXACT_ONLY_WHOLE
         if whole or (inner := getattr(operation, "definition", None)) is None:
-            return [_matrix_gate(lambda: Operator(operation).data, sites[::-1])]
-        parts = [gate for step in steps(inner, sites) if step for gate in step[1]]
-        return parts + _phase(inner.global_phase)
+            yield [_matrix_gate(lambda: Operator(operation).data, sites[::-1])]
+        elif one_gate:
+            yield _joined(steps(inner, sites))
+        else:
+            yield from steps(inner, sites)
 
     try:
         if circuit.num_parameters:
             raise TypeError("it has free parameters; bind them with assign_parameters")
-        qubits = circuit.num_qubits
-        result = _layered(qubits, steps(circuit, range(qubits)), name)
+        return _layered(circuit.num_qubits, steps(circuit, range(circuit.num_qubits)), name)
     except (QiskitError, TypeError) as error:
         raise ValueError(f"{name} must be a circuit of bound, unitary gates: {error}") from None
-    result.phase = float(circuit.global_phase)
-    return result
 
 
 def _from_pennylane(tape: Any, wires: Any, name: str) -> Circuit:
     """The sites are the device's wires, or else the tape's, sorted if they are numbers."""
     import pennylane as qml
 
-    if wires is None:
+    if not (declared := wires is not None):
         numbered = all(isinstance(wire, Integral) for wire in tape.wires)
         wires = sorted(tape.wires) if numbered else tape.wires
     place = {wire: site for site, wire in enumerate(wires)}
-    if missing := [wire for wire in tape.wires if wire not in place]:
-        raise ValueError(f"{name} uses the wires {missing}, which its device lacks")
 
-    def gates(op: Any) -> list[Gate]:
-        if isinstance(op, qml.GlobalPhase):
-            return _phase(-op.data[0])
-        if isinstance(op, qml.Barrier | qml.Snapshot | qml.Identity):
-            return []
-        whole = len(op.wires) <= _WIDEST or isinstance(op, qml.QubitUnitary | qml.ops.Exp)
-        if not isinstance(op, qml.ops.Conditional):
-            if op.has_matrix and (whole or not op.has_decomposition):
-                return [_matrix_gate(op.matrix, [place[wire] for wire in op.wires])]
-            if op.has_decomposition:
-                return [gate for part in op.decomposition() for gate in gates(part)]
-        raise ValueError(f"{name} must be a circuit of unitary gates, but it holds {op.name}")
+    def sites(wires: Any) -> list[int]:
+        if missing := [wire for wire in wires if wire not in place]:
+            raise ValueError(
+                f"{name} uses the wires {missing}, which are not its own; {DECLARE_WIRES}"
+            )
+        return [place[wire] for wire in wires]
 
-    def step(op: Any) -> Step:
-        return None if isinstance(op, qml.Barrier) else ([place[w] for w in op.wires], gates(op))
+    def whole(op: Any) -> Gate:
+        single = any(qml.math.get_dtype_name(p) in ("float32", "complex64") for p in op.data)
+        return _matrix_gate(op.matrix, sites(op.wires), _SINGLE if single else EPS)
 
-    # A global phase makes no layer of its own.
-    phases = [op for op in tape.operations if isinstance(op, qml.GlobalPhase)]
-    others = [op for op in tape.operations if not isinstance(op, qml.GlobalPhase)]
+    def steps(operations: Iterable[Any]) -> Iterator[Step]:
+        for op in operations:
+            core, wide = _pennylane_core(op), len(op.wires) > _WIDEST
+            template = isinstance(core, qml.ops.Prod) or ".templates." in type(core).__module__
+            if isinstance(op, qml.Barrier):
+                yield None
+            elif isinstance(op, qml.GlobalPhase):
+                yield _phase(-op.data[0])
+            elif isinstance(op, qml.Snapshot | qml.Identity):
+                continue
+            elif isinstance(op, qml.ops.Conditional) or not (op.has_matrix or op.has_decomposition):
+                raise ValueError(
+                    f"{name} must be a circuit of unitary gates, but it holds {op.name}"
+                )
+            elif not op.has_matrix or (template and op.has_decomposition):
+                yield from steps(op.decomposition())
+            elif wide and isinstance(op, qml.ops.Controlled) and op.base.wires:
+                yield [_controlled(whole(op.base), sites(op.control_wires), op.control_values)]
+            elif wide and isinstance(core, qml.MultiRZ | qml.PauliRot):
+                yield _joined(steps(op.decomposition()))
+            else:
+                yield [whole(op)]
+
+    sites(tape.wires)
     with qml.QueuingManager.stop_recording():
-        result = _layered(len(place), map(step, others), name)
-    result.phase = -sum(float(op.data[0]) for op in phases)
+        result = _layered(len(place), steps(tape.operations), name)
+    result.used_wires = None if declared else tuple(wires)
     return result
+
+
+def _pennylane_core(op: Any) -> Any:
+    """The operation under adjoints and repetitions. A fractional power has other parts."""
+    ops = sys.modules["pennylane"].ops
+    while isinstance(op, ops.Adjoint) or (
+        isinstance(op, ops.Pow) and isinstance(op.z, int) and op.z > 0
+    ):
+        op = op.base
+    return op

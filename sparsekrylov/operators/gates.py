@@ -2,14 +2,18 @@
 
 import re
 import reprlib
-from functools import cache, reduce
+from collections.abc import Callable
+from functools import cache, lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from sparsekrylov import arguments
-from sparsekrylov.operators.convert import as_array
+from sparsekrylov.operators.convert import as_array, precision_of
+from sparsekrylov.operators.operator import EPS, random_states
 
+_UNITARY = 1e-9  # how far U†U may be from the identity, in double precision
 _FIXED = {
     "I": np.eye(2),
     "X": np.array([[0, 1], [1, 0]]),
@@ -26,16 +30,35 @@ _NAME = re.compile(rf"(C{{0,8}})({'|'.join(_FIXED)}|NOT|P|R[XYZ]{{1,6}})")
 class Gate(NamedTuple):
     """blocks[c] acts on the last of `sites` when the others are in the basis state c.
 
-    So one block is a plain gate, and blocks of size 1 are a diagonal one.
+    So one block is a plain gate, and blocks of size 1 are a diagonal one. `precision` is that
+    in which the entries came.
     """
 
     blocks: np.ndarray
     sites: np.ndarray
+    precision: float = EPS
 
     @classmethod
-    def of(cls, blocks: Any, sites: Any) -> "Gate":
-        blocks = np.array(blocks, complex, order="C", ndmin=3)
-        return cls(blocks, np.array(sites, np.int64, ndmin=1))
+    def of(cls, blocks: Any, sites: Any, precision: float = EPS) -> "Gate":
+        precision = max(precision, precision_of(given := np.asarray(blocks)))
+        blocks = np.array(given, complex, order="C", ndmin=3)
+        return cls(blocks, np.array(sites, np.int64, ndmin=1), precision)
+
+
+def checked_rounding(U: Any, precision: float, name: Callable[[list[int]], str]) -> float:
+    """The rounding of a unitary or a stack, whose entries came in `precision`.
+
+    One that is not unitary is an error, which calls it the `name` of its index.
+    """
+    with np.errstate(all="ignore"):
+        defects = _defects(U)
+    if not (good := defects <= max(_UNITARY, 100 * precision)).all():
+        index = np.unravel_index(good.argmin(), good.shape)
+        raise ValueError(
+            f"{name(list(map(int, index)))} is not unitary: "
+            f"U†U differs from the identity by {defects[index]:.2g}"
+        )
+    return max(precision, float(defects.max(initial=0)) / 3)
 
 
 def as_gate(value: Any, qubits: int) -> Gate:
@@ -98,3 +121,19 @@ def _terms(name: str) -> np.ndarray:
     terms[0] = np.eye(size << controls)
     terms[:, -size:, -size:] = parts
     return terms
+
+
+def _defects(U: Any) -> np.ndarray:
+    """The largest entry of (U†U - 1) x for a random x, for each matrix."""
+    x = _probe(U.shape[-1]) if U.shape[-1] <= 4096 else _probe.__wrapped__(U.shape[-1])
+    x = x if U.dtype == complex else x.real + x.imag
+    if sparse.issparse(U):
+        return np.abs((U @ x).conj() @ U - x.conj()).max()
+    # einsum leaves NumPy's BLAS threads asleep, which would otherwise spin against SciPy's.
+    image = np.einsum("...ij,j->...i", U, x).conj()
+    return np.abs(np.einsum("...i,...ij->...j", image, U) - x.conj()).max(axis=-1)
+
+
+@lru_cache(16)
+def _probe(dimension: int) -> np.ndarray:
+    return random_states(np.random.default_rng(0), 1, dimension)[0]

@@ -1,15 +1,14 @@
 """The door for unitaries: matrices, circuits and propagators."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from inspect import isfunction
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
 from sparsekrylov import arguments, memory
-from sparsekrylov.operators.circuit import UNITARY, Circuit
+from sparsekrylov.operators.circuit import Circuit
 from sparsekrylov.operators.convert import (
     as_array,
     as_hermitian,
@@ -21,9 +20,12 @@ from sparsekrylov.operators.convert import (
     is_pauli_text,
     precision_of,
 )
-from sparsekrylov.operators.from_circuits import call, foreign_circuit
-from sparsekrylov.operators.operator import EPS, PHASE_ERROR, Operator, random_states
+from sparsekrylov.operators.from_circuits import DECLARE_WIRES, call, foreign_circuit
+from sparsekrylov.operators.gates import checked_rounding
+from sparsekrylov.operators.operator import EPS, PHASE_ERROR, Operator
 from sparsekrylov.operators.storage import dense
+
+WIDEST_BRANCH = 1e-5
 
 
 class Propagator:
@@ -96,15 +98,7 @@ def as_unitary(value: Any, name: str, stack: bool = False) -> Unitary:
         kinds = "a square matrix or a stack of them" if stack else "a square matrix"
         raise ValueError(f"{name} must be {kinds}, got shape {array.shape}")
     array, precision = double(array), precision_of(entries(array))
-    with np.errstate(all="ignore"):
-        defects = _defects(array)
-    worst = float(defects.max(initial=0))
-    if not worst <= max(UNITARY, 100 * precision):
-        where = list(map(int, np.unravel_index(defects.argmax(), defects.shape))) or ""
-        raise ValueError(
-            f"{name}{where} is not unitary: U†U differs from the identity by {worst:.2g}"
-        )
-    return Matrices(array, max(precision, worst / 3))
+    return Matrices(array, checked_rounding(array, precision, lambda at: f"{name}{at or ''}"))
 
 
 def prepared_state(value: Any, name: str) -> np.ndarray:
@@ -118,17 +112,65 @@ def prepared_state(value: Any, name: str) -> np.ndarray:
     return dense(as_unitary(value, name).matrix()[:, [0]]).ravel().astype(complex)
 
 
-def _defects(U: Any) -> np.ndarray:
-    """The largest entry of (U†U - 1) x for a random x, for each matrix."""
-    x = _probe(U.shape[-1]) if U.shape[-1] <= 4096 else _probe.__wrapped__(U.shape[-1])
-    x = x if U.dtype == complex else x.real + x.imag
-    if sparse.issparse(U):
-        return np.abs((U @ x).conj() @ U - x.conj()).max()
-    # einsum leaves NumPy's BLAS threads asleep, which would otherwise spin against SciPy's.
-    image = np.einsum("...ij,j->...i", U, x).conj()
-    return np.abs(np.einsum("...i,...ij->...j", image, U) - x.conj()).max(axis=-1)
+class Family:
+    """A function of parameters, whose results must all lie on the same sites."""
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        self._circuit: tuple[Circuit, str] | None = None
+        self._size: tuple[int, str] | None = None
+
+    def unitary(self, value: Any, name: str) -> Unitary:
+        U = as_unitary(self._call(value, name), name)
+        self._check_size(U.dimension, name)
+        return U
+
+    def state(self, value: Any, name: str) -> np.ndarray:
+        state = prepared_state(self._call(value, name), name)
+        self._check_size(len(state), name)
+        return state
+
+    def _call(self, value: Any, name: str) -> Any:
+        made = call(self._function, value)
+        if (circuit := as_circuit(made, name)) is None:
+            return made
+        first, its_name = self._circuit = self._circuit or (circuit, name)
+        check_wires(first, circuit, its_name, name)
+        return circuit
+
+    def _check_size(self, size: int, name: str) -> None:
+        first, its_name = self._size = self._size or (size, name)
+        if size != first:
+            raise ValueError(
+                f"the function must keep one dimension, but {its_name} has {first} "
+                f"and {name} has {size}"
+            )
 
 
-@lru_cache(16)
-def _probe(dimension: int) -> np.ndarray:
-    return random_states(np.random.default_rng(0), 1, dimension)[0]
+def check_wires(first: Any, second: Any, *names: str) -> None:
+    """Circuits that number their sites by the wires in use compare only if those are the same."""
+    if not (isinstance(first, Circuit) and isinstance(second, Circuit)):
+        return
+    if first.used_wires or second.used_wires:
+        ours, theirs = (list(c.used_wires or range(c.qubits)) for c in (first, second))
+        if ours != theirs:
+            raise ValueError(
+                f"{names[0]} is on the wires {ours}, but {names[1]} on {theirs}; {DECLARE_WIRES}"
+            )
+
+
+def phase_rounding(U: Unitary) -> float:
+    """The error of U's eigenphases. A propagator's H counts as exact, in whatever precision."""
+    if isinstance(U, Propagator):
+        return EPS * max(U.generator.norm_bound * abs(U.t), 1)
+    return U.rounding
+
+
+def branch_width(rounding: Any) -> Any:
+    """How near to +-pi a phase is -pi, if it has errors of the size `rounding`."""
+    return np.minimum(1e-12 + 30 * rounding, WIDEST_BRANCH)
+
+
+def on_cut(phase: Any, width: Any) -> Any:
+    """Whether a phase in [-pi, pi] counts as -pi."""
+    return np.abs(phase) >= np.pi - width
