@@ -168,6 +168,7 @@ TWO_TABLES = "First\na,b\n" + "1.5,2\n" * 10 + "\nSecond\nc,d,e\n" + "1,2.5,3\n"
         ("a,b\n1,2\n3,4\n\nSource: UCI, 2019\n", {}, "a b", [[1, 2], [3, 4]]),
         ("k,v\nx,2\ny,4\n\nSource: UCI, 2019\n", {}, "v", [[2], [4]]),
         ("a,b,c\n1,2,3\n\nFrom UCI, 2019\n", {}, "a b c", [[1, 2, 3]]),
+        ("x y\n1 2\n3 4\n\nSource: UCI, 2019\n", {}, "x y", [[1, 2], [3, 4]]),
         ("#,a,b\n1,2,3\n2,5,6\n", {}, "a b", [[2, 3], [5, 6]]),
         ("id,a,b\n#1,2,3\n#x,5,6\n", {}, "a b", [[2, 3], [5, 6]]),
         ("name,a\nAnn,1\nMax,2\n", {}, "a", [[1], [2]]),
@@ -194,6 +195,9 @@ def test_headers_comments_and_tables(read, text, options, names, expected):
                 "NA,x,y\n1.5,x,y\n2.5,x,y\n",
             ]
         ),
+        ("a,b,c\nx,1.5,2\ny,3,4\n\ncountry,2021,2022\nx,5,6\n", "line 5 may be names"),
+        ("A, b, c, d\nname,400.5,450.5,500.5\ns1,.1,.2,.3\ns2,.3,.1,.2\n", "line 2 may be names"),
+        ("2.5x,yes\n1,yes\n2,no\n", "line 1 may be names"),
         ("a,b,c\n1,2,3\n#1,2,3\n4,5,6\n", "line 3, column 'a'"),
         ("a,b,c\n1,2,3\n#N/A,#N/A,#N/A\n4,5,6\n", "line 3, column 'a'"),
         ("Site,Bejaia\nRows,4\nYear,2012\n\n" + CLEAN, "may be notes.*--table"),
@@ -215,6 +219,7 @@ def test_labels(read):
     assert column("class", 1, "1.0", 0, "0.0").y.tolist() == ["1", "1", "0", "0"]
     assert column("class", "None", "Na", "+", "-").y.tolist() == ["None", "Na", "+", "-"]
     assert "taken for the label" in column("flag", *["TRUE", "FALSE"] * 2).notes[0]
+    assert column("kind", "cat", "dog", "Cat", "dog").y.tolist() == ["cat", "dog"] * 2
     assert column("age", *["10-19", "20-29"] * 2).label == "age"
     for cells in (["2020-01-01", "2020-01-02"] * 2, ["1-May", "2-May"] * 2, ["", "", "ok", ""]):
         table = column("other", *cells)

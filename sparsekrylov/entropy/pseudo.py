@@ -3,6 +3,7 @@
 import cmath
 import math
 from functools import partial
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from sparsekrylov.operators.unitary import (
     phase_rounding,
 )
 
+_DENSE = (list, tuple, np.ndarray)
 _NARROWEST = branch_width(EPS)
 
 
@@ -114,11 +116,10 @@ def _of_product(spectra: list[np.ndarray], dimension: int, width: float) -> Entr
 
 def _is_one_array(items: Any) -> bool:
     """Whether a list holds the rows of a matrix, or dense matrices of one shape and precision."""
-    if not all(np.isscalar(item) or type(item) in (list, tuple, np.ndarray) for item in items):
+    if not all(issubclass(t, Number) or t in _DENSE for t in set(map(type, items))):
         return False
     try:
-        arrays = [np.asarray(item) for item in items]
+        kinds = {(array.shape, array.dtype) for array in map(np.asarray, items)}
     except ValueError:  # ragged
         return False
-    kinds = {(array.shape, array.dtype.char in "efF") for array in arrays}
-    return len(kinds) < 2 or all(array.ndim < 2 for array in arrays)
+    return len(kinds) < 2 or all(len(shape) < 2 for shape, _ in kinds)

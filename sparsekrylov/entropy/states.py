@@ -129,6 +129,8 @@ def _transition(A: np.ndarray, B: np.ndarray, rounding: float, subject: str) -> 
     T = A @ B.conj().T / overlap
     values = np.linalg.eigvals(T if T.imag.any() else T.real).astype(complex)
     values, noise = values[np.abs(values) > EPS / abs(overlap)], rounding / abs(overlap)
+    if values.real.min() > 0:  # far from the cut
+        return complex(-values @ np.log(values))
     _rejoin(values, T, 30 * noise)
     logarithms, errors = np.log(values), noise * (1 + 1 / np.abs(values))
     logarithms.imag[on_cut(logarithms.imag, branch_width(3 * errors))] = -np.pi

@@ -15,7 +15,7 @@ def find_start(rows: list[Row], header: bool | None) -> tuple[int, bool]:
     """The index of the first table's first line, and whether that is a header."""
     numerical = _first_numbers(rows)
     if not numerical:
-        raise ValueError("no row holds a number" if rows else "the file is empty")
+        raise ValueError("no row holds a number" if rows else "the file is empty, or all comments")
     width = usual_width(numerical)
     full = [row for row in numerical if len(row.cells) >= width]
     body = rows.index(full[0])
@@ -59,6 +59,20 @@ def commented_header(comment: Row, first: Row) -> Row | None:
         if names.is_text and 1 < len(cells) == len(first.cells) and is_numeral(first.cells[0]):
             return names
     return None
+
+
+def check_stray_headers(rows: list[Row], header: Row | None) -> None:
+    """Refuse a line such as country,2019,2020 under a title or an empty line among the data."""
+    for k, row in enumerate(rows[:-1]):
+        starts = row.line > rows[k - 1].line + 1 if k else header is not None
+        if starts and is_word(row.cells[0]):
+            own = _values([row])[0]
+            years = len(own) == 2 and abs(own[0] - own[1]) == 1 and 1900 < own[0] < 2100
+            if (years or _is_even(own)) and _is_unlike(*_values(rows[k : k + 30])):
+                raise ValueError(
+                    f"line {row.line} may be names or data, as its numbers run in even steps; "
+                    "make it the file's first line (--header), or choose other rows (--rows)"
+                )
 
 
 def is_key_list(rows: list[Row]) -> bool:
@@ -105,7 +119,12 @@ def _over_numbers(row: Row, below: list[Row]) -> list[str]:
 
 
 def _names(row: Row, below: list[Row]) -> list[str]:
-    return list(filter(is_word, _over_numbers(row, below)))
+    """The words above numbers, unless they are like 2.5x in a row whose label recurs."""
+    words = list(filter(is_word, _over_numbers(row, below)))
+    recurs = any(
+        cell and cell == other.cell(k) for other in below for k, cell in enumerate(row.cells)
+    )
+    return [] if recurs and all(word[0].isdigit() for word in words) else words
 
 
 def _is_mostly_names(rows: list[Row]) -> bool:
@@ -141,18 +160,29 @@ def _doubt(sample: list[Row], rest: list[Row]) -> str | None:
             odd = not cell or cell.lower() in _USUAL_NAMES or 2 * len(column) <= len(rest)
             if odd and cell not in column:
                 return f"no other row has {cell!r} in that column"
-    columns = [k for k, cell in enumerate(first.cells) if is_numeral(cell)]
-    own, *others = ([parse_either(row.cell(k)) for k in columns] for row in sample)
-    steps = [b - a for a, b in pairwise(own)]
+    own, *others = _values(sample)
     if _is_ordered(own) and (
-        all(first.cells[k].isdecimal() for k in columns)
-        or (len(own) > 2 and math.isclose(min(steps), max(steps)))
+        all(map(str.isdecimal, filter(is_numeral, first.cells)))
+        or _is_even(own)
         or (len(own) > 4 and not any(map(_is_ordered, others)))
     ):
         return "its numbers run in order"
-    if others and all(map(_is_far, own, zip(*others, strict=True))):
-        return "its numbers are unlike those below"
-    return None
+    return "its numbers are unlike those below" if _is_unlike(own, *others) else None
+
+
+def _values(rows: list[Row]) -> list[list[float]]:
+    """In the columns where the first row has numbers."""
+    columns = [k for k, cell in enumerate(rows[0].cells) if is_numeral(cell)]
+    return [[parse_either(row.cell(k)) for k in columns] for row in rows]
+
+
+def _is_even(values: list[float]) -> bool:
+    steps = [b - a for a, b in pairwise(values)]
+    return len(steps) > 1 and all(steps) and math.isclose(min(steps), max(steps))
+
+
+def _is_unlike(own: list[float], *others: list[float]) -> bool:
+    return bool(others) and all(map(_is_far, own, zip(*others, strict=True)))
 
 
 def _is_ordered(values: list[float]) -> bool:

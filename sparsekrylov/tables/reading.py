@@ -16,7 +16,7 @@ import numpy as np
 from sparsekrylov import arguments, memory
 from sparsekrylov.tables import layout, numbers
 from sparsekrylov.tables.columns import Columns
-from sparsekrylov.tables.header import is_key_list
+from sparsekrylov.tables.header import check_stray_headers, is_key_list
 from sparsekrylov.tables.layout import Section
 from sparsekrylov.tables.rows import Row, find_delimiter
 
@@ -82,6 +82,7 @@ def read_table(
         section = _section(sections, table, doubts, notes)
         names, chosen = section.names(), _select(section.rows, rows)
         _check_rows(chosen, len(names))
+        check_stray_headers(chosen, section.header)
         columns = Columns(names, chosen, doubts, notes)
         used, target = columns.choose(features, exclude, label)
         mark = decimal or numbers.decimal_mark(_cells(section.rows, used), delimiter)

@@ -41,7 +41,7 @@ def find_delimiter(text: str) -> str:
     """The one that Excel's sep= line names, or else the one that leaves most digits in numbers."""
     if named := re.match(r'"?sep=(.)"?\r?\n', text):
         return named[1]
-    sample = re.sub(r"(?m)^# .*", "", text[:200_000])
+    sample = re.sub(r"(?m)^(# |[A-Za-z ]+: ).*", "", text[:200_000])  # comments and captions
 
     def score(delimiter: str) -> tuple[int, int]:
         rows = islice(split(sample, delimiter, strict=False), 200)
