@@ -17,6 +17,8 @@ from sparsekrylov.reservoir.spectral import SpectralDriver
 
 _BLOCKS = 16  # stretches of the run that the jackknife leaves out in turn
 _BUDGET = 3e12  # flops that a run may take for the sake of a long memory
+_LONGEST = 1e6  # steps in which memory must fade
+_MOST_KEPT = 3e7  # features of a run
 _SETTLED = 15  # memory times in a run that shows all of that memory
 
 
@@ -43,7 +45,7 @@ class Covariance(Estimator):
         setup, seed, steps = self.setup, self.job.seed, self._steps(clock, Fading())
         table = drivers(self.system)
         driver = choose(table, "spectral", lambda d: d.cost(steps), self.system, setup, clock)[1]
-        patience = max(min(_BUDGET / self._flops(), 1e6), 1000, self.job.steps or 0)
+        patience = max(min(_BUDGET / self._flops(), _LONGEST), 1000, self.job.steps or 0)
         fading = measure_fading(driver, arguments.stream(seed, INPUTS, 0), patience)
         steps = self._steps(clock, fading)
         washout = 1 + max(fading.steps, steps // 3 if math.isinf(fading.whole) else 0)
@@ -69,18 +71,15 @@ class Covariance(Estimator):
     def _steps(self, clock: Clock, fading: Fading) -> int:
         """It depends on sizes alone, so that a seed gives the same run on every machine."""
         count = len(self.setup.observables)
-        features, width = (
-            min(count * max(clock.V), self.system.dimension**2),
-            count * len(clock.times),
-        )
+        features = min(count * max(clock.V), self.system.dimension**2)
         least = math.ceil(max(self._least(features), _SETTLED * fading.bulk))
         if self.job.steps is None:
-            affordable = min(_BUDGET / self._flops(width), 3e7 / width, 2e6)
-            wanted = max(
-                min(_BUDGET / 15 / self._flops(width), affordable, self.longest),
-                min(60 * fading.whole, affordable),
+            width = count * len(clock.times)
+            affordable = _BUDGET / self._flops(width)
+            wanted = max(min(affordable / 15, self.longest), min(affordable, 60 * fading.whole))
+            return int(
+                max(min(wanted, _MOST_KEPT / width, 2 * _LONGEST), least, 400, 12 * features)
             )
-            return int(max(wanted, least, 400, 12 * features))
         if self.job.steps < least:
             memory_time = f" and a memory of {fading.bulk:.3g} steps" * (fading.bulk > 0)
             raise ValueError(

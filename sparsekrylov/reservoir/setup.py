@@ -61,6 +61,11 @@ class Setup:
         """layout[a, i] is the basis state with the input sites in state a and the others in i."""
         return across_cut(np.arange(self.system.dimension), self.sites)
 
+    @property
+    def is_real(self) -> bool:
+        """Whether H's eigenvectors and the input's states all are."""
+        return self.system.is_real and self.encoding.named
+
     def start(self) -> np.ndarray:
         memory.require(16.0 * self.d**2, f"the state of {self.qubits} qubits")
         return np.eye(self.d) / self.d if self._start is None else self._start.copy()

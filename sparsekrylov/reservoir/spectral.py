@@ -15,9 +15,10 @@ from sparsekrylov.engines.blocks import Pair
 from sparsekrylov.engines.choice import Cost
 from sparsekrylov.engines.spectral import FLOPS, diagonalisation_cost
 from sparsekrylov.reservoir import linear
+from sparsekrylov.reservoir.eigenbasis import Eigenbasis
 from sparsekrylov.reservoir.encoding import density
 from sparsekrylov.reservoir.sandwich import Sandwich
-from sparsekrylov.reservoir.setup import Clock, Driver, Setup
+from sparsekrylov.reservoir.setup import Driver
 
 _SMALL = 50_000  # entries of the linear step up to which it beats the Kraus operators
 _MOST_STORED = 1e9  # bytes of evolved observables
@@ -90,7 +91,7 @@ class SpectralDriver(Driver):
         return self.xp.asarray(linear.feature_maps(self.setup, self.clock.times, self.setup.dtype))
 
     @cached_property
-    def _eigenbasis(self) -> "Eigenbasis":
+    def _eigenbasis(self) -> Eigenbasis:
         return Eigenbasis(self.setup, self.clock, self._pairs, self.xp)
 
     @cached_property
@@ -120,61 +121,13 @@ class SpectralDriver(Driver):
 
     def _eigenbasis_cost(self, steps: int) -> Cost:
         setup, size, count = self.setup, self.system.dimension, len(self.setup.observables)
-        real = self.system.is_real and setup.encoding.named
-        change = (2 if real else 6) * size * setup.d**2 + (
-            2 if real else 4
-        ) * self._entries * setup.d
+        first, second = (
+            (1, 1) if setup.is_real else (3, 2)
+        )  # real products in each half of the sandwich
+        change = 2 * setup.d * (first * size * setup.d + second * self._entries)
         flops = change + self._entries * (4 * self.width + 100 * count)
         seconds = flops / self._flops + 1.5e-5 * len(self._pairs) * (1 + count)
-        arrays = (size**2 + 2 * size * setup.d) * (1 if real else 3)
-        arrays += (count + 2) * self._entries * (1 if real else 2)
+        arrays = first * (size**2 + 2 * size * setup.d)
+        arrays += second * (count + 2) * self._entries
         arrays += 12 * size * len(self.clock.times) + 2 * self.batch * self.width
         return Cost(steps * seconds, setup.dtype.itemsize * float(arrays))
-
-
-class Eigenbasis:
-    """Features from the state in the eigenbasis, on the `pairs` of tiles that observables touch.
-
-    For N and M the forms Re + Im of an observable and the state, and w_mn = E_m - E_n, the feature
-    is sum_mn M_mn (N_mn cos w_mn t + N_nm sin w_mn t): a matrix product for all t at once.
-    """
-
-    def __init__(self, setup: Setup, clock: Clock, pairs: list[Pair], xp: ModuleType) -> None:
-        spectrum, (q, d), self.xp = setup.system.spectrum, setup.layout.shape, xp
-        self._tiles, self._count = spectrum.blocks.tiles, len(setup.observables)
-        inputs, rest = np.divmod(np.argsort(setup.layout.ravel())[spectrum.blocks.order], d)
-        real = setup.system.is_real and setup.encoding.named
-        W = np.zeros((q, q * d, 1, d), float if real else complex)
-        for span, vectors in zip(self._tiles, spectrum.vectors, strict=True):
-            W[inputs[span], span, 0, rest[span]] = vectors.conj()
-        self._change = Sandwich(W, setup.dtype, xp)
-        del W
-        angles = np.multiply.outer(spectrum.energies, clock.times)
-        c, s = np.cos(angles), np.sin(angles)
-        waves = [np.hstack(parts) for parts in ([c, s], [s, -c], [c + s, s - c])]
-        self._waves = xp.asarray(np.array(waves, setup.dtype))
-        # Each term is an observable, its tile N or N^T, and which waves weigh its product.
-        self._terms: dict[Pair, list[tuple[int, Any, int]]] = {pair: [] for pair in pairs}
-        for k, O in enumerate(setup.observables):
-            for (a, b), tile in spectrum.into_eigenbasis(O.array / O.rms).items():
-                parts = [(tile, 2)]
-                if np.iscomplexobj(tile):
-                    parts = [(tile.real + tile.imag, 0), (tile.real - tile.imag, 1)]
-                for (N, kind), (mirror, _) in zip(parts, parts[::-1], strict=True):
-                    self._terms[a, b].append((k, xp.asarray(N, setup.dtype), kind))
-                    if a != b:
-                        flipped = xp.asarray(mirror.T, setup.dtype, order="C")
-                        self._terms[b, a].append((k, flipped, kind))
-
-    def read(self, states: Any, psi: np.ndarray, out: np.ndarray) -> None:
-        xp, tiles, waves = self.xp, self._tiles, self._waves
-        sums = xp.zeros((len(psi), self._count, waves.shape[-1]))
-        for step, parts in enumerate(self._change.weights(psi)):
-            for weights in parts:
-                self._change.load(weights, xp.asarray(states[step], waves.dtype))
-                for (a, b), terms in self._terms.items():
-                    M = self._change.product(tiles[a], tiles[b])
-                    for k, N, kind in terms:
-                        turned = (N * M) @ waves[0, tiles[b]]
-                        sums[step, k] += xp.einsum("mt,mt->t", turned, waves[kind, tiles[a]])
-        out[...] = sums.reshape(len(psi), self._count, 2, -1).sum(axis=2).reshape(out.shape)
