@@ -1,6 +1,7 @@
 """Studies give what direct calls give, and say what is wrong with their settings."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from test_cli import run  # noqa: F401
 
 import sparsekrylov as sk
 from sparsekrylov.engines import system
+from sparsekrylov.studies import sources
 
 EXAMPLE = """
 model = "ising"
@@ -162,6 +164,112 @@ def test_matrix_files_are_found_beside_the_study(tmp_path):
         sk.run_study(path)
 
 
+def test_file_names_take_formats_and_whole_numbers(tmp_path):
+    def rates(pattern, h):
+        study = {"model": tmp_path / pattern, "qubits": 3, "parameters": {"h": h}}
+        out = tmp_path / f"{pattern[0]}.nc"
+        return sk.run_study(study | {"measures": "zeno_time", "observables": "X0"}, out).zeno_time
+
+    for name, h in {"H0.5": 0.5, "H1": 1, "H2.0": 2, "G000_0.2": 0.2}.items():
+        np.save(tmp_path / f"{name}.npy", sk.ising(3, h).toarray())
+    for h in ([1, 2], [0.5], [0.5, 1]):
+        close(rates("H{h}.npy", h)[0, 0], [sk.zeno_time(sk.ising(3, x), "X0") for x in h])
+    close(rates("G{seed:03d}_{h:.1f}.npy", [0.2]), sk.zeno_time(sk.ising(3, 0.2), "X0"))
+    with pytest.warns(sk.StudyWarning, match="cannot write 0.21 exactly"):
+        rates("G{seed:03d}_{h:.1f}.npy", [0.21])
+    (tmp_path / "H1.npy").unlink()
+    with pytest.raises(ValueError, match=r"has stored results is built again.*H1\.npy"):
+        rates("H{h}.npy", [0.5])
+    np.save(tmp_path / "H1.npy", 0), np.save(tmp_path / "H1.0.npy", 0)
+    with pytest.raises(ValueError, match="fits both"):
+        rates("H{h}.npy", [0.5])
+
+
+def test_what_the_user_wrote_is_not_replaced_by_a_default():
+    def zeno(H, observable="X0"):
+        return sk.zeno_time(H, observable)
+
+    measures = {
+        "seen": partial(sk.observability, observables=["X0", "X1"], T=[1, 2]),
+        "sampled": partial(sk.observability, method="stochastic", samples=2, seed=3),
+        "count": partial(sk.krylov_grade, O="X0"),
+        "zeno": zeno,
+        "bound": partial(lambda H, h, times: h + sum(times), h=7, times=[10, 20]),
+        "defaults": lambda H, h=7, seed=20: h + seed,
+        "given": lambda H, h, seed=None: h + seed,
+    }
+    study = {"qubits": 3, "T": [5, 20], "V": [10, 30], "times": 1, "measures": measures}
+    found, H = sk.run_study(study).sel(qubits=3, seed=0), sk.ising(3)
+    close(found.seen.sel(T=[1, 2]), sk.observability(H, ["X0", "X1"], [1, 2], [10, 30]))
+    direct = sk.observability(H, "Z0", [5, 20], [10, 30], method="stochastic", samples=2, seed=3)
+    close(found.sampled.sel(T=[5, 20]), direct)
+    close([found["count"], found.zeno], [sk.krylov_grade(H, "X0").value, zeno(H)])
+    assert (found.bound, found.defaults, found.given) == (37, 27, 0.5)
+    said = {"observables": "Z0", "seeds": [1], "parameters": {"h": 0.5}}
+    found = sk.run_study(study | said)
+    assert (found.bound, found.defaults) == (37, 1.5)
+    close(found.zeno, zeno(sk.ising(3, seed=1), "Z0"))
+
+
+@pytest.mark.parametrize(
+    "model", [partial(sk.ising, seed=7), lambda n, seed=7: sk.ising(n, 0.5, seed)]
+)
+def test_a_models_own_seed_is_the_default(model):
+    found = sk.run_study({"model": model, "qubits": 3, "measures": "zeno_time"})
+    close(found.zeno_time.sel(seed=7), sk.zeno_time(sk.ising(3, seed=7), "Z0"))
+
+
+@pytest.mark.parametrize("O", ["Z1", {"Z0": 1.0, "Z1": 1.0}, np.diag(np.arange(8.0))])
+def test_a_function_may_give_one_observable(O):
+    study = SMALL | {"qubits": 3, "observables": lambda n: O, "measures": "observability"}
+    direct = sk.observability(sk.ising(3), [O], [5, 20], [10, 30])
+    close(sk.run_study(study).observability[0, 0], direct)
+
+
+def test_observables_may_come_from_one_factory():
+    def on(k):
+        def site(n):
+            return f"Z{k}"
+
+        return site
+
+    measures = {"zeno_time": True, "grade": False}
+    found = sk.run_study({"qubits": 3, "observables": [on(0), on(1)], "measures": measures})
+    assert (found.observable.values.tolist(), "grade" in found) == (["site_0", "site_1"], False)
+    close(found.zeno_time[0, 0], [sk.zeno_time(sk.ising(3), O) for O in ("Z0", "Z1")])
+
+
+@pytest.mark.parametrize(
+    ("given", "labels"),
+    [
+        ({"start": 0.1, "stop": 2, "num": 20}, [k / 10 for k in range(1, 21)]),
+        ({"start": 0.3, "stop": -0.3, "step": 0.1}, [k / 10 for k in range(3, -4, -1)]),
+        ({"start": 1, "stop": 5, "step": 2}, [1, 3, 5]),
+        ({"start": 0, "stop": np.pi, "step": np.pi / 2}, [0, np.pi / 2, np.pi]),
+    ],
+)
+def test_ranges_have_the_labels_that_one_would_write(given, labels):
+    study = {"qubits": 2, "parameters": {"h": given}, "measures": "zeno_time"}
+    assert sk.plan_study(study).h.tolist() == labels
+
+
+def test_large_seeds_are_exact(tmp_path):
+    seeds, study = [2**53 + 1, 2**63 - 1], {"qubits": 3, "measures": "zeno_time"}
+    for seed in seeds:
+        sk.run_study(study | {"seeds": {"start": seed, "stop": seed}}, tmp_path / "a.nc")
+    found = sk.run_study(study | {"seeds": seeds}, tmp_path / "a.nc")
+    assert found.seed.values.tolist() == seeds
+    close(found.zeno_time[0], [sk.zeno_time(sk.ising(3, seed=seed), "Z0") for seed in seeds])
+
+
+def test_a_size_is_refused_once_for_all_seeds(monkeypatch):
+    built, build = [], sources.Model.build
+    monkeypatch.setattr(sources.Model, "build", lambda *x: built.append(1) or build(*x))
+    with pytest.raises(MemoryError, match="40 qubits"):
+        sk.run_study({"qubits": 40, "seeds": 2000, "measures": "grade"})
+    assert len(built) == 1
+
+
 def test_measures_share_a_diagonalisation(monkeypatch):
     made, spectrum = [], system.Spectrum
     monkeypatch.setattr(system, "Spectrum", lambda *x: made.append(1) or spectrum(*x))
@@ -206,6 +314,18 @@ def test_an_ensemble_keeps_its_planned_method(tmp_path):
         ({"measures": []}, "at least one"),
         ({"method": "fast"}, "method must be one of"),
         ({"observables": ["Q0"]}, "must be a Pauli string"),
+        ({"observables": ["Z0", "Q0"], "measures": "zeno_time"}, "must be a Pauli string"),
+        ({"observables": ["Z4"], "measures": "zeno_time"}, "site 4 is out of range"),
+        ({"measures": ["grade", "ipc"], "noise": 0.1, "method": "spectral"}, "ipc at .*method"),
+        ({"model": partial(sk.ising, seed=7)}, "seed of the model is also bound"),
+        ({"model": partial(sk.ising, h=1), "parameters": {"h": 2}}, "h of the model is also"),
+        ({"measures": {"m": {"measure": partial(lambda H, x: x, x=1), "x": 2}}}, "x of m is also"),
+        ({"measures": {"lanczos": {}, "m": {"measure": lambda H, n: n, "n": [0, 2]}}}, "name n;"),
+        ({"measures": {"grade": {}, "grade_lower": lambda H: 1}}, "name grade_lower;"),
+        ({"seeds": [2**63]}, r"below 2\^63"),
+        ({"seeds": [-1]}, "at least 0"),
+        ({"qubits": {"start": 3, "stop": 6, "step": 2}}, "steps of 2 from 3 miss 6"),
+        ({"qubits": {"start": 3, "stop": 6, "step": 0}}, "steps of 0"),
         ({"qubits": [3, 3]}, "3 is repeated"),
         ({"qubits": [3.5]}, "whole number"),
         ({"qubits": "4-12"}, "a list of numbers"),

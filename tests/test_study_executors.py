@@ -137,6 +137,22 @@ def test_a_crash_fails_one_task_alone():
     np.testing.assert_array_equal(found.fatal[0], [0, np.nan, 2, 3])
 
 
+def test_workers_ignore_ctrl_c_while_they_start():
+    code = """
+import signal, time, psutil
+from sparsekrylov.studies.executors import open_pool
+with open_pool(None, 2, None) as pool:
+    for _ in range(50):
+        for child in psutil.Process().children():
+            child.send_signal(signal.SIGINT)
+        time.sleep(0.01)
+    assert pool.executor.submit(int).result() == 0
+assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_dask(serial, client, tmp_path):
     agree(sk.run_study(STUDY, executor=client), serial)
     agree(sk.run_study(STUDY, tmp_path / "a.nc", client.scheduler.address), serial)

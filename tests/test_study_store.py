@@ -5,8 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
-from functools import partial
+from functools import partial, update_wrapper
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -82,7 +83,7 @@ def test_asking_for_less_drops_nothing(out):
         ({"model": "xxz"}, "model was"),
         ({"model": partial(sk.ising, h=1)}, "model was"),
         ({"parameters": {"h": 0.6}}, "h was"),
-        ({"parameters": {"h": [0.5, 0.6]}}, "axes was"),
+        ({"parameters": {"h": [0.5, 0.6]}}, "axes was.*Only a list can gain values"),
         ({"measures": {"grade": "zeno_time"}}, "function was"),
     ],
 )
@@ -156,6 +157,127 @@ def test_a_changed_function_is_refused(out, tmp_path, monkeypatch, computed, edi
     sk.run_study(study(), out)
     assert len(computed) == 4
     refused(study(edit), out, "function was")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return cfg.scale",
+        "return helper(cfg)",
+        "return getattr(cfg, 'scale')",
+        "return cfg.__dict__['scale']",
+        "return helper(package.inner)",
+        "return globals()['cfg'].scale",
+        "import study_cfg as alias; return helper(alias)",
+        "from study_cfg import scale; return scale",
+    ],
+)
+def test_a_module_counts_however_it_is_read(out, monkeypatch, body):
+    cfg, package = ModuleType("study_cfg"), ModuleType("study_package")
+    cfg.scale, package.inner = 1, cfg
+    monkeypatch.setitem(sys.modules, "study_cfg", cfg)
+    namespace = {"__name__": "__main__", "cfg": cfg, "package": package}
+    exec(f"def helper(c): return c.scale\ndef m(H): {body}", namespace)
+    study = {"qubits": 2, "measures": [namespace["m"]]}
+    assert sk.run_study(study, out).m == 1
+    if "cfg.scale" in body:
+        cfg.unrelated = 1
+    assert sk.run_study(study, out).m == 1
+    cfg.scale = 5
+    refused(study, out, "function was")
+
+
+@pytest.mark.parametrize("option", ["function", "labels", "swept", "options"])
+def test_no_option_hides_the_code(out, option):
+    def study(factor):
+        function = eval(f"lambda H, {option}: {factor} * {option}", {"__name__": "__main__"})
+        return {"qubits": 2, "measures": {"m": {"measure": function, option: 2}}}
+
+    assert sk.run_study(study(1), out).m == 2
+    refused(study(100), out, "function was")
+
+
+def test_bound_keywords_and_kept_defaults_are_settings(out):
+    def mine(H, x, seed=7):
+        return x + seed
+
+    def study(x):
+        return {"qubits": 2, "measures": [update_wrapper(partial(mine, x=x), mine)]}
+
+    assert sk.run_study(study(1), out).mine == 8
+    refused(study(2), out, "function was")
+    refused(study(1) | {"seeds": 2}, out, "own defaults was")
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ({"complexity": {}}, {"complexity_entropy": lambda H: 42}),
+        ({"lanczos": {"count": 5}}, {"m": {"measure": lambda H, n: n, "n": [0, 2, 4]}}),
+        ({"ipc": {"noise": 0.1}}, {"m": {"measure": lambda H, degree: degree, "degree": [2]}}),
+        ({"autocorrelation": {}}, {"times": lambda H: 1}),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_stored_name_is_not_taken(out, pair, order):
+    first, second = (STUDY | {"qubits": 3, "times": [1, 2], "measures": x} for x in pair[::order])
+    sk.run_study(first, out)
+    refused(second, out, "both need the name")
+
+
+def test_a_clash_that_only_a_result_shows_fails_its_pieces(out):
+    sk.run_study({"qubits": 3, "measures": {"m": {"measure": lambda H, n: n, "n": [0, 2]}}}, out)
+    with pytest.warns(sk.StudyWarning, match="both need the name n"):
+        sk.run_study(
+            {"qubits": 3, "measures": {"b": lambda H: sk.lanczos_coefficients(H, "Z0")}}, out
+        )
+    assert sk.load_study(out).m.values.tolist() == [[[0, 2]]]
+
+
+def test_a_measure_owns_only_its_own_variables(out):
+    study = {"qubits": 3, "times": [1, 2], "measures": ["pseudo_entropy"]}
+    first = sk.run_study(study, out)
+    with pytest.warns(sk.StudyWarning):
+        sk.run_study(study | {"measures": {"pseudo": lambda H: 1 / 0}}, out)
+    assert sk.run_study(study | {"measures": {"pseudo": lambda H: 1}}, out).pseudo == 1
+    xr.testing.assert_equal(sk.run_study(study, out), first)
+
+
+def test_shards_end_alike_if_a_size_cannot_be_planned(out):
+    measures = {"zeno_time": {}, "lanczos": {"method": "sparse"}}
+    study = {"qubits": [3, 8], "memory_limit": "3MB", "measures": measures}
+    with pytest.warns(sk.StudyWarning, match="lanczos at qubits 8"):
+        sk.run_study(study, out, shard="1/2")
+    with pytest.warns(sk.StudyWarning, match="lanczos at qubits 8"):
+        whole = sk.run_study(study)
+    xr.testing.assert_equal(sk.run_study(study, out, shard="2/2"), whole)
+
+
+def test_a_malformed_piece_is_computed_again(out):
+    study = {"qubits": 3, "seeds": 2, "measures": ["zeno_time"]}
+    sk.run_study(study, out, shard="0/2")
+    (path,) = pieces.folder_of(out).iterdir()
+    good = path.read_text()
+    edits = [('"parts"', '"prts"'), ('="', '!"'), ("<f8", "<f9"), ("<f8", "<i8"), ("seed", "x")]
+    for text in ("{}", "null", "[]", *(good.replace(*edit) for edit in edits)):
+        path.write_text(text)
+        assert pieces.read_piece(path) is None
+        assert sk.load_study(out).missing == 1
+    out.unlink()
+    xr.testing.assert_equal(sk.run_study(study, out), sk.run_study(study))
+
+
+def test_a_saved_selection_opens_and_resumes_if_its_pieces_are_whole(out):
+    study = STUDY | {"T": [5, 6], "measures": ["observability", "lanczos"]}
+    whole = sk.run_study(study)
+    whole.sel(qubits=[3]).to_netcdf(out, engine="h5netcdf")
+    xr.testing.assert_equal(sk.load_study(out), whole.sel(qubits=[3]))
+    xr.testing.assert_equal(sk.run_study(study, out), whole)
+    cuts = [whole.sel(x) for x in ({"T": [5]}, {"n": [1, 2]}, {"qubits": 3})]
+    for cut in (*cuts, whole.transpose(), whole.drop_vars("lanczos")):
+        cut.to_netcdf(out, engine="h5netcdf")
+        xr.testing.assert_equal(sk.load_study(out), cut)
+        refused(study, out, "cut or rearranged")
 
 
 def test_a_function_may_keep_its_own_records(out):

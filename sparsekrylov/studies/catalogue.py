@@ -18,6 +18,7 @@ from sparsekrylov.krylov.timescales import heisenberg_time, zeno_time
 from sparsekrylov.operators.unitary import Propagator
 from sparsekrylov.reservoir.ipc import reservoir_ipc
 from sparsekrylov.result import Complexity, Count, Lanczos, Observability, Result
+from sparsekrylov.studies.namespace import COUNT, VARIABLE, Claim
 
 # An ending of the variable's name -> the axes and the values.
 Parts = dict[str, tuple[tuple[str, ...], np.ndarray]]
@@ -47,10 +48,32 @@ MEASURES: dict[str, Callable[..., Any]] = {
 ALIASES = MEASURES | {function.__name__: function for function in MEASURES.values()}
 STAND_INS = {pseudo.pseudo_entropy: pseudo_entropy}  # for functions that do not take H
 COUNTED_FROM_ONE = ("n", "degree")  # other axes without labels count from 0
-ENDINGS = (
-    "_error _method _failure _lower _upper _resolution _per_observable _entropy _entropy_error "
-    "_grade_lower _grade_upper _by_degree"
-)
+_SLOW_ALONG: dict[Any, str] = {reservoir_ipc: "T"}  # each label is a piece of its own
+# The endings and counted axes that `parts` may give, so that a clash shows before anything runs.
+_EXTRAS: dict[Any, str] = {
+    krylov_grade: "_lower _upper _resolution",
+    krylov_dimensions: "_lower _upper _resolution",
+    observability: "_per_observable",
+    lanczos_coefficients: "_grade_lower _grade_upper n",
+    krylov_complexity: "_entropy _entropy_error",
+    spread_complexity: "_entropy _entropy_error",
+    reservoir_ipc: "_by_degree degree",
+}
+
+
+def is_built_in(function: Any) -> bool:
+    return any(function is each for each in MEASURES.values())
+
+
+def slow_axis(function: Any) -> str | None:
+    return _SLOW_ALONG.get(function) if is_built_in(function) else None
+
+
+def claims(function: Any, name: str) -> list[Claim]:
+    """The names that a measure is known to need before it has a result."""
+    extras = _EXTRAS.get(function, "").split() if is_built_in(function) else []
+    endings = ["", "_error", "_method", "_failure", *(x for x in extras if x[0] == "_")]
+    return [(name + x, VARIABLE) for x in endings] + [(x, COUNT) for x in extras if x[0] != "_"]
 
 
 def parts(result: Any, name: str, grids: dict[str, int], members: str | None) -> Parts:

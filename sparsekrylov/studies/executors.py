@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from multiprocessing import resource_tracker
 from queue import SimpleQueue
 from typing import Any
 
@@ -136,11 +137,25 @@ def _local_pool(workers: int, threads: int | None, stack: ExitStack) -> Pool:
             workers, env=limits, initializer=_prepare, initargs=(os.getpid(),)
         )
         stack.callback(executor.shutdown, kill_workers=True)
+        with _interrupts_held():
+            executor.submit(int)  # they start, and load their libraries while the study is planned
         return executor
 
-    pool = Pool(start(), workers, None, start)
-    pool.executor.submit(int)  # they load their libraries while the study is planned
-    return pool
+    return Pool(start(), workers, None, start)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Processes that start here are deaf to Ctrl-C from their first instruction."""
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would unblock the signal
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _prepare(parent: int) -> None:

@@ -5,13 +5,14 @@ import dis
 import hashlib
 import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -43,38 +44,42 @@ def changed(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str
     return {k: x for k, x in described.items() if k not in defaults or x != describe(defaults[k])}
 
 
+class Uses(NamedTuple):
+    """The `names` in a function's code, and those that it uses only `dotted`, as in name.x."""
+
+    names: list[str]
+    dotted: set[str]
+
+
 class Walk:
     """Visits all that `root` refers to: code, defaults, closures, globals and attributes.
 
     Installed libraries count by name alone, except for the one that `root` comes from. The other
-    `modules` that were met are the user's own.
+    `modules` that were met are the user's own. Such a module counts whole, unless the code at
+    hand only takes attributes from it by name.
     """
 
     def __init__(self, root: Any) -> None:
         self.modules: set[ModuleType] = set()
         self._home = str(getattr(getattr(root, "func", root), "__module__", "")).partition(".")[0]
-        self._seen: dict[Any, tuple[Any, str]] = {}  # holding each object keeps its id unique
-        self.digest = self._digest(root, ())[:32]
+        self._seen: dict[int, tuple[Any, str]] = {}  # holding each object keeps its id unique
+        self.digest = self._digest(root)[:32]
 
-    def _digest(self, value: Any, names: Sequence[str]) -> str:
-        """`names` are the attributes that the code at hand may ask a module for."""
+    def _digest(self, value: Any) -> str:
         if isinstance(value, _ATOMS):
             return repr(value)
-        key = (id(value), *names) if isinstance(value, ModuleType) else id(value)
-        if key not in self._seen:
-            self._seen[key] = value, "cycle"
-            self._seen[key] = value, hashlib.sha256(self._content(value, names)).hexdigest()
-        return self._seen[key][1]
+        if id(value) not in self._seen:
+            self._seen[id(value)] = value, "cycle"
+            self._seen[id(value)] = value, hashlib.sha256(self._content(value)).hexdigest()
+        return self._seen[id(value)][1]
 
-    def _content(self, value: Any, names: Sequence[str]) -> bytes:
+    def _content(self, value: Any) -> bytes:
         if isinstance(value, np.ndarray) and value.dtype != object:
             return f"{value.dtype} {value.shape}".encode() + value.tobytes()
-        if isinstance(value, FunctionType):
-            names = sorted({name for code in _codes(value.__code__) for name in code.co_names})
-        parts = [self._digest(part, names) for part in self._parts(value, names)]
+        parts = [self._digest(part) for part in self._parts(value)]
         return repr(sorted(parts) if isinstance(value, set | frozenset) else parts).encode()
 
-    def _parts(self, value: Any, names: Sequence[str]) -> Iterator[Any]:
+    def _parts(self, value: Any) -> Iterator[Any]:
         if type(value) in (list, tuple, set, frozenset):
             yield from value
         elif type(value) is dict:
@@ -85,42 +90,66 @@ class Walk:
         elif isinstance(value, CodeType):
             yield value.co_code, value.co_consts, value.co_names, value.co_varnames
         elif isinstance(value, ModuleType):
-            yield _chosen(vars(value), names) if self._is_own(value.__name__) else value.__name__
+            yield _contents(vars(value)) if self._is_own(value.__name__) else value.__name__
         elif isinstance(value, FunctionType):
-            yield from self._function_parts(value, names)
+            yield from self._function_parts(value)
         elif isinstance(value, type):
             yield value.__qualname__
             if self._is_own(value.__module__):
                 yield value.__bases__, _chosen(vars(value), sorted({*vars(value)} - _BOOKKEEPING))
         elif isinstance(value, property | cached_property):
             yield value.fget if isinstance(value, property) else value.func
+        elif isinstance(value, partial):
+            yield value.func, value.args, value.keywords
         elif isinstance(value, classmethod) or (callable(value) and hasattr(value, "__wrapped__")):
             yield value.__wrapped__  # as by lru_cache or numba
         else:
             yield from _reduced(value)
 
-    def _function_parts(self, function: FunctionType, names: Sequence[str]) -> Iterator[Any]:
-        if self._is_own(function.__globals__.get("__name__", "")):
-            yield function.__code__, function.__defaults__, function.__kwdefaults__, vars(function)
-            yield _chosen(function.__globals__, names), list(self._imports(function))
-        else:
-            yield function.__module__, function.__qualname__, getattr(function, "__wrapped__", None)
-            if "<locals>" not in function.__qualname__:
-                return
-        for cell in function.__closure__ or ():
+    def _function_parts(self, function: FunctionType) -> Iterator[Any]:
+        cells = {}
+        for name, cell in zip(
+            function.__code__.co_freevars, function.__closure__ or (), strict=True
+        ):
             with suppress(ValueError):  # not yet assigned
-                yield cell.cell_contents
+                cells[name] = cell.cell_contents
+        if not self._is_own(function.__globals__.get("__name__", "")):
+            yield function.__module__, function.__qualname__, getattr(function, "__wrapped__", None)
+            yield cells if "<locals>" in function.__qualname__ else None
+            return
+        steps = _steps(function.__code__)
+        uses = _uses(function.__code__, steps)
+        yield function.__code__, function.__defaults__, function.__kwdefaults__, vars(function)
+        if any(x.opname == "LOAD_GLOBAL" and x.argval in ("globals", "eval") for x in steps):
+            yield _contents(function.__globals__)
+        reached = [_chosen(function.__globals__, uses.names), cells]
+        for namespace in (*reached, *self._imports(function, steps)):
+            yield self._narrowed(namespace, uses)
 
-    def _imports(self, function: FunctionType) -> Iterator[ModuleType]:
-        """The user's modules that a function imports when it runs."""
-        for code in _codes(function.__code__):
-            steps = [x for x in dis.get_instructions(code) if x.opname != "EXTENDED_ARG"]
-            for k, step in enumerate(steps):
-                if step.opname == "IMPORT_NAME":
-                    level, members, name = (x.argval for x in steps[k - 2 : k + 1])
-                    with suppress(ImportError):
-                        if level or self._is_own(name.partition(".")[0]):
-                            yield __import__(name, function.__globals__, None, members, level)
+    def _narrowed(
+        self, namespace: dict[str, Any], uses: Uses, within: tuple = ()
+    ) -> dict[str, Any]:
+        """With the attributes that may be read, in place of each module that is not passed on."""
+        found = dict(namespace)
+        for name, x in namespace.items():
+            if isinstance(x, ModuleType) and name in uses.dotted and self._is_own(x.__name__):
+                read = {} if x in within else _chosen(vars(x), uses.names)
+                found[name] = self._narrowed(read, uses, (*within, x))
+        return found
+
+    def _imports(
+        self, function: FunctionType, steps: list[dis.Instruction]
+    ) -> Iterator[dict[str, Any]]:
+        """What a function imports from the user's modules when it runs."""
+        for k, step in enumerate(steps):
+            if step.opname == "IMPORT_NAME":
+                level, members, name = (x.argval for x in steps[k - 2 : k + 1])
+                package = name.partition(".")[0]
+                with suppress(ImportError):
+                    if level or self._is_own(package):
+                        module = __import__(name, function.__globals__, None, members, level)
+                        self._is_own(module.__name__)  # it has been met
+                        yield _chosen(vars(module), members) if members else {package: module}
 
     def _is_own(self, name: str) -> bool:
         module, package = sys.modules.get(name), name.partition(".")[0]
@@ -145,7 +174,31 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
             yield from _codes(constant)
 
 
-def _chosen(namespace: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+def _steps(code: CodeType) -> list[dis.Instruction]:
+    steps = (step for inner in _codes(code) for step in dis.get_instructions(inner))
+    return [step for step in steps if step.opname != "EXTENDED_ARG"]
+
+
+def _uses(code: CodeType, steps: list[dis.Instruction]) -> Uses:
+    dotted, bare = set[str](), set[str]()
+    for step, after in pairwise(steps):
+        if "LOAD" not in step.opname or step.opname in ("LOAD_CONST", "LOAD_CLOSURE"):
+            continue
+        if isinstance(step.argval, tuple):  # two variables in one step
+            bare.update(step.argval)
+        elif after.opname in ("LOAD_ATTR", "LOAD_METHOD") and not after.argval.startswith("__"):
+            dotted.add(step.argval)
+        else:
+            bare.add(step.argval)
+    return Uses(sorted({name for inner in _codes(code) for name in inner.co_names}), dotted - bare)
+
+
+def _contents(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    """Of a module, without its name, path and the like."""
+    return _chosen(namespace, sorted(name for name in namespace if not name.startswith("__")))
+
+
+def _chosen(namespace: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: namespace[name] for name in names if name in namespace}
 
 

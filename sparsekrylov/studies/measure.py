@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +12,21 @@ import numpy as np
 from sparsekrylov.engines.system import System
 from sparsekrylov.studies import catalogue, sources, values
 from sparsekrylov.studies.fingerprint import changed, describe
+from sparsekrylov.studies.namespace import COUNT, LABELS, Claim
+from sparsekrylov.studies.signature import REQUIRED, Signature, signature
 
 _ONE_OBSERVABLE = ("O", "observable")
 _STATES = ("state", "initial_state")  # which may be files
 _NEVER_SWEPT = (*_STATES, "input_sites", "max_delay")  # a list is one value of these
-_SLOW_ALONG = {"reservoir_ipc": "T"}  # each label on this grid is a piece of its own
+_DEFAULT_OBSERVABLE = "Z0"
 
 
 @dataclass(frozen=True)
 class Measure:
     """One call is a piece: it takes whole `grids`, and one label of each `swept` axis.
 
-    `takes` are the names of the function's arguments after H.
+    `takes` are the names of the arguments after H that the study may give. The function's own
+    defaults stand for those that are `kept`, although the study has defaults for them too.
     """
 
     name: str
@@ -34,19 +37,20 @@ class Measure:
     swept: values.Axes
     labels: list[str]
     observables: Any
+    kept: list[str]
     version: Any = None
 
     @cached_property
     def built_in(self) -> bool:
-        return self.function in catalogue.MEASURES.values()
+        return catalogue.is_built_in(self.function)
 
     @property
     def planned(self) -> bool:
         return self.built_in and "method" in self.takes
 
-    @property
+    @cached_property
     def slow_axis(self) -> str | None:
-        return _SLOW_ALONG.get(self.function.__name__) if self.built_in else None
+        return catalogue.slow_axis(self.function)
 
     @property
     def members(self) -> str | None:
@@ -60,44 +64,54 @@ class Measure:
         """Those on which a piece's arrays have labels."""
         return self.grids | ({"observable": self.labels} if self.members == "observable" else {})
 
+    @property
+    def claims(self) -> list[Claim]:
+        axes = [(axis, LABELS) for axis in self.swept | self.axes]
+        axes += [("member", COUNT)] * (self.members == "member")
+        return catalogue.claims(self.function, self.name) + axes
+
     def settings(self) -> dict[str, Any]:
         """All that decides its values, as of now."""
         function: Any = self.function.__name__ if self.built_in else self.function
         if self.version is not None:
             function = {"version": self.version}
         own = {"function": function, "observables": self.observables, "labels": self.labels}
-        options = changed(self.options, options_of(self.function) if self.built_in else {})
-        return describe(own | {"swept": sorted(self.swept)} | self.grids) | options
+        own |= {"swept": sorted(self.swept), "own defaults": self.kept}
+        defaults = signature(self.function).takes if self.built_in else {}
+        defaults.pop("seed", None)  # without an option, it is the study's
+        return describe(own) | {"options": describe(self.grids) | changed(self.options, defaults)}
 
     def arguments(self, H: Any, system: System, at: Mapping[str, Any]) -> dict[str, Any]:
         """For the piece `at` these labels. `at` also holds the model's parameters."""
         grids = {key: np.array(labels) for key, labels in self.grids.items()}
         qubits, given = at["qubits"], {"hamiltonian": H, **at, **grids, **self.options}
         if self.observables is not None:
-            listed = [sources.sized(O, qubits) for O in sources.sized(self.observables, qubits)]
-            one = listed[self.labels.index(at["observable"]) if "observable" in at else 0]
+            listed = [
+                sources.sized(O, qubits)
+                for O in sources.listed(sources.sized(self.observables, qubits))
+            ]
+            one = listed[self.labels.index(at["observable"]) if "observable" in self.swept else 0]
             given |= {"observables": listed} | dict.fromkeys(_ONE_OBSERVABLE, one)
-        if "state" in given:
+        if "state" in self.options:
             given["state"] = sources.state(given["state"], qubits, system)
         return {key: given[key] for key in self.takes if key in given}
-
-
-def options_of(function: Callable[..., Any]) -> dict[str, Any]:
-    """The arguments after H, with their defaults."""
-    named = list(inspect.signature(function).parameters.values())[1:]
-    return {p.name: p.default for p in named if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
 
 
 def entries(given: Any) -> list[dict[str, Any]]:
     """Each measure as a table that has its `name`, and its function as `measure`."""
     if isinstance(given, Mapping):
-        tables = [{"measure": name, **_table(entry), "name": name} for name, entry in given.items()]
+        chosen: dict[str, Any] = {
+            name: {} if x is True else x for name, x in given.items() if x is not False
+        }
+        tables = [{"measure": name, **_table(x), "name": name} for name, x in chosen.items()]
     else:
         tables = [_table(x) for x in (given if isinstance(given, list | tuple) else [given])]
     if not tables:
         raise ValueError("measures must name at least one measure, got none")
     for table in tables:
         function = table.setdefault("measure", table.get("name"))
+        if isinstance(function, partial) and catalogue.is_built_in(function.func):
+            function = _unbind(function, table)
         if not callable(function):
             if not isinstance(function, str) or function not in catalogue.ALIASES:
                 values.known(function, catalogue.MEASURES, "measure")
@@ -113,22 +127,55 @@ def entries(given: Any) -> list[dict[str, Any]]:
     return tables
 
 
+def _unbind(function: partial, table: dict[str, Any]) -> Callable[..., Any]:
+    """Keywords bound to one of the library's measures become its options in `table`."""
+    if function.args:
+        raise ValueError(
+            f"bind the arguments of {function.func.__name__} by keyword; H comes first"
+        )
+    bound = dict(function.keywords)
+    if "O" in bound:
+        bound["observables"] = [bound.pop("O")]
+    Signature({}, bound).require_free(table, function.func.__name__)
+    table.update(bound, measure=function.func)
+    return function.func
+
+
+def _kept_defaults(
+    takes: dict[str, Any], given: Mapping[str, Any], model: sources.Model
+) -> list[str]:
+    """The arguments whose defaults the user wrote, and for which the study has only its own."""
+    unwritten = {key: x for key, x in model.fixed.items() if key not in given.get("parameters", {})}
+    if "observables" not in given:
+        unwritten |= dict.fromkeys(_ONE_OBSERVABLE, _DEFAULT_OBSERVABLE)
+        unwritten["observables"] = [_DEFAULT_OBSERVABLE]
+    if "seeds" not in given and takes.get("seed") is not None:
+        unwritten["seed"] = model.axes["seed"][0]
+    defaults = {key: x for key, x in takes.items() if key in unwritten and x is not REQUIRED}
+    return list(changed(defaults, unwritten))
+
+
 def parse_measure(
-    table: Mapping[str, Any], shared: Mapping[str, Any], supplied: list[str], folder: Path
+    table: Mapping[str, Any], shared: Mapping[str, Any], model: sources.Model, folder: Path
 ) -> Measure:
-    """`shared` are the study's settings for all measures; each point has the `supplied` names."""
+    """`shared` are the study's settings for all measures."""
     name, function = table["name"], table["measure"]
-    takes, built_in = options_of(function), function in catalogue.MEASURES.values()
-    supplied = ["seed"] if built_in else ["hamiltonian", *supplied]
+    found, built_in = signature(function), catalogue.is_built_in(function)
+    found.require_free(table.keys() - {"name", "measure"}, name)
+    given = {**shared, **table}
+    kept = [] if built_in else _kept_defaults(found.takes, given, model)
+    takes = {key: x for key, x in found.takes.items() if key not in kept}
+    supplied = ["hamiltonian", *model.axes, *model.fixed]
+    if built_in:
+        supplied = [] if "seed" in table else ["seed"]
     single = any(key in takes for key in _ONE_OBSERVABLE)
     observed = single or "observables" in takes
     own = [key for key in takes if key not in (*supplied, *_ONE_OBSERVABLE, "observables")]
     extra = ["name", "measure"] + ["observables"] * observed + ["version"] * (not built_in)
     for key in table:
         values.known(key, own + extra, f"option of {name}")
-    given = {"observables": ["Z0"], **shared, **table}
     for key in own:
-        if takes[key] is inspect.Parameter.empty and key not in given:
+        if takes[key] is REQUIRED and key not in given:
             raise ValueError(f"the measure {name} needs {key}")
     chosen = {key: takes[key] for key in own if built_in} | {k: given[k] for k in own if k in given}
     on_grids = [key for key in own if key in values.GRIDS and key in given]
@@ -137,18 +184,21 @@ def parse_measure(
     swept = {key: values.axis(chosen.pop(key), key) for key in lists}
     if "method" in swept:
         raise ValueError(f"method must be one name; to compare methods, list {name} once for each")
-    if built_in and (slow := _SLOW_ALONG.get(function.__name__, "")) in grids:
+    if (slow := catalogue.slow_axis(function)) in grids:
         swept[slow] = grids.pop(slow)
-    labels, observables = (
-        sources.parse_observables(given["observables"], folder) if observed else ([], None)
-    )
+    asked = given.get("observables", _DEFAULT_OBSERVABLE)
+    labels, observables = sources.parse_observables(asked, folder) if observed else ([], None)
+    if built_in and isinstance(observables, list):
+        sources.check_strings(observables, model)
     if single and not labels:
         raise ValueError(f"{name} takes one observable at a time, so observables must be a list")
     if single and len(labels) > 1:
         swept = {"observable": labels, **swept}
     options = {key: sources.loaded(x, folder) if key in _STATES else x for key, x in chosen.items()}
     version = table.get("version")
-    return Measure(name, function, (*takes,), options, grids, swept, labels, observables, version)
+    return Measure(
+        name, function, (*takes,), options, grids, swept, labels, observables, kept, version
+    )
 
 
 def _table(entry: Any) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from sparsekrylov.studies.fingerprint import digest
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "numba", "quspin")
+_PLAIN = ("name", "key", "at", "method", "sketch", "versions")  # stored as they are
 
 
 @dataclass(frozen=True)
@@ -70,23 +71,35 @@ def write_piece(out: Path, piece: Piece) -> None:
         ending: [axes, array.shape, array.dtype.str, base64.b64encode(array.tobytes()).decode()]
         for ending, (axes, array) in piece.parts.items()
     }
-    document = {key: getattr(piece, key) for key in ("name", "key", "at", "method", "sketch")}
-    document |= {"format_version": FORMAT_VERSION, "versions": piece.versions, "parts": parts}
+    document = {key: getattr(piece, key) for key in _PLAIN}
+    document |= {"format_version": FORMAT_VERSION, "parts": parts}
     write_whole(out, folder_of(out) / piece.file_name, json.dumps(document).encode())
 
 
 def read_piece(path: Path) -> Piece | None:
-    """None if it is absent, or was cut short by a power failure, and so has to be computed."""
+    """None if it is absent or damaged, as by a power failure, and so has to be computed."""
     try:
         document = json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+        version = int(document["format_version"])
+        piece = _decoded(document) if version <= FORMAT_VERSION else None
+        named = piece is not None and piece.file_name == path.name
+    except (FileNotFoundError, ValueError, TypeError, KeyError, AttributeError, OverflowError):
         return None
-    check_format(document.pop("format_version"), path)
-    parts = {
-        ending: (tuple(axes), np.frombuffer(base64.b64decode(data), dtype).reshape(shape))
-        for ending, (axes, shape, dtype, data) in document["parts"].items()
-    }
-    return Piece(**document | {"parts": parts})
+    check_format(version, path)
+    return piece if named else None
+
+
+def _decoded(document: dict[str, Any]) -> Piece | None:
+    parts = {}
+    for ending, (axes, shape, dtype, data) in document["parts"].items():
+        array = np.frombuffer(base64.b64decode(data, validate=True), dtype).reshape(shape)
+        if array.dtype.char not in "dD" or [*map(type, axes)] != [str] * array.ndim:
+            return None
+        parts[ending] = tuple(axes), array
+    piece = Piece(**{key: document[key] for key in _PLAIN}, parts=parts)
+    texts = all(isinstance(text, str) and text for text in (piece.method, piece.versions))
+    sketched = piece.sketch is None or [*map(type, piece.sketch)] == [float] * 4
+    return piece if "" in parts and texts and sketched else None
 
 
 def read_pieces(out: Path, known: Mapping[str, Piece]) -> Iterator[tuple[Path, Piece]]:

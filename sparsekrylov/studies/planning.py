@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sparsekrylov.engines.choice import plan
 from sparsekrylov.engines.system import System
 from sparsekrylov.studies import results, sources
+from sparsekrylov.studies.namespace import SKETCH
 from sparsekrylov.studies.pieces import Piece, canonical, place
 from sparsekrylov.studies.study import Study
 
@@ -91,13 +92,20 @@ def store_plans(plans: Plans, stored: "Dataset") -> None:
 def make_plans(
     study: Study, pieces: list[Piece], plans: Plans, limit: float | None
 ) -> tuple[Plans, list[tuple[Piece, Exception]]]:
-    """`plans` completed from the first Hamiltonian of each ensemble, and the pieces that failed."""
+    """`plans` completed from the first Hamiltonian of each ensemble, and the pieces that failed.
+
+    A failure holds for the whole ensemble, unless it may be that of one seed of a user's model.
+    """
     failures = []
+    refused: dict[tuple[str, str], Exception] = {}
     for group in by_hamiltonian(study, pieces):
         system = None
         for piece in group:
             measure, own = study.measures[piece.name], plans[piece.name]
-            if ensemble(piece) in own:
+            if (key := ensemble(piece)) in own:
+                continue
+            if (piece.name, key) in refused:
+                failures.append((piece, refused[piece.name, key]))
                 continue
             try:
                 if system is None:
@@ -110,20 +118,29 @@ def make_plans(
                     cost = found.costs[found.require()]
                     seconds = _PIECE_SECONDS + float(cost.seconds)
                     choice = Choice(found.require(), seconds, float(cost.bytes))
-                own[ensemble(piece)] = choice
+                own[key] = choice
             except Exception as error:
                 traceback.clear_frames(error.__traceback__)  # they hold H
                 failures.append((piece, error))
+                if study.model.built_in or isinstance(error, MemoryError):
+                    refused[piece.name, key] = error
     return plans, failures
 
 
 def check_model(study: Study, stored: "Dataset") -> None:
     """Build the Hamiltonians of a user's model that have results, to see that they are the same."""
-    if results.SKETCH not in stored:
+    if SKETCH not in stored:
         return
-    sketches = stored[results.SKETCH]
+    sketches = stored[SKETCH]
     for index, point in results.points(sketches.notnull().all("sketch")):
-        sketch = sources.sketch(System(study.model.build(point)))
+        try:
+            sketch = sources.sketch(System(study.model.build(point)))
+        except Exception as error:
+            raise ValueError(
+                "every Hamiltonian that has stored results is built again, to see that the model "
+                f"is unchanged, and at {place(point)} that fails: {error}. "
+                "Restore it, or choose another output file"
+            ) from error
         if not sources.same_sketch(sketches.values[index], sketch):
             raise ValueError(f"at {place(point)}, {results.CHANGED_MODEL}. {results.ELSEWHERE}")
 

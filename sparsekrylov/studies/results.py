@@ -1,7 +1,8 @@
 """A study's Dataset: its layout, the settings that it remembers, and how pieces fill it.
 
 The variable NAME_method has one entry for each piece, which is empty until that is finished. Its
-attributes hold the measure's settings, its planned methods, and the labels that were asked for.
+attributes hold the measure's settings, its planned methods, the labels that were asked for, the
+names that it holds, and the layout that its variables were left in.
 """
 
 import json
@@ -12,15 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sparsekrylov.studies import catalogue, sources
+from sparsekrylov.studies import catalogue, namespace, sources
 from sparsekrylov.studies.fingerprint import digest
+from sparsekrylov.studies.namespace import COUNT, SKETCH, VARIABLE, Claim, Holders
 from sparsekrylov.studies.pieces import FORMAT_VERSION, Piece, versions
 from sparsekrylov.studies.study import Study, joined
 
 if TYPE_CHECKING:
     from xarray import DataArray, Dataset
 
-SKETCH = "hamiltonian_sketch"
 CHANGED_MODEL = (
     "the model gives another Hamiltonian than it gave for the stored results; "
     "it has changed, or draws random numbers without the seed"
@@ -45,13 +46,52 @@ def finished(results: "Dataset", name: str) -> Any:
 def done(results: "Dataset", name: str) -> np.ndarray:
     """Whether each piece is finished that the measure's last run asked for, in that run's order."""
     asked, positions = json.loads(notes(results, name)["asked"]), _positions(results)
-    spots = {axis: [positions[axis][x] for x in labels] for axis, labels in asked.items()}
+    spots = {  # a selection that was saved lacks some
+        axis: np.array([positions[axis][x] for x in labels if x in positions[axis]], int)
+        for axis, labels in asked.items()
+    }
     return finished(results, name).isel(spots).transpose(*asked).values
 
 
 def variables(results: "Dataset", name: str) -> list[str]:
-    endings = ["", *catalogue.ENDINGS.split()]
-    return [name + ending for ending in endings if name + ending in results.data_vars]
+    return [x for x, kind in _claims(results, name) if kind == VARIABLE and x in results.data_vars]
+
+
+def _claims(results: "Dataset", name: str) -> list[Claim]:
+    return list(json.loads(notes(results, name)["names"]).items())
+
+
+def _holders(results: "Dataset") -> Holders:
+    """Of every name, with the variables that a user added."""
+    holders = {str(x): (VARIABLE, "the stored file") for x in results.data_vars}
+    for name in names(results):
+        holders |= {x: (kind, f"the stored measure {name}") for x, kind in _claims(results, name)}
+    return holders | namespace.of_model(_model_axes(results))
+
+
+def _model_axes(results: "Dataset") -> list[str]:
+    return json.loads(results.attrs["model"])[0]["axes"]
+
+
+def _layout(results: "Dataset", name: str) -> str:
+    """The axes of a measure's variables, and the labels of its counted axes."""
+    held = [x for x in (*variables(results, name), SKETCH) if x != f"{name}_failure"]
+    layout: dict[str, Any] = {x: results.variables[x].dims for x in held if x in results.variables}
+    counted = (x for x, kind in _claims(results, name) if kind == COUNT and x in results.indexes)
+    return json.dumps(layout | {x: digest(results.indexes[x].tolist()) for x in counted})
+
+
+def reshaped(results: "Dataset") -> list[str]:
+    """The measures whose pieces are no longer whole and in place, as after `sel` on a grid."""
+    positions = _positions(results)
+
+    def intact(name: str) -> bool:
+        grids = json.loads(notes(results, name)["grids"])
+        whole = all({*labels} <= {*positions.get(axis, ())} for axis, labels in grids.items())
+        recorded = notes(results, name).get("layout")
+        return whole and recorded is not None and recorded == _layout(results, name)
+
+    return [name for name in names(results) if not intact(name)]
 
 
 def adopt(results: "Dataset | None", study: Study) -> "Dataset":
@@ -67,7 +107,12 @@ def adopt(results: "Dataset | None", study: Study) -> "Dataset":
         if name in names(results) and not _agrees(results, [name], "settings", settings):
             results = results.drop_vars(variables(results, name))
     unused = {*results.coords} - {dim for x in results.data_vars.values() for dim in x.dims}
-    results = _extended(results.drop_vars([*unused & {*results.dims}]), study.axes)
+    results = results.drop_vars([*unused & {*results.dims}])
+    holders = _holders(results)
+    for name, measure in study.measures.items():
+        if name not in names(results):
+            namespace.granted(holders, measure.claims, f"the measure {name}")
+    results = _extended(results, study.axes)
     for name, measure in study.measures.items():
         if name not in names(results):
             axes = (*study.piece_axes(name),)
@@ -77,6 +122,7 @@ def adopt(results: "Dataset | None", study: Study) -> "Dataset":
                 settings=json.dumps([study.settings[name]]),
                 settings_key=digest([study.model_settings, study.settings[name]]),
                 grids=json.dumps(measure.axes),
+                names=json.dumps(dict(measure.claims)),
                 plan="{}",
             )
         notes(results, name)["asked"] = json.dumps(study.piece_axes(name))
@@ -100,7 +146,13 @@ def _agrees(results: "Dataset", measures: list[str], key: str, settings: dict[st
         return True
     if not any(finished(results, name).any() for name in measures):
         return False
-    changed = next(k for k in old | settings if old.get(k, ...) != settings.get(k, ...))
+    changed = _first_change(old, settings)
+    hint = ""
+    if changed == "options":
+        old, settings = old[changed], settings[changed]
+        changed = _first_change(old, settings)
+    elif changed in ("axes", "swept"):
+        hint = "Only a list can gain values, so write a first value as a list too. "
     was, now = (
         f"{json.dumps(x[changed]):.80}" if changed in x else "not set" for x in (old, settings)
     )
@@ -108,8 +160,12 @@ def _agrees(results: "Dataset", measures: list[str], key: str, settings: dict[st
     remedy = "" if key == "model" else ", or give the measure another name"
     raise ValueError(
         f"the settings of {subject} have changed since its results were stored: "
-        f"{changed} was {was}, and is now {now}. {ELSEWHERE}{remedy}"
+        f"{changed} was {was}, and is now {now}. {hint}{ELSEWHERE}{remedy}"
     )
+
+
+def _first_change(old: dict[str, Any], new: dict[str, Any]) -> str:
+    return next(key for key in old | new if old.get(key, ...) != new.get(key, ...))
 
 
 def fits(results: "Dataset", pieces: Iterable[Piece]) -> list[Piece]:
@@ -126,15 +182,16 @@ def fits(results: "Dataset", pieces: Iterable[Piece]) -> list[Piece]:
 
 def fill(results: "Dataset", pieces: list[Piece]) -> "Dataset":
     """Enter the pieces that fit. A finished one is never replaced."""
+    grids = {name: json.loads(notes(results, name)["grids"]) for name in names(results)}
+    pieces = list(_admitted(results, pieces, grids))
     lengths: dict[str, int] = defaultdict(int)
     for piece in pieces:
         for axes, array in piece.parts.values():
             for axis, length in zip(axes, array.shape, strict=True):
-                lengths[axis] = max(lengths[axis], length, 1)
-    grids = {name: json.loads(notes(results, name)["grids"]) for name in names(results)}
-    counted = {*lengths} - {axis for labelled in grids.values() for axis in labelled}
-    first = {axis: int(axis in catalogue.COUNTED_FROM_ONE) for axis in counted}
-    results = _extended(results, {x: [*range(first[x], first[x] + lengths[x])] for x in counted})
+                if axis not in grids[piece.name]:
+                    lengths[axis] = max(lengths[axis], length, 1)
+    first = {axis: int(axis in catalogue.COUNTED_FROM_ONE) for axis in lengths}
+    results = _extended(results, {x: [*range(first[x], first[x] + lengths[x])] for x in lengths})
     positions, started = _positions(results), {n for n in grids if finished(results, n).any()}
     spots = {
         name: {axis: [positions[axis][x] for x in labels] for axis, labels in labelled.items()}
@@ -149,6 +206,30 @@ def fill(results: "Dataset", pieces: list[Piece]) -> "Dataset":
     used = {results.attrs["versions"], *(piece.versions for piece in pieces if piece.parts)}
     results.attrs["versions"] = "\n".join(sorted({*"\n".join(used).splitlines()}))
     return _counted(results)
+
+
+def _admitted(results: "Dataset", pieces: list[Piece], grids: dict[str, Any]) -> Iterator[Piece]:
+    """The pieces, whose names are now their measure's. One that needs another's name has failed."""
+    clashes: dict[Any, str] = {}
+    for piece in pieces:
+        form = piece.name, *((ending, axes) for ending, (axes, _) in piece.parts.items())
+        if form not in clashes:
+            clashes[form] = _claim(results, piece, grids[piece.name])
+        yield replace(piece, parts={}, failure=clashes[form]) if clashes[form] else piece
+
+
+def _claim(results: "Dataset", piece: Piece, grids: dict[str, Any]) -> str:
+    """Record the names that only a result shows, or say why they cannot be had."""
+    held = _claims(results, piece.name)
+    needed = [(piece.name + ending, VARIABLE) for ending in piece.parts]
+    needed += [(x, COUNT) for axes, _ in piece.parts.values() for x in axes if x not in grids]
+    new = [claim for claim in needed if claim not in held]
+    try:
+        namespace.granted(_holders(results), new, f"the measure {piece.name}")
+    except ValueError as error:
+        return str(error)
+    notes(results, piece.name)["names"] = json.dumps(dict(held + new))
+    return ""
 
 
 def _enter(results: "Dataset", piece: Piece, index: dict[str, int], spots: dict[str, Any]) -> None:
@@ -176,7 +257,7 @@ def _enter(results: "Dataset", piece: Piece, index: dict[str, int], spots: dict[
 
 def _enter_sketch(results: "Dataset", sketch: list[float], index: dict[str, int]) -> bool:
     """Whether it is that of the other pieces of this Hamiltonian."""
-    axes = json.loads(results.attrs["model"])[0]["axes"]
+    axes = _model_axes(results)
     if "sketch" not in results.coords:
         results.coords["sketch"] = range(len(sketch))
     stored = _add(results, SKETCH, (*axes, "sketch"), float)[tuple(index[axis] for axis in axes)]
@@ -201,9 +282,11 @@ def failures(results: "Dataset") -> Iterator[Piece]:
 
 
 def _counted(results: "Dataset") -> "Dataset":
-    """With the number of unfinished pieces, and without lists of failures that are empty."""
+    """With its layout and number of unfinished pieces, and without empty lists of failures."""
     lists = (f"{name}_failure" for name in names(results))
     results = results.drop_vars([x for x in lists if x in results and (results[x] == "").all()])
+    for name in names(results):
+        notes(results, name)["layout"] = _layout(results, name)
     missing = sum(int((~done(results, name)).sum()) for name in names(results))
     return results.assign_attrs(missing=missing)
 

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Mapping
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -59,7 +60,7 @@ def run_study(
         job = worker.Job(worker.Parcel(parsed), path, pool.threads if pool else threads)
         stored = _stored(parsed, path)
         left = [piece for piece, done in planning.all_pieces(parsed, stored, shard) if not done]
-        plans, new = _plan(job, pool, stored, left)
+        plans, new = _plan(job, pool, stored, left, shard)
         left = [piece for piece in left if piece.file_name not in new] if new else left
         if path and left:
             stored = store.update(path, parsed, {}, partial(planning.store_plans, plans), True)
@@ -98,7 +99,9 @@ def plan_study(
     stored = _stored(parsed, None if out is None else store.resolved(out))
     listed = list(planning.all_pieces(parsed, stored, shard))
     left = [piece for piece, done in listed if not done]
-    plans, failures = _plan(worker.Job(worker.Parcel(parsed), None, None), None, stored, left)
+    plans, failures = _plan(
+        worker.Job(worker.Parcel(parsed), None, None), None, stored, left, shard
+    )
     rows = []
     for piece, done in listed:
         failure = failures.get(piece.file_name) if failures else None
@@ -117,7 +120,7 @@ def _stored(study: Study, out: Path | None) -> "Dataset":
 
 
 def _plan(
-    job: worker.Job, pool: "Pool | None", stored: "Dataset", left: list[Piece]
+    job: worker.Job, pool: "Pool | None", stored: "Dataset", left: list[Piece], shard: Any
 ) -> tuple[Plans, dict[str, Piece]]:
     """The methods, and the pieces that cannot run. A measure that can run nowhere is an error.
 
@@ -127,12 +130,25 @@ def _plan(
     unplanned = [piece for piece in left if planning.ensemble(piece) not in plans[piece.name]]
     if not unplanned:
         return plans, {}
-    call = partial(_make_plans, job, unplanned, plans)
-    plans, errors = pool.executor.submit(call).result() if pool and not pool.workers else call()
+
+    def make(pieces: list[Piece], plans: Plans) -> Any:
+        call = partial(_make_plans, job, pieces, plans)
+        return pool.executor.submit(call).result() if pool and not pool.workers else call()
+
+    plans, errors = make(unplanned, plans)
+    stuck = {piece.name for piece, _ in errors if not plans[piece.name]}
+    if stuck and shard is not None:  # it may run in another shard
+        everywhere = planning.all_pieces(job.parcel.study, stored, None)
+        plans, _ = make([piece for piece, _ in everywhere if piece.name in stuck], plans)
+    texts: dict[int, str] = {}
     for piece, error in errors:
         if not plans[piece.name]:
+            if type(error) in (ValueError, TypeError, MemoryError):
+                raise type(error)(f"{piece}: {error}") from error
             raise error
-    return plans, {piece.file_name: worker.failed(piece, error) for piece, error in errors}
+        if id(error) not in texts:
+            texts[id(error)] = worker.failed(piece, error).failure
+    return plans, {x.file_name: replace(x, failure=texts[id(error)]) for x, error in errors}
 
 
 def _make_plans(job: worker.Job, pieces: list[Piece], plans: Plans) -> Any:

@@ -1,10 +1,13 @@
 """Where a study's Hamiltonians, observables and states come from."""
 
 import inspect
+import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +15,17 @@ import numpy as np
 
 from sparsekrylov import memory
 from sparsekrylov.engines.system import System
+from sparsekrylov.operators.convert import is_pauli_text
 from sparsekrylov.operators.files import load_matrix
 from sparsekrylov.operators.models import MATRIX_FREE_QUBITS, MODELS
 from sparsekrylov.operators.operator import Operator
+from sparsekrylov.operators.pauli import parse_terms
 from sparsekrylov.studies import values
 from sparsekrylov.studies.fingerprint import changed
+from sparsekrylov.studies.signature import REQUIRED, Signature, signature
 
 _FILE = re.compile(r"\.np[yz]$", re.IGNORECASE)
-_FIELD = re.compile(r"\{(\w+)\}")
+_FIELD = re.compile(r"\{(\w+)(?::([^{}]*))?\}")  # a name, and perhaps a format
 
 
 @dataclass(frozen=True)
@@ -41,8 +47,8 @@ class Model:
 
     @property
     def settings(self) -> dict[str, Any]:
-        defaults = _source(self.kind, Path())[2] if self.built_in else {}
-        return changed(self.fixed, defaults) | {"model": self.kind, "axes": sorted(self.axes)}
+        options = changed(self.fixed, signature(self.function).takes if self.built_in else {})
+        return {"model": self.kind, "axes": sorted(self.axes), "options": options}
 
     def build(self, point: Mapping[str, Any]) -> Any:
         options = self.fixed | {key: point[key] for key in self.axes}
@@ -54,33 +60,43 @@ class Model:
         return self.function(qubits, **options)
 
 
-def parse_model(model: Any, axes: values.Axes, parameters: Any, folder: Path) -> Model:
+def parse_model(
+    model: Any, qubits: list[int], seeds: list[int] | None, parameters: Any, folder: Path
+) -> Model:
+    """Without `seeds`, the one seed is the function's own, or else 0."""
     if not isinstance(parameters, Mapping):
         raise TypeError(f"parameters must be a table of names and values, got {parameters!r}")
-    kind, function, takes = _source(model, folder)
+    kind, function, found = _source(model, folder)
+    takes, own_seed = found.takes, (found.takes | found.bound).get("seed")
+    default = (
+        values.whole_axis(own_seed, "seed", 0) if isinstance(own_seed, int | np.integer) else [0]
+    )
+    axes = {"qubits": qubits, "seed": seeds or default}
+    found.require_free([*parameters, *["seed"] * (axes["seed"] != default)], "the model")
+    seeded = "seed" in takes or (found.takes_any and "seed" not in found.bound)
     if kind == "file" and "qubits" not in takes and len(axes["qubits"]) > 1:
         raise ValueError("model names one file for several sizes; put {qubits} in its name")
-    if "seed" not in takes and "seed" not in parameters and len(axes["seed"]) > 1:
+    if not seeded and "seed" not in parameters and len(axes["seed"]) > 1:
         remedy = "put {seed} in its name" if kind == "file" else "give it an argument named seed"
         raise ValueError(f"the model takes no seed, so all seeds would be alike; {remedy}")
-    own = [key for key in takes if key not in ("qubits", "seed", "matrix_free", "**")]
+    own = [key for key in takes if key not in ("qubits", "seed", "matrix_free")]
     for key in parameters:
-        if key in axes or "**" not in takes:
+        if key in axes or not found.takes_any:
             values.known(key, own, "parameter of the model")
     for key in own:
-        if takes[key] is inspect.Parameter.empty and key not in parameters:
+        if takes[key] is REQUIRED and key not in parameters:
             raise ValueError(f"the model needs {key}; give it under parameters")
     swept = {key: values.axis(x, key) for key, x in parameters.items() if values.is_axis(x)}
     defaults = {key: takes[key] for key in own} if kind in MODELS else {}
     fixed = {key: x for key, x in (defaults | dict(parameters)).items() if key not in swept}
-    return Model(kind, function, fixed, axes | swept, "seed" in takes)
+    return Model(kind, function, fixed, axes | swept, seeded)
 
 
-def _source(model: Any, folder: Path) -> tuple[str, Callable[..., Any], dict[str, Any]]:
-    """The kind, the function, and its arguments after the first with their defaults."""
+def _source(model: Any, folder: Path) -> tuple[str, Callable[..., Any], Signature]:
+    """The kind, the function, and what it takes."""
     if _is_file(model):
-        fields = dict.fromkeys(_FIELD.findall(str(model)), inspect.Parameter.empty)
-        return "file", partial(_load_hamiltonian, folder, str(model)), fields
+        fields = {name: REQUIRED for name, _ in _FIELD.findall(str(model))}
+        return "file", partial(_load_hamiltonian, folder, str(model)), Signature(fields, {})
     if isinstance(model, str):
         name = model.strip().lower().replace("-", "_")
         values.known(name, MODELS, "model")
@@ -90,16 +106,40 @@ def _source(model: Any, folder: Path) -> tuple[str, Callable[..., Any], dict[str
             "model must be a built-in's name, a matrix file, or a function of the number of "
             f"qubits and seed that returns H; got a {type(model).__name__}"
         )
-    _, *others = inspect.signature(model).parameters.values()
-    takes = {"**" if p.kind is p.VAR_KEYWORD else p.name: p.default for p in others}
-    if "**" in takes:
-        takes.setdefault("seed", None)
-    return next((name for name in MODELS if MODELS[name] is model), "function"), model, takes
+    kind = next((name for name in MODELS if MODELS[name] is model), "function")
+    return kind, model, signature(model)
+
+
+def _spellings(label: Any, spec: str) -> list[str]:
+    """How a file's name may write `label`. An axis does not tell 1 from 1.0."""
+    if isinstance(label, bool) or not isinstance(label, int | float):
+        return [format(label, spec)]
+    whole = label == int(label)
+    if not spec:
+        return [str(int(label)), f"{int(label)}.0", str(float(label))] if whole else [str(label)]
+    with suppress(ValueError):
+        text = format(int(label) if whole else label, spec)
+        if float(text) == float(label):
+            return [text]
+    raise ValueError(f"the format {spec!r} in the model's file name cannot write {label} exactly")
+
+
+def _find_file(folder: Path, pattern: str, labels: Mapping[str, Any]) -> Path:
+    template = _FIELD.sub("%s", pattern.replace("%", "%%"))
+    fields = (_spellings(labels[name], spec) for name, spec in _FIELD.findall(pattern))
+    names = dict.fromkeys(template % texts for texts in product(*fields))
+    paths = [folder / Path(name).expanduser() for name in names]
+    present = [path for path in paths if path.exists()]
+    if len(present) > 1:
+        raise ValueError(
+            f"the model fits both {present[0]} and {present[1]}; "
+            "remove one, or give the field a format, as in {h:.1f}"
+        )
+    return (present or paths)[0]
 
 
 def _load_hamiltonian(folder: Path, pattern: str, qubits: int, **labels: Any) -> Any:
-    labels["qubits"] = qubits
-    path = folder / Path(_FIELD.sub(lambda field: str(labels[field[1]]), pattern)).expanduser()
+    path = _find_file(folder, pattern, labels | {"qubits": qubits})
     matrix = load_matrix(path)
     size = max(matrix.shape, default=0)
     if size != 2**qubits and size & (size - 1) == 0:
@@ -111,9 +151,25 @@ def parse_observables(given: Any, folder: Path) -> tuple[list[str], Any]:
     """Their labels and values. A function that lists them for each size has no labels."""
     if _is_function(given):
         return [], given
-    listed = list(given) if isinstance(given, list | tuple) else [given]
-    names = [_label(O, k) for k, O in enumerate(listed)]
-    return values.axis(names, "observables"), [loaded(O, folder) for O in listed]
+    observables = listed(given)
+    names = [_label(O, k) for k, O in enumerate(observables)]
+    alike = [k for k, O in enumerate(observables) if _is_function(O) and names.count(names[k]) > 1]
+    for k in alike:
+        names[k] += f"_{k}"
+    return values.axis(names, "observables"), [loaded(O, folder) for O in observables]
+
+
+def listed(given: Any) -> list[Any]:
+    """One observable or several, as a list."""
+    stacked = isinstance(given, np.ndarray) and (given.ndim == 3 or given.dtype.kind in "UO")
+    return list(given) if stacked or isinstance(given, list | tuple | Iterator) else [given]
+
+
+def check_strings(observables: list[Any], model: Model) -> None:
+    """Refuse Pauli strings that fit no size. Only a built-in model's sites are known."""
+    sites: Any = max(model.axes["qubits"]) if model.built_in else math.inf
+    for O in filter(is_pauli_text, observables):
+        parse_terms(sites, O, "observable")
 
 
 def loaded(value: Any, folder: Path) -> Any:

@@ -27,7 +27,7 @@ def load_study(path: str | os.PathLike) -> "Dataset":
     stored = _read(out)
     if stored is None:
         raise ValueError(f"cannot read {path}: there is no such study")
-    return results.fill(stored, results.fits(stored, loose))
+    return stored if results.reshaped(stored) else results.fill(stored, results.fits(stored, loose))
 
 
 def resolved(path: str | os.PathLike) -> Path:
@@ -38,11 +38,19 @@ def lock_file(out: Path) -> Path:
     return out.with_name(f".{out.name}.lock")
 
 
-def current(out: Path, study: Study, loose: list[Piece] | None = None) -> "Dataset":
+def current(out: Path, study: Study) -> "Dataset":
     """All that is stored, with room for `study`."""
-    loose = [piece for _, piece in pieces.read_pieces(out, {})] if loose is None else loose
-    stored = _read(out)
+    loose = [piece for _, piece in pieces.read_pieces(out, {})]
+    return _merged(out, _read(out), study, loose)
+
+
+def _merged(out: Path, stored: "Dataset | None", study: Study, loose: list[Piece]) -> "Dataset":
     if stored is not None:
+        if reshaped := results.reshaped(stored):
+            raise ValueError(
+                f"{out} cannot be resumed: the variables or axes of {reshaped[0]} were cut or "
+                f"rearranged after it ran. {results.ELSEWHERE}"
+            )
         placed = results.fits(stored, loose)
         stored, held = results.fill(stored, placed), {id(piece) for piece in placed}
         loose = [piece for piece in loose if id(piece) not in held]
@@ -61,9 +69,10 @@ def update(
     with _writing(out):
         files = dict(pieces.read_pieces(out, {name: x for name, x in new.items() if x.parts}))
         loose = [piece for path, piece in files.items() if piece is not new.get(path.name)]
-        merged = current(out, study, [*loose, *new.values()])
-        change(merged)
         stored = _read(out)
+        copy = None if stored is None else stored.copy(deep=True)
+        merged = _merged(out, copy, study, [*loose, *new.values()])
+        change(merged)
         if stored is None or not stored.identical(merged):
             pieces.write_whole(out, out, _netcdf(merged), durable=True)
         if not shared or not merged.attrs["missing"]:

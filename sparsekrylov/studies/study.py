@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory
-from sparsekrylov.studies import catalogue, measure, sources, values
+from sparsekrylov.studies import catalogue, measure, namespace, sources, values
 from sparsekrylov.studies.fingerprint import describe
 from sparsekrylov.studies.measure import Measure
+from sparsekrylov.studies.signature import signature
 
 _KEYS = ("model", "qubits", "seeds", "parameters", "measures", "observables", "memory_limit")
-_RESERVED = (*values.GRIDS, *catalogue.COUNTED_FROM_ONE, "observable", "member", "sketch")
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,9 @@ def parse_study(source: Any) -> Study:
     given, folder = _read(source)
     entries = measure.entries(given["measures"]) if "measures" in given else []
     functions = [*catalogue.MEASURES.values(), *(entry["measure"] for entry in entries)]
-    options = {key: None for function in functions for key in measure.options_of(function)}
+    options = {key: None for function in functions for key in signature(function).takes}
     not_options = ("O", "observable", "seed", "hamiltonian", *_table_keys(given))
-    of_models = {key for model in sources.MODELS.values() for key in measure.options_of(model)}
+    of_models = {key for model in sources.MODELS.values() for key in signature(model).takes}
     for key in given:
         if key in of_models and key not in options:
             raise ValueError(f"{key} is a parameter of a model; give it under [parameters]")
@@ -70,12 +70,13 @@ def parse_study(source: Any) -> Study:
     for key in ("qubits", "measures"):
         if key not in given:
             raise ValueError(f"a study needs {key}, which in a file must stand above every [table]")
-    axes = {"qubits": values.whole_axis(given["qubits"], "qubits"), "seed": _seeds(given)}
-    parameters = given.get("parameters", {})
-    model = sources.parse_model(given.get("model", "ising"), axes, parameters, folder)
-    supplied = [*model.axes, *model.fixed]
-    listed = [measure.parse_measure(entry, given, supplied, folder) for entry in entries]
-    _check_names(model, listed)
+    qubits, parameters = values.whole_axis(given["qubits"], "qubits"), given.get("parameters", {})
+    seeds = _seeds(given["seeds"]) if "seeds" in given else None
+    model = sources.parse_model(given.get("model", "ising"), qubits, seeds, parameters, folder)
+    listed = [measure.parse_measure(entry, given, model, folder) for entry in entries]
+    holders = namespace.of_model(model.axes)
+    for each in listed:
+        holders = namespace.granted(holders, each.claims, f"the measure {each.name}")
     limit = memory.parse_size(given["memory_limit"]) if "memory_limit" in given else None
     settings = {each.name: each.settings() for each in listed}
     measures = {each.name: each for each in listed}
@@ -104,25 +105,10 @@ def _table_keys(given: Mapping[str, Any]) -> list[str]:
     return list(parameters) if isinstance(parameters, Mapping) else []
 
 
-def _seeds(given: Mapping[str, Any]) -> list[int]:
-    seeds = given.get("seeds", 1)
+def _seeds(seeds: Any) -> list[int]:
     if isinstance(seeds, str) or not hasattr(seeds, "__len__"):
         seeds = range(arguments.integer(seeds, "seeds"))
     return values.whole_axis(seeds, "seeds", 0)
-
-
-def _check_names(model: sources.Model, measures: list[Measure]) -> None:
-    """Variables and axes share one namespace."""
-    owners = dict.fromkeys(_RESERVED, "an axis") | {"hamiltonian_sketch": "a variable"}
-    owners |= {key: "an axis" for each in measures for key in each.swept}
-    wanted = [(key, "a swept parameter") for key in model.axes]
-    for each in measures:
-        endings = ["", *catalogue.ENDINGS.split()]
-        wanted += [(each.name + ending, f"the measure {each.name}") for ending in endings]
-    for name, owner in wanted:
-        if name in owners:
-            raise ValueError(f"{owner} and {owners[name]} both need the name {name}; rename one")
-        owners[name] = owner
 
 
 def _check_size(study: Study) -> None:

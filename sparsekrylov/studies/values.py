@@ -1,9 +1,11 @@
 """Checks of what users write in a study: keys, axes and grids."""
 
+import math
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -37,7 +39,11 @@ def is_axis(value: Any) -> bool:
 
 def axis(value: Any, name: str) -> list[Any]:
     """Distinct labels of one kind: numbers, texts, or true and false."""
-    items = [item.item() if isinstance(item, np.generic) else item for item in _items(value, name)]
+    items = _items(value, name)
+    floating = any(type(item) is float for item in items)
+    for item in items:
+        if type(item) is int and abs(item) >= 2 ** (bits := 53 if floating else 63):
+            raise ValueError(f"{name} must hold whole numbers below 2^{bits}, got {item}")
     if {type(item) for item in items} not in ({str}, {bool}, {int}):
         items = _numbers(items, name).tolist()
     repeated = [item for item, count in Counter(items).items() if count > 1]
@@ -48,11 +54,15 @@ def axis(value: Any, name: str) -> list[Any]:
 
 def whole_axis(value: Any, name: str, minimum: int = 1) -> list[int]:
     """Of whole numbers. The inner points of a range are rounded."""
-    points = _numbers(_items(value, name), name)
+    points = _items(value, name)
     if isinstance(value, Mapping):
-        points[1:-1] = points[1:-1].round()
-        points = np.array(list(dict.fromkeys(points)))
-    return axis(arguments.integers(points, name, minimum), name)
+        points[1:-1] = map(round, points[1:-1])
+        points = list(dict.fromkeys(points))
+    # Integers do not pass through floats, which would round a large seed.
+    arguments.integers(_numbers([x for x in points if type(x) is not int], name), name, minimum)
+    if min(points) < minimum:
+        raise ValueError(f"{name} must be at least {minimum}, got {min(points)}")
+    return axis([int(x) for x in points], name)
 
 
 def grid(value: Any, name: str) -> list[Any]:
@@ -72,28 +82,53 @@ def _numbers(items: list[Any], name: str) -> np.ndarray:
 
 def _items(value: Any, name: str) -> list[Any]:
     if isinstance(value, Mapping):
-        return _range(value, name).tolist()
+        return _range(value, name)
     listed = (
         not isinstance(value, str) and hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
     )
     items = value if listed else [value]
     _check_count(len(items), name)
-    return list(items)
+    return [item.item() if isinstance(item, np.generic) else item for item in items]
 
 
-def _range(table: Mapping[str, Any], name: str) -> np.ndarray:
-    """`num` points from `start` to `stop`, or steps of 1 without it."""
+def _range(table: Mapping[str, Any], name: str) -> list[Any]:
+    """`num` points from `start` to `stop`, or one at each `step`, which is 1 unless given.
+
+    Each is rounded once from exact decimals, so that 0.3 is the same label in every range.
+    """
     for key in table:
-        known(key, ("start", "stop", "num"), f"key of the range {name}")
-    start, stop = (arguments.real(table.get(key), f"{name}.{key}") for key in ("start", "stop"))
+        known(key, ("start", "stop", "num", "step"), f"key of the range {name}")
+    ends = table.get("start"), table.get("stop")
+    start, stop = _exact(ends[0], f"{name}.start"), _exact(ends[1], f"{name}.stop")
+    if "num" in table and "step" in table:
+        raise ValueError(f"the range {name} takes num or step, not both")
     if "num" in table:
         count = arguments.integer(table["num"], f"{name}.num")
-    elif (stop - start) % 1:
-        raise ValueError(f"{name} needs num, since steps of 1 from {start:g} miss {stop:g}")
     else:
-        count = int(abs(stop - start)) + 1
+        size = abs(_exact(table.get("step", 1), f"{name}.step"))
+        steps = abs(stop - start) / size if size else None
+        if steps is None or abs(steps - round(steps)) > 1e-9:
+            raise ValueError(
+                f"{name} needs num or another step, since steps of {float(size):g} "
+                f"from {ends[0]:g} miss {ends[1]:g}"
+            )
+        count = round(steps) + 1
     _check_count(count, name)
-    return np.linspace(start, stop, count)
+    step = (stop - start) / max(count - 1, 1)
+    scale = math.lcm(start.denominator, step.denominator)
+    first, stride = int(start * scale), int(step * scale)
+    points = [first + k * stride for k in range(count)]
+    whole = scale == 1 and all(isinstance(end, int | np.integer) for end in ends)
+    return points if whole else [point / scale for point in points]
+
+
+def _exact(value: Any, name: str) -> Fraction:
+    """The short decimal that was written, or else the number itself."""
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return Fraction(int(value))
+    number = arguments.real(value, name)
+    short = f"{number:.13g}"
+    return Fraction(short) if float(short) == number else Fraction(number)
 
 
 def _check_count(count: int, name: str) -> None:
