@@ -35,6 +35,13 @@ def test_mirror_and_flip_sectors(name, scale):
     )
 
 
+def test_a_large_complex_block():
+    H = chain(10, XY=1, ZZ=0.7, X=0.5)
+    np.testing.assert_allclose(
+        *(sk.evolve(H, "Z3", 0.1, m) for m in ("spectral", "sparse")), atol=1e-12
+    )
+
+
 def test_sectors_of_a_sparse_unitary():
     bonds = expm(-1j * chain(8, ZZ=0.6).toarray())
     U = sparse.csr_array(expm(-1j * chain(8, X=0.4).toarray()) @ bonds)

@@ -69,7 +69,7 @@ FEATURES = {
         *(sk.autocorrelation, plain.autocorrelation, 1e-8),
     ),
     "`autocorrelation`, 100,000 times": (
-        lambda n, H, O: (H, O, MANY[:: 1 if n < 12 else 10]),
+        lambda n, H, O: n < 12 and (H, O, MANY),
         *(sk.autocorrelation, plain.autocorrelation, 1e-8),
     ),
     "`krylov_grade`": (

@@ -21,7 +21,7 @@ class Spectrum:
         self.blocks = blocks
         self.energies = np.zeros(blocks.dimension)
         self.vectors = []
-        parts, solve = blocks.cut(H), _schur if unitary else np.linalg.eigh
+        parts, solve = blocks.cut(H), _schur if unitary else _eigh
         for a in progress.track(range(len(blocks.tiles)), "diagonalising"):
             span, width = blocks.tiles[a], blocks.widths[a]
             tile = parts[a, a] if (a, a) in parts else np.zeros((width, width), H.dtype)
@@ -91,6 +91,17 @@ def _by_sectors(
         joined = np.hstack([P[rows] @ part[1] for P, part in zip(sectors, parts, strict=True)])
         joined.take(order, axis=1, out=vectors[rows], mode="clip")
     return energies[order], vectors
+
+
+def _eigh(H: np.ndarray) -> Any:
+    """With the workspace that it asks for, LAPACK's complex solver takes twice as long."""
+    size = H.shape[-1]
+    if H.dtype != complex or H.ndim > 2 or not 512 < size < 2**15:  # SciPy's indices have 32 bits
+        return np.linalg.eigh(H)
+    energies, vectors, failed = linalg.lapack.zheevd(H, lower=1, lwork=size * (size + 140))
+    if failed:
+        raise np.linalg.LinAlgError("the eigenvalues did not converge")
+    return energies, np.ascontiguousarray(vectors)
 
 
 def _schur(U: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
