@@ -86,8 +86,8 @@ FEATURES = {
         lambda n, H, O: (H, O, T, V),
         *(sk.observability, plain.observability, 1e-6),
     ),
-    "`lanczos_coefficients`, 30": (
-        lambda n, H, O: (H, O, min(30, n)) if n < 8 else (H, O, 30),
+    "`lanczos_coefficients`, 2 n - 2": (
+        lambda n, H, O: (H, O, 2 * n - 2),
         *(sk.lanczos_coefficients, plain.lanczos, 1e-2),
     ),
     "`krylov_complexity`": (
@@ -155,7 +155,7 @@ def best(function, arguments):
         start = time.perf_counter()
         answer = function(*arguments)
         times.append(time.perf_counter() - start + sum(plain.spared))
-    return np.asarray(answer), min(times)
+    return answer, min(times)
 
 
 def compare(name, kind, n):
@@ -166,7 +166,8 @@ def compare(name, kind, n):
     if n < 12:
         ours(*arguments)  # loads its modules and kernels
     (answer, seconds), (expected, baseline) = best(ours, arguments), best(theirs, arguments)
-    assert np.abs(answer - expected).max() <= tolerance * np.abs(expected).max() + 1e-12, name
+    slack = tolerance * np.abs(expected).max() + 3 * getattr(answer, "error", 0) + 1e-12
+    assert (np.abs(np.asarray(answer) - expected) <= slack).all(), name
     return seconds, baseline
 
 

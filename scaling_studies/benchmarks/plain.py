@@ -59,9 +59,9 @@ def autocorrelation(H, O, times):
     return np.concatenate([correlation(E, X, chunk) for chunk in chunks])
 
 
-def measure(E, X):
+def measure(E, X, cutoff=1e-9):
     """The distinct Bohr frequencies, and their weights."""
-    seen = abs(X) > 1e-9 * abs(X).max()
+    seen = abs(X) > cutoff * abs(X).max()
     frequencies = np.subtract.outer(E, E)[seen]
     order = np.argsort(frequencies)
     starts = np.flatnonzero(np.diff(frequencies[order], prepend=-np.inf) > 1e-11)
@@ -96,10 +96,21 @@ def recurrence(nodes, start, count):
     return a, b
 
 
+def operands(H, O):
+    O = matrix(O, H.Ns)
+    return H.tocsr() if H.Ns > 64 else H.toarray(), O.toarray() if sparse.issparse(O) else O
+
+
 def lanczos(H, O, count):
-    E, _, X = eigenbasis(H, O)
-    nodes, weights = measure(E, X)
-    return recurrence(nodes, np.sqrt(weights), count)[1]
+    """On the operators themselves, since a cutoff on |O_mn| spoils the later coefficients."""
+    A, W = operands(H, O)
+    W, before, b = W / np.linalg.norm(W), 0, [0]
+    for n in range(count):
+        product = A @ W
+        w = product - (-1) ** n * product.conj().T - b[-1] * before
+        b.append(np.linalg.norm(w))
+        before, W = W, w / b[-1]
+    return np.array(b[1:])
 
 
 def mean_site(nodes, weights, times):
@@ -111,7 +122,7 @@ def mean_site(nodes, weights, times):
 
 def krylov_complexity(H, O, times):
     E, _, X = eigenbasis(H, O)
-    return 1 + mean_site(*measure(E, X), times)
+    return 1 + mean_site(*measure(E, X, 1e-13), times)
 
 
 def spread_complexity(H, state, times):
@@ -121,8 +132,7 @@ def spread_complexity(H, state, times):
 
 
 def basis(H, O, count):
-    O, A = matrix(O, H.Ns), H.tocsr() if H.Ns > 64 else H.toarray()
-    O = O.toarray() if sparse.issparse(O) else O
+    A, O = operands(H, O)
     W = [O / np.linalg.norm(O)]
     while len(W) < count:
         w = A @ W[-1] - W[-1] @ A

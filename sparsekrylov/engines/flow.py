@@ -16,6 +16,7 @@ from sparsekrylov import kernels
 from sparsekrylov.engines.blocks import Pair
 from sparsekrylov.engines.spectrum import unpack
 from sparsekrylov.engines.system import System
+from sparsekrylov.operators.storage import Matrix, dense
 
 # Beyond a 1-norm of 63, `expm_multiply` spends hundreds of products on the norms of powers.
 _LONGEST_STEP = 60
@@ -91,14 +92,15 @@ class Liouvillian:
     def _one_norm(self) -> float:
         return one_norm_bound(self.system)
 
-    def vectorise(self, O: sparse.csr_array) -> np.ndarray:
+    def vectorise(self, O: Matrix) -> np.ndarray:
         x = np.zeros(self.length)
         parts = self.parts(x)
         for (a, b), tile in self.system.blocks.cut(O).items():
-            real, imag = _real_parts(tile)
-            (real + imag).toarray(out=parts[a, b])
+            tile = dense(tile)
+            imag = tile.imag if tile.dtype == complex else 0
+            np.add(tile.real, imag, out=parts[a, b])
             if a != b:
-                (real - imag).T.toarray(out=parts[b, a])
+                np.subtract(tile.real, imag, out=parts[b, a].T)
         return x
 
     def restore(self, x: np.ndarray, out: np.ndarray) -> None:

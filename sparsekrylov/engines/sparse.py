@@ -34,7 +34,7 @@ class Sparse(Evolver):
         return 2 * self.system.enclosure[1]
 
     def evolve(self, times: np.ndarray, out: np.ndarray | None = None) -> Iterator[np.ndarray]:
-        start = self.flow.vectorise(self.observables[0].matrix)
+        start = self.flow.vectorise(self.observables[0].array)
         for j, x in enumerate(self._trajectory(start, times)):
             stack = self._new_operators(1) if out is None else out[j : j + 1]
             self.flow.restore(x, stack[0])
@@ -43,7 +43,7 @@ class Sparse(Evolver):
     def autocorrelation(self, k: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         O, (spacing, points) = self.observables[k], self._grid(times.max(initial=0))
         own = Sparse(self.system, [O])
-        start = own.flow.vectorise(O.matrix / O.norm)
+        start = own.flow.vectorise(O.array / O.norm)
         if not self._interpolates(len(times), points):
             values = [kernels.overlap(start, x) for x in own._trajectory(start, times)]
             return np.array(values), np.zeros(len(times))
@@ -122,7 +122,7 @@ class Sparse(Evolver):
         O, system, limit = self.observables[0], self.system, self.system.memory_limit
         rounding = max(O.rounding, system.generator.rounding) * system.norm_bound
         options = system.width_bound, rounding, self.allowed, span
-        start = self.flow.vectorise(O.matrix / O.norm)
+        start = self.flow.vectorise(O.array / O.norm)
         found, vectors = guarded_lanczos(self.flow.apply, start, count, stored, *options)
         return replace(found, upper=self.allowed if self._may_miss else found.upper), vectors
 
@@ -156,7 +156,7 @@ class Sparse(Evolver):
 
     def _snapshots(self) -> Iterator[tuple[np.ndarray, float]]:
         """The observables at irregular times, with the noise that they have gathered."""
-        vectors = [self.flow.vectorise(O.matrix / O.norm) for O in self.observables]
+        vectors = [self.flow.vectorise(O.array / O.norm) for O in self.observables]
         now, rounding = 0.0, max(O.rounding for O in self.observables)
         for t in progress.track(noise.irregular_times(self._bandwidth), "snapshots"):
             vectors, now = [self.flow.advance(x, t - now) for x in vectors], t

@@ -153,7 +153,8 @@ class Spectral(Evolver):
     def basis_cost(self, caps: np.ndarray, most: int) -> Cost:
         """Without a limit, the result is checked only once the dimension is known."""
         size = min(most, self.allowed) if most < UNCAPPED else 1
-        result = Cost(0, self._basis_bytes(size, self.allowed), advice="lower max_dimension")
+        seconds = size * (self._transform_seconds + 6e-8 * self.system.dimension**2)
+        result = Cost(seconds, self._basis_bytes(size, self.allowed), advice="lower max_dimension")
         return self._prepared(self._table_cost(caps) + result)
 
     def coefficients_cost(self, count: int) -> Cost:

@@ -12,7 +12,7 @@ from sparsekrylov.reservoir.fitting import BLOCKS, Fits, fit
 from sparsekrylov.reservoir.whitening import as_states, whiten
 from sparsekrylov.result import RecordedCapacity
 
-_PROBES = 400  # the fewest targets of each degree that are tried beyond the limits
+_PROBES = 60  # the fewest targets of each degree that are tried beyond the limits
 _PROBED_DEGREES = 2  # beyond the limit; a symmetry may leave the next one empty
 
 
