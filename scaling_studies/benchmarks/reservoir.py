@@ -13,7 +13,7 @@ from scipy.linalg import expm
 import sparsekrylov as sk
 
 T, NOISE = 10.0, 1e-3
-STEPS = {4: 2000, 6: 1000, 8: 200, 10: 20, 12: 4}
+STEPS = {4: 2000, 6: 1000, 8: 200, 10: 10, 12: 4}
 GRID = np.arange(1, 41), np.arange(5, 121, 5)
 
 
@@ -30,7 +30,7 @@ def complex_chain(n):
 
 def ours(n, V, model=sk.ising, dtype="float64"):
     reservoir = sk.Reservoir(model(n), "Z0", T, V, dtype=dtype)
-    reservoir.run(inputs(STEPS[n] * (5 if n < 12 else 1)))
+    reservoir.run(inputs(STEPS[n] * (10 if n < 12 else 1)))
     return lambda: reservoir.run(inputs(STEPS[n]))
 
 
