@@ -70,7 +70,7 @@ def kills(count: int = 20) -> None:
     with tempfile.TemporaryDirectory() as folder:
         out, calm = Path(folder, "killed.nc"), Path(folder, "calm.nc")
         log = Path(f"{out}.log")
-        for delay in (*rng.uniform(0.3, 2.4, count), None):
+        for delay in (*rng.uniform(0.3, 1.9, count), None):
             log.write_text("")
             line = [sys.executable, "-c", KILLED, out, rng.choice(["0", "2"])]
             try:
