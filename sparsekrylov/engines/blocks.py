@@ -51,11 +51,12 @@ class Blocks:
 
     def cut(self, matrix: Matrix) -> dict[Pair, Matrix]:
         """The non-zero tiles a <= b of a Hermitian matrix."""
-        ordered = matrix if len(self.sizes) == 1 else matrix[self.order]
-        if len(self.sizes) > 1:
-            ordered = (
-                ordered[:, self.order] if sparse.issparse(matrix) else ordered.take(self.order, 1)
-            )
+        if len(self.sizes) == 1:
+            ordered = matrix
+        elif sparse.issparse(matrix):
+            ordered = matrix[self.order][:, self.order]
+        else:
+            ordered = matrix[self.order].take(self.order, 1)
         if len(self.tiles) == 1:
             return {(0, 0): ordered}
         return {(a, b): ordered[self.tiles[a], self.tiles[b]] for a, b in self.pairs([matrix])}

@@ -18,6 +18,7 @@ from sparsekrylov.operators.from_quspin import is_all_qubits
 from sparsekrylov.operators.observables import as_observable
 from sparsekrylov.operators.operator import frobenius
 from sparsekrylov.operators.pauli import count_qubits
+from sparsekrylov.operators.storage import dense
 
 
 def fidelity(A: Any, B: Any) -> float:
@@ -72,7 +73,7 @@ def state_or_matrix(array: Any, name: str) -> Any:
     pure = array.ndim == 1 or (array.ndim == 2 and array.shape[1] == 1 < array.shape[0])
     if 0 in array.shape or not (pure or (array.ndim == 2 and array.shape[0] == array.shape[1])):
         raise ValueError(f"{name} must be a vector or a square matrix, got shape {array.shape}")
-    return (array.toarray() if sparse.issparse(array) else array).ravel() if pure else array
+    return dense(array).ravel() if pure else array
 
 
 def kept_sites(state: Any, dimension: int, keep: Any) -> list[int]:

@@ -12,7 +12,7 @@ from sparsekrylov import memory
 from sparsekrylov.operators import from_quspin
 from sparsekrylov.operators.operator import EPS, Operator, frobenius
 from sparsekrylov.operators.pauli import PauliSum
-from sparsekrylov.operators.storage import SMALL, Matrix, entries
+from sparsekrylov.operators.storage import SMALL, Matrix, dense, entries
 
 
 def is_pauli_text(value: Any) -> bool:
@@ -84,7 +84,7 @@ def as_state(value: Any, dimension: int) -> tuple[np.ndarray, float]:
     array = as_array(value, "state")
     if array.shape not in ((dimension,), (dimension, 1)):
         raise ValueError(f"state must be a vector of length {dimension}, got shape {array.shape}")
-    state = (array.toarray() if sparse.issparse(array) else array).ravel().astype(complex)
+    state = dense(array).ravel().astype(complex)
     if not state.any():
         raise ValueError("state is zero, so it cannot be normalised")
     return state / frobenius(state), precision_of(entries(array))
@@ -101,7 +101,7 @@ def as_density(value: Any, dimensions: list[int], name: str) -> np.ndarray:
             f"got shape {array.shape}"
         )
     memory.require(64.0 * size**2, f"{name} as a density matrix")
-    rho = array.toarray() if sparse.issparse(array) else array
+    rho = dense(array)
     if rho.size == size:
         if not rho.any():
             raise ValueError(f"{name} is zero, so it cannot be normalised")
