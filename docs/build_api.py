@@ -10,9 +10,9 @@ import sparsekrylov as sk
 from sparsekrylov import plots
 
 SECTIONS = {
-    "Operators and systems": ("operators", "engines", "progress"),
+    "Operators and systems": ("operators", "circuits", "dynamics", "engines", "progress"),
     "Krylov measures": ("krylov",),
-    "Reservoirs": ("reservoir",),
+    "Reservoirs": ("reservoir", "capacity"),
     "Entropies and feature maps": ("entropy", "tables"),
     "Studies": ("studies",),
     "Results": ("result",),

@@ -1,7 +1,10 @@
 # The public names. Each loads its module on first use.
 
-from .engines.choice import plan
-from .engines.system import System
+from .circuits.circuit import Circuit
+from .dynamics.floquet import Floquet
+from .dynamics.propagator import Propagator
+from .dynamics.system import System
+from .engines.chooser import plan
 from .entropy.comparison import analyse_feature_maps, compare_feature_maps
 from .entropy.diagnostics import eigenvector_entries, expressibility, fourier_spectrum
 from .entropy.features import (
@@ -21,11 +24,8 @@ from .krylov.observability import observability
 from .krylov.spaces import krylov_basis, krylov_dimensions, krylov_grade
 from .krylov.timescales import heisenberg_time, zeno_time
 from .operators.algebra import fidelity, partial_trace
-from .operators.circuit import Circuit
 from .operators.files import load_matrix
-from .operators.floquet import Floquet
 from .operators.models import hamiltonian, ising, mixed_field_ising, xxz
-from .operators.unitary import Propagator
 from .progress import show_progress
 from .reservoir.capacity import ipc
 from .reservoir.ipc import reservoir_ipc

@@ -3,8 +3,12 @@
 import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
 from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 import psutil
 
@@ -16,6 +20,36 @@ _CGROUPS = {
     "": ("sys/fs/cgroup", "memory.max", "memory.current"),
     "memory": ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes"),
 }
+_call_limit: ContextVar[float | None] = ContextVar("memory_limit", default=None)
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
+
+
+@contextmanager
+def within(limit: float | None) -> Iterator[None]:
+    """Hold every check of memory in this block to the user's `limit`, if there is one."""
+    token = _call_limit.set(limit or _call_limit.get())
+    try:
+        yield
+    finally:
+        _call_limit.reset(token)
+
+
+def limit_of(*values: Any) -> float | None:
+    """The tightest `memory_limit` that any of the values carries, as a `System` does."""
+    limits = [x.memory_limit for x in values if hasattr(type(x), "memory_limit")]
+    return min(filter(None, limits), default=None)
+
+
+def capped(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+    """Run a public function `within` the memory limit of its arguments."""
+
+    @wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Answer:
+        with within(limit_of(*args, *kwargs.values())):
+            return function(*args, **kwargs)
+
+    return call
 
 
 def parse_size(size: float | str, name: str = "memory_limit") -> float:
@@ -82,7 +116,7 @@ def _read(path: Path) -> str:
 
 def _user_limit(limit: float | None) -> float:
     text = os.environ.get(LIMIT_VARIABLE)
-    return limit or (parse_size(text, LIMIT_VARIABLE) if text else math.inf)
+    return limit or _call_limit.get() or (parse_size(text, LIMIT_VARIABLE) if text else math.inf)
 
 
 def _slurm_limit() -> float:

@@ -1,5 +1,6 @@
 """Answers together with their evidence."""
 
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,9 +10,20 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+_NOT_THE_USER = ("sparsekrylov.", "numpy.")
+
 
 class InexactWarning(UserWarning):
     """A bracket or a bound was used where an exact count is expected."""
+
+
+def warn_inexact(message: str) -> None:
+    """An `InexactWarning` that points to the user's own line, however deep the call."""
+    frame: Any = sys._getframe()
+    level = 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_NOT_THE_USER):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, InexactWarning, stacklevel=level)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -106,8 +118,7 @@ class Count(Result):
 
     def _number(self) -> Any:
         if not self.exact:
-            message = f"the count is only known to be {self}; using its lower end"
-            warnings.warn(message, InexactWarning, stacklevel=3)
+            warn_inexact(f"the count is only known to be {self}; using its lower end")
         return self.value
 
     def _summary(self) -> str:

@@ -5,6 +5,7 @@ from functools import reduce
 import numpy as np
 from literal import PAULI, pauli
 from scipy.linalg import block_diag, expm
+from scipy.stats import unitary_group
 
 HADAMARD = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
 
@@ -66,3 +67,12 @@ def layers(x, name, scale="sigmoid"):
 
 def encode(x, name, scale="sigmoid"):
     return reduce(np.matmul, layers(x, name, scale)[::-1])
+
+
+def close(value, expected, tolerance=1e-11):
+    np.testing.assert_allclose(value, expected, rtol=0, atol=tolerance)
+
+
+def with_phases(phases, seed=0):
+    V = unitary_group.rvs(len(phases), random_state=seed)
+    return V * np.exp(1j * np.asarray(phases)) @ V.conj().T

@@ -8,9 +8,14 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"arguments", "kernels", "memory", "operators", "progress", "result"},
+    {"arguments", "costs", "kernels", "memory", "progress", "result"},
+    {"linalg"},
+    {"operators"},
+    {"circuits"},
+    {"dynamics"},
     {"engines"},
     {"entropy", "krylov", "reservoir"},
+    {"capacity"},
     {"plots", "studies", "tables"},
     {"cli"},
 ]

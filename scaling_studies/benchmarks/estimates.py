@@ -4,6 +4,7 @@ import argparse
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,22 +24,24 @@ T, V, TIMES, FOUR = np.arange(1, 41), np.arange(5, 121, 5), [0.02, 0.04], ["Z0",
 
 
 def drive(H, V, method, steps):
-    return sk.Reservoir(H, "Z0", 0.05, V).run(np.zeros(steps), method)
+    return partial(sk.Reservoir(H, "Z0", 0.05, V).run, np.zeros(steps), method)
 
 
 JOBS = {
-    "evolve": lambda H: sk.evolve(H, "Z1", TIMES, "spectral"),
-    "evolve, sparse": lambda H: sk.evolve(H, "Z1", TIMES, "sparse"),
-    "autocorrelation": lambda H: sk.autocorrelation(H, "X1", T, "spectral"),
-    "autocorrelation, sparse": lambda H: sk.autocorrelation(H, "Z1", TIMES, "sparse"),
-    "grade": lambda H: sk.krylov_grade(H, "Z1", "spectral"),
-    "dimensions": lambda H: sk.krylov_dimensions(H, FOUR[:2], "spectral"),
-    "basis": lambda H: sk.krylov_basis(H, "Z1", max_dimension=4, method="spectral"),
-    "basis, sparse": lambda H: sk.krylov_basis(H, "Z1", max_dimension=4, method="sparse"),
-    "observability": lambda H: sk.observability(H, FOUR, T, V, method="spectral"),
-    "Lanczos": lambda H: sk.lanczos_coefficients(H, "Z1", 20, "spectral"),
-    "Lanczos, sparse": lambda H: sk.lanczos_coefficients(H, "Z1", 8, "sparse"),
-    "spread complexity": lambda H: sk.spread_complexity(H, np.ones(H.dimension), T, "spectral"),
+    "evolve": lambda H: partial(sk.evolve, H, "Z1", TIMES, "spectral"),
+    "evolve, sparse": lambda H: partial(sk.evolve, H, "Z1", TIMES, "sparse"),
+    "autocorrelation": lambda H: partial(sk.autocorrelation, H, "X1", T, "spectral"),
+    "autocorrelation, sparse": lambda H: partial(sk.autocorrelation, H, "Z1", TIMES, "sparse"),
+    "grade": lambda H: partial(sk.krylov_grade, H, "Z1", "spectral"),
+    "dimensions": lambda H: partial(sk.krylov_dimensions, H, FOUR[:2], "spectral"),
+    "basis": lambda H: partial(sk.krylov_basis, H, "Z1", max_dimension=4, method="spectral"),
+    "basis, sparse": lambda H: partial(sk.krylov_basis, H, "Z1", max_dimension=4, method="sparse"),
+    "observability": lambda H: partial(sk.observability, H, FOUR, T, V, method="spectral"),
+    "Lanczos": lambda H: partial(sk.lanczos_coefficients, H, "Z1", 20, "spectral"),
+    "Lanczos, sparse": lambda H: partial(sk.lanczos_coefficients, H, "Z1", 8, "sparse"),
+    "spread complexity": lambda H: partial(
+        sk.spread_complexity, H, np.ones(H.dimension), T, "spectral"
+    ),
     "reservoir, few steps": lambda H: drive(H, 10, "spectral", 2),
     "reservoir, stored": lambda H: drive(H, 1, "spectral", 6),
     "reservoir, sparse": lambda H: drive(H, 1, "sparse", 1),
@@ -46,14 +49,14 @@ JOBS = {
 
 
 def measure(job, model, qubits):
-    JOBS[job](sk.System(MODELS[model](7)))
+    JOBS[job](sk.System(MODELS[model](7)))()
     for dtype in (float, complex):  # BLAS keeps its buffers
         np.ones((2048, 600), dtype) @ np.ones((600, 2048), dtype)
     system = sk.System(MODELS[model](qubits))
-    plan = sk.plan(JOBS[job], system)
+    plan = sk.plan(JOBS[job](system))
     Path("/proc/self/clear_refs").write_text("5")
     before = peak_bytes()
-    JOBS[job](system)
+    JOBS[job](system)()
     return plan.costs[plan.method].bytes, peak_bytes() - before
 
 

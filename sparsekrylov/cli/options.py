@@ -11,7 +11,7 @@ import numpy as np
 from typer import Option
 
 from sparsekrylov import arguments
-from sparsekrylov.engines.system import System
+from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators.files import load_matrix
 from sparsekrylov.operators.models import MATRIX_FREE_QUBITS, MODELS
 

@@ -1,1 +1,1 @@
-"""The ways to evolve an operator, and the choice between them."""
+"""The methods: one folder or file for each, what they can offer, and the rule that picks one."""

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sparsekrylov import arguments, memory, progress
+from sparsekrylov.circuits.circuit import Circuit
+from sparsekrylov.circuits.unitary import prepared_state
 from sparsekrylov.entropy import states
 from sparsekrylov.entropy.features import (
     SCALES,
@@ -19,9 +21,7 @@ from sparsekrylov.entropy.features import (
 )
 from sparsekrylov.entropy.pseudo import entropies
 from sparsekrylov.operators.algebra import across_cut
-from sparsekrylov.operators.circuit import Circuit
 from sparsekrylov.operators.pauli import count_qubits
-from sparsekrylov.operators.unitary import prepared_state
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory, progress
-from sparsekrylov.engines.eigenphases import cayley, matrix_phases, widest_gap
+from sparsekrylov.circuits.unitary import Family, as_unitary, phase_rounding
+from sparsekrylov.linalg.eigenphases import cayley, matrix_phases, widest_gap
+from sparsekrylov.linalg.storage import dense
 from sparsekrylov.operators.observables import as_observable
-from sparsekrylov.operators.storage import dense
-from sparsekrylov.operators.unitary import Family, as_unitary, phase_rounding
 
 _DEGENERATE = 1e-8  # nearer eigenphases have no eigenvectors of their own
 _OFF_GRID = np.array([0.1234567, 0.7071068, 1.3819660])  # periods; the last tests the period itself

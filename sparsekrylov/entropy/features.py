@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory, progress
+from sparsekrylov.circuits.circuit import Circuit, dimension_of
+from sparsekrylov.circuits.unitary import Family, Unitary
 from sparsekrylov.entropy.maps import IQP, MAPS, FeatureMap, Layers, log_softmax
 from sparsekrylov.entropy.pseudo import Entropies, entropies
-from sparsekrylov.operators.circuit import Circuit, dimension_of
-from sparsekrylov.operators.operator import EPS
-from sparsekrylov.operators.unitary import Family, Unitary
+from sparsekrylov.linalg.storage import EPS
 
 SCALES = ("sigmoid", "unit")
 SMALLER = "choose fewer features (--features), or other maps such as amplitude (--map)"

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from sparsekrylov import kernels, memory, progress
-from sparsekrylov.engines.eigenphases import stack_phases
+from sparsekrylov.circuits.gates import Gate, as_gate
+from sparsekrylov.circuits.unitary import branch_width
 from sparsekrylov.entropy.pseudo import Entropies, of_pairs, of_phases
-from sparsekrylov.operators.gates import Gate, as_gate
-from sparsekrylov.operators.operator import EPS
-from sparsekrylov.operators.unitary import branch_width
+from sparsekrylov.linalg.eigenphases import stack_phases
+from sparsekrylov.linalg.storage import EPS
 
 Layers = tuple[tuple[Gate, ...], ...]
 _LOW = 10  # qubits whose phases make the inner loop

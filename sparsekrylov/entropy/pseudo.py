@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparsekrylov import kernels, memory
-from sparsekrylov.engines.circuit_phases import circuit_phases
-from sparsekrylov.engines.eigenphases import matrix_phases, propagator_phases
-from sparsekrylov.operators.circuit import Circuit
-from sparsekrylov.operators.operator import EPS
-from sparsekrylov.operators.unitary import (
+from sparsekrylov.circuits.circuit import Circuit
+from sparsekrylov.circuits.eigenphases import circuit_phases
+from sparsekrylov.circuits.unitary import (
     WIDEST_BRANCH,
-    Propagator,
+    Exponential,
     Unitary,
     as_unitary,
     branch_width,
     check_wires,
-    on_cut,
     phase_rounding,
 )
+from sparsekrylov.kernels.branch_cut import on_cut
+from sparsekrylov.linalg.eigenphases import matrix_phases
+from sparsekrylov.linalg.storage import EPS
 
 _DENSE = (list, tuple, np.ndarray)
 _NARROWEST = branch_width(EPS)
@@ -72,7 +72,7 @@ def entropies(U: Unitary) -> Entropies:
             return U.entropies()
         spectra = circuit_phases(U)
     else:
-        spectra = [propagator_phases(U) if isinstance(U, Propagator) else matrix_phases(U.array)]
+        spectra = [U.eigenphases() if isinstance(U, Exponential) else matrix_phases(U.array)]
     measure = partial(_of_product, spectra) if spectra[1:] else partial(of_phases, spectra[0])
     rounding = phase_rounding(U)
     found = measure(U.dimension, branch_width(rounding))

@@ -6,17 +6,17 @@ import numpy as np
 from scipy import linalg, sparse
 
 from sparsekrylov import arguments, memory
+from sparsekrylov.circuits.circuit import Circuit
+from sparsekrylov.circuits.unitary import as_circuit, branch_width, check_wires
+from sparsekrylov.kernels.branch_cut import on_cut
+from sparsekrylov.linalg.storage import EPS, dense, entries, frobenius
 from sparsekrylov.operators.algebra import (
     across_cut,
     kept_sites,
     reduced_matrix,
     state_or_matrix,
 )
-from sparsekrylov.operators.circuit import Circuit
-from sparsekrylov.operators.convert import as_array, entries, precision_of
-from sparsekrylov.operators.operator import EPS, frobenius
-from sparsekrylov.operators.storage import dense
-from sparsekrylov.operators.unitary import as_circuit, branch_width, check_wires, on_cut
+from sparsekrylov.operators.convert import as_array, precision_of
 
 ORTHOGONAL = 1e-14  # a smaller overlap is rounding alone
 _NEARLY_ORTHOGONAL = 1e-10  # under this one, rounding reaches the sixth digit of the entropy

@@ -35,7 +35,7 @@ _MODULES = {
     "mixing": "elements",
     "collect_elements": "elements",
     "factor_frequencies": "ranks",
-    "deal_rows": "ranks",
+    "partition_rows": "ranks",
 }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsekrylov.kernels import PAULI_BLOCK, Action
 from sparsekrylov.kernels.runtime import kernel, split
-from sparsekrylov.kernels.wide import WIDTH, row_product
+from sparsekrylov.kernels.simd import WIDTH, row_product
 
 
 def matrix_action(A: Any) -> Action:

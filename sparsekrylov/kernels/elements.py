@@ -1,4 +1,4 @@
-"""Matrix elements in the eigenbasis, told apart from their rounding noise."""
+"""Matrix elements in the eigenbasis, told apart from their rounding errors."""
 
 import numpy as np
 
@@ -43,9 +43,9 @@ def collect_elements(
     value: np.ndarray,
     variance: np.ndarray,
 ) -> int:
-    """Write to the last four arrays each element that exceeds its noise in some observable.
+    """Write to the last four arrays each element that exceeds its threshold in some observable.
 
-    tiles[k, i, j] joins the eigenstates rows[i] and columns[j], and its squared noise is
+    tiles[k, i, j] joins the eigenstates rows[i] and columns[j], and its squared threshold is
     gain (spread[k, i, j] + mirror[k, j, i]) + floor[k]. An element stands for its conjugate too,
     is stored from the higher energy to the lower, and is scaled so that the real part of a dot
     product is Tr(AB). Returns the number of elements.
@@ -63,9 +63,9 @@ def collect_elements(
                 seen = False
                 for k in range(len(tiles)):
                     element = tiles[k, i, j] if difference >= 0 else np.conj(tiles[k, i, j])
-                    noise = gain * (spread[k, i, j] + mirror[k, j, i]) + floor[k]
-                    seen |= element.real**2 + element.imag**2 > noise
+                    threshold = gain * (spread[k, i, j] + mirror[k, j, i]) + floor[k]
+                    seen |= element.real**2 + element.imag**2 > threshold
                     value[count, k] = element.real if m == n else element * np.sqrt(2.0)
-                    variance[count, k] = noise if m == n else 2 * noise
+                    variance[count, k] = threshold if m == n else 2 * threshold
                 count += np.uintp(seen)
     return int(count)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov.kernels.runtime import kernel, split
-from sparsekrylov.kernels.wide import WIDTH, row_product
+from sparsekrylov.kernels.simd import WIDTH, row_product
 
 _HEIGHT = 32  # rows that are transposed together, within the L1 cache
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from sparsekrylov.kernels.branch_cut import on_cut
 from sparsekrylov.kernels.runtime import kernel, split
-from sparsekrylov.operators.unitary import on_cut
 
 # Taylor's series to double precision on [-pi/2, pi/2]. Unlike calls to libm, they vectorise.
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1))

@@ -1,23 +1,36 @@
 """Krylov complexity: the mean position of a wave packet on the Lanczos chain."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sparsekrylov import arguments, memory
-from sparsekrylov.engines.chain import Chain, Coefficients, reach, significant
-from sparsekrylov.engines.choice import Cost, choose, plan
-from sparsekrylov.engines.methods import OPERATOR_CHAINS, STATE_CHAINS
-from sparsekrylov.engines.system import System, as_hamiltonian
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.system import System, as_hamiltonian
+from sparsekrylov.engines.algorithm_one import UNCAPPED
+from sparsekrylov.engines.capabilities import (
+    Certify,
+    FindsCoefficients,
+    FindsStateCoefficients,
+    HasChain,
+)
+from sparsekrylov.engines.chooser import Calculation, FallsShort, certified_grade, planned
+from sparsekrylov.engines.coefficients import Coefficients, relative_error
+from sparsekrylov.krylov.methods import choice
+from sparsekrylov.linalg.bessel import series_degree
+from sparsekrylov.linalg.jacobi import Chain
 from sparsekrylov.operators.convert import as_state
 from sparsekrylov.result import Complexity
 
+_PASSED = 1e-6  # a change that shows a wave packet to have reached the end of a cut chain
 
+
+@planned
 def krylov_complexity(
     H: Any, O: Any, times: Any, method: str = "auto", offset: float = 1
-) -> Complexity:
+) -> Calculation[Complexity]:
     """K(t) = sum_n (n + offset) beta_n(t)^2, where O(t) / ||O|| = sum_n i^n beta_n(t) W_n.
 
     `offset=1` makes K(0) = 1, as in the observability paper, and `offset=0` is the convention of
@@ -29,13 +42,16 @@ def krylov_complexity(
     Complexity([1, 1.5, 2], method='spectral')
     """
     system = as_hamiltonian(H, "krylov_complexity")
-    operands = ([system.observable(O)],)
-    return _complexity(OPERATOR_CHAINS, method, system, operands, times, offset, 1, _betas)
+    observable = system.observable(O)
+    certify = partial(certified_grade, system, observable, UNCAPPED)
+    job = FindsCoefficients, ([observable],), method, times, offset
+    return _complexity(system, *job, system.width_bound, certify, _betas)
 
 
+@planned
 def spread_complexity(
     H: Any, state: Any, times: Any, method: str = "auto", offset: float = 0
-) -> Complexity:
+) -> Calculation[Complexity]:
     """C(t) = sum_n (n + offset) |<K_n| exp(-iHt) |state>|^2, on the Lanczos basis K_n of the state.
 
     The state is a vector, and is normalised first. `.amplitudes` are the complex <K_n|state(t)>.
@@ -46,43 +62,41 @@ def spread_complexity(
     """
     system = as_hamiltonian(H, "spread_complexity")
     phased = partial(_with_phase, system.generator.centre)
-    operands = as_state(state, system.dimension)
-    return _complexity(STATE_CHAINS, method, system, operands, times, offset, 0.5, phased)
+    job = FindsStateCoefficients, as_state(state, system.dimension), method, times, offset
+    return _complexity(system, *job, system.width_bound / 2, lambda _: None, phased)
 
 
 def _complexity(
-    table: Mapping[str, Any],
-    method: str,
     system: System,
-    operands: tuple,
+    capability: type,
+    operands: tuple[Any, ...],
+    method: str,
     times: Any,
     offset: float,
     radius: float,
+    certify: Certify,
     finish: Callable[[np.ndarray, np.ndarray], np.ndarray],
-) -> Complexity:
-    """The chain's spectrum has `radius` times H's width. `finish` turns packets into amplitudes."""
+) -> Calculation[Complexity]:
+    """`radius` bounds the chain's spectrum, and `finish` turns wave packets into amplitudes.
+
+    exp(-iJt) is a polynomial in J to rounding, and its degree is the number of coefficients needed.
+    """
     times, offset = system.times(times, "times"), arguments.real(offset, "offset")
     distinct, where = np.unique(np.abs(times), return_inverse=True)
     longest = distinct.max(initial=0)
 
-    def cost(engine: Any) -> Cost:
-        return engine.coefficients_cost(reach(radius * system.width_bound, longest))
+    def cost(engine: HasChain) -> Cost:
+        return engine.coefficients_cost(series_degree(radius * longest))
 
-    def solve(method: str) -> tuple[str, Coefficients, np.ndarray]:
-        chosen, engine = choose(table, method, cost, system, *operands)
-        found = engine.coefficients(reach(radius * engine.width, longest))
+    def compute(chosen: str, engine: HasChain) -> Complexity:
+        found = engine.coefficients(series_degree(engine.radius * longest), certify)
         moments = _moments(found.chain, distinct)
-        return chosen, found, np.vstack([moments, _errors(found, distinct, moments)])
+        both = np.vstack([moments, _errors(found, distinct, moments)])
+        position, entropy, *errors = both[:, where.ravel()].reshape(4, *times.shape)
+        amplitudes = partial(_amplitudes, found.chain, times, finish, system.memory_limit)
+        return Complexity(position + offset, errors[0], chosen, entropy, errors[1], amplitudes)
 
-    try:
-        method, found, both = solve(method)
-    except ArithmeticError:  # the recurrence does not reach far enough
-        if method != "auto" or plan(solve, "spectral").method is None:
-            raise
-        method, found, both = solve("spectral")
-    position, entropy, *errors = both[:, where.ravel()].reshape(4, *times.shape)
-    amplitudes = partial(_amplitudes, found.chain, times, finish, system.memory_limit)
-    return Complexity(position + offset, errors[0], method, entropy, errors[1], amplitudes)
+    return choice(system, (capability,), operands, method, cost).then(compute)
 
 
 def _moments(chain: Chain, times: np.ndarray) -> np.ndarray:
@@ -95,16 +109,16 @@ def _moments(chain: Chain, times: np.ndarray) -> np.ndarray:
 
 
 def _errors(found: Coefficients, times: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    """From the same packet on the twin chain, cut where its coefficients mean nothing."""
-    twin = found.twin if found.determined is None else found.twin.cut(found.determined)
-    change = np.maximum.accumulate(np.abs(_moments(twin, times) - moments) / (1 + moments), axis=1)
-    if found.determined is not None and (change > 1e-6).any():
-        raise ArithmeticError(
-            f"by t = {times[(change > 1e-6).any(axis=0).argmax()]:g} the wave packet passes the "
+    """From the same packet on the perturbed chain, cut where its coefficients mean nothing."""
+    other = found.perturbed if found.determined is None else found.perturbed.cut(found.determined)
+    change = np.maximum.accumulate(np.abs(_moments(other, times) - moments) / (1 + moments), axis=1)
+    if found.determined is not None and (change > _PASSED).any():
+        raise FallsShort(
+            f"by t = {times[(change > _PASSED).any(axis=0).argmax()]:g} the wave packet passes the "
             f"{found.determined} Lanczos coefficients that the recurrence determines in double "
             "precision; use method='spectral' or shorter times"
         )
-    return significant(change) * (1 + moments)
+    return relative_error(change) * (1 + moments)
 
 
 def _amplitudes(chain: Chain, times: np.ndarray, finish: Any, limit: float | None) -> np.ndarray:

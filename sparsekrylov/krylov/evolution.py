@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov.engines.choice import Cost, choose
-from sparsekrylov.engines.engine import Correlator, Evolver
-from sparsekrylov.engines.methods import correlators, evolvers
-from sparsekrylov.engines.system import System, as_system
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.system import System, as_system
+from sparsekrylov.engines.capabilities import Correlates, Evolves
+from sparsekrylov.engines.chooser import Calculation, Choice, planned
+from sparsekrylov.krylov.methods import choice, sampling_options
 from sparsekrylov.result import Result
 
 
-def evolve(H: Any, O: Any, times: Any, method: str = "auto") -> np.ndarray:
+@planned
+def evolve(H: Any, O: Any, times: Any, method: str = "auto") -> Calculation[np.ndarray]:
     """O(t) = exp(iHt) O exp(-iHt), of shape `times.shape + (D, D)`.
 
     >>> import sparsekrylov as sk
@@ -24,19 +26,30 @@ def evolve(H: Any, O: Any, times: Any, method: str = "auto") -> np.ndarray:
     system, times = _timed(H, times)
     shape = system.dimension, system.dimension
     output = Cost(0, 16.0 * times.size * system.dimension**2, advice="iter_evolve stores no times")
-    engine = _evolver(system, O, times.ravel(), method, output)
-    out = np.zeros((times.size, *shape), complex)
-    deque(engine.evolve(times.ravel(), out), maxlen=0)
-    return out.reshape(times.shape + shape)
+
+    def compute(_: str, engine: Evolves) -> np.ndarray:
+        out = np.zeros((times.size, *shape), complex)
+        deque(engine.evolve(times.ravel(), out), maxlen=0)
+        return out.reshape(times.shape + shape)
+
+    return _evolution(system, O, times.ravel(), method, output).then(compute)
 
 
-def iter_evolve(H: Any, O: Any, times: Any, method: str = "auto") -> Iterator[np.ndarray]:
+@planned
+def iter_evolve(
+    H: Any, O: Any, times: Any, method: str = "auto"
+) -> Calculation[Iterator[np.ndarray]]:
     """The matrices of `evolve` one by one, in memory that does not grow with their number."""
     system, times = _timed(H, times)
-    engine = _evolver(system, O, times.ravel(), method, Cost(0, 32.0 * system.dimension**2))
-    return (operator for stack in engine.evolve(times.ravel()) for operator in stack)
+
+    def compute(_: str, engine: Evolves) -> Iterator[np.ndarray]:
+        return (operator for stack in engine.evolve(times.ravel()) for operator in stack)
+
+    output = Cost(0, 32.0 * system.dimension**2)
+    return _evolution(system, O, times.ravel(), method, output).then(compute)
 
 
+@planned
 def autocorrelation(
     H: Any,
     O: Any,
@@ -44,7 +57,7 @@ def autocorrelation(
     method: str = "auto",
     samples: int | None = None,
     seed: int | None = 0,
-) -> Result:
+) -> Calculation[Result]:
     """C(t) = Tr(O O(t)) / Tr(O O), real and even, in the shape of `times`.
 
     The stochastic method averages over `samples` random states, drawn from `seed`.
@@ -56,14 +69,17 @@ def autocorrelation(
     system, times = _timed(H, times)
     distinct, where = np.unique(np.abs(times), return_inverse=True)
 
-    def cost(engine: Correlator) -> Cost:
+    def cost(engine: Correlates) -> Cost:
         arrays = Cost(0, 80.0 * times.size)
-        return engine.autocorrelation_cost(len(distinct), distinct.max(initial=0)) + arrays
+        return engine.correlation_cost(len(distinct), distinct.max(initial=0)) + arrays
 
-    table = correlators(system, samples, seed)
-    method, engine = choose(table, method, cost, system, [system.observable(O)])
-    values, errors = (x[where].reshape(times.shape) for x in engine.autocorrelation(0, distinct))
-    return Result(np.clip(values, -1, 1), errors, method)
+    def compute(chosen: str, engine: Correlates) -> Result:
+        values, errors = (x[where].reshape(times.shape) for x in engine.correlation(0, 0, distinct))
+        return Result(np.clip(values, -1, 1), errors, chosen)
+
+    options = sampling_options(system, method, samples, seed)
+    operands = ([system.observable(O)],)
+    return choice(system, (Correlates,), operands, method, cost, **options).then(compute)
 
 
 def _timed(H: Any, times: Any) -> tuple[System, np.ndarray]:
@@ -71,8 +87,10 @@ def _timed(H: Any, times: Any) -> tuple[System, np.ndarray]:
     return system, system.times(times, "times")
 
 
-def _evolver(system: System, O: Any, times: np.ndarray, method: str, output: Cost) -> Evolver:
-    def cost(engine: Evolver) -> Cost:
+def _evolution(
+    system: System, O: Any, times: np.ndarray, method: str, output: Cost
+) -> Choice[Evolves]:
+    def cost(engine: Evolves) -> Cost:
         return engine.evolve_cost(times) + output
 
-    return choose(evolvers(system), method, cost, system, [system.observable(O)])[1]
+    return choice(system, (Evolves,), ([system.observable(O)],), method, cost)

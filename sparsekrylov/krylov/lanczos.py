@@ -1,17 +1,22 @@
 """Lanczos coefficients of an operator."""
 
-import warnings
+from functools import partial
 from typing import Any
 
 from sparsekrylov import arguments
-from sparsekrylov.engines.choice import choose
-from sparsekrylov.engines.engine import UNCAPPED
-from sparsekrylov.engines.methods import OPERATOR_CHAINS
-from sparsekrylov.engines.system import as_hamiltonian
-from sparsekrylov.result import Count, InexactWarning, Lanczos
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.system import as_hamiltonian
+from sparsekrylov.engines.algorithm_one import UNCAPPED
+from sparsekrylov.engines.capabilities import FindsCoefficients
+from sparsekrylov.engines.chooser import Calculation, certified_grade, planned
+from sparsekrylov.krylov.methods import choice
+from sparsekrylov.result import Count, Lanczos, warn_inexact
 
 
-def lanczos_coefficients(H: Any, O: Any, count: int | None = None, method: str = "auto") -> Lanczos:
+@planned
+def lanczos_coefficients(
+    H: Any, O: Any, count: int | None = None, method: str = "auto"
+) -> Calculation[Lanczos]:
     """b_1, b_2, ... in [H, W_n] = b_(n+1) W_(n+1) + b_n W_(n-1), with W_0 = O / ||O||.
 
     The sequence ends after `count` coefficients, or after all M - 1 for the grade M. `.error` is
@@ -24,19 +29,19 @@ def lanczos_coefficients(H: Any, O: Any, count: int | None = None, method: str =
     """
     system = as_hamiltonian(H, "lanczos_coefficients")
     wanted = UNCAPPED if count is None else arguments.integer(count, "count", 0)
-    method, engine = choose(
-        OPERATOR_CHAINS,
-        method,
-        lambda engine: engine.coefficients_cost(wanted),
-        system,
-        [system.observable(O)],
-    )
-    found = engine.coefficients(wanted)
-    evidence = (
-        (method, engine.resolution) if found.certified is None else ("modular", found.certified)
-    )
-    grade = Count(found.lower, found.upper - found.lower, *evidence)
-    if grade.lower - 1 < min(wanted, grade.upper - 1):
-        message = f"rounding leaves the grade at {grade}; the sequence stops at the certain part"
-        warnings.warn(message, InexactWarning, stacklevel=2)
-    return Lanczos(*found.values(wanted), method, grade)
+    observable = system.observable(O)
+
+    def cost(engine: FindsCoefficients) -> Cost:
+        return engine.coefficients_cost(wanted)
+
+    def compute(chosen: str, engine: FindsCoefficients) -> Lanczos:
+        found = engine.coefficients(wanted, partial(certified_grade, system, observable, UNCAPPED))
+        if (grade := found.certified) is None:
+            grade = Count(found.lower, found.upper - found.lower, chosen, engine.resolution)
+        if grade.lower - 1 < min(wanted, grade.upper - 1):
+            warn_inexact(
+                f"rounding leaves the grade at {grade}; the sequence stops at the certain part"
+            )
+        return Lanczos(*found.values(wanted), chosen, grade)
+
+    return choice(system, (FindsCoefficients,), ([observable],), method, cost).then(compute)

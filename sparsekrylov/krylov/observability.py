@@ -1,5 +1,6 @@
 """Krylov observability: the effective dimension that V samples in a time T explore."""
 
+import math
 from collections.abc import Callable
 from statistics import NormalDist
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory, progress
-from sparsekrylov.engines.choice import Cost, choose
-from sparsekrylov.engines.engine import Correlator
-from sparsekrylov.engines.methods import correlators
-from sparsekrylov.engines.system import System, as_system
-from sparsekrylov.krylov.spaces import Family
-from sparsekrylov.result import Observability
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.system import as_system
+from sparsekrylov.engines.capabilities import Correlates, FindsDimensions
+from sparsekrylov.engines.chooser import Calculation, planned
+from sparsekrylov.krylov.independence import ObservableSet
+from sparsekrylov.krylov.methods import choice, sampling_options
+from sparsekrylov.result import Count, Observability
 
 Overlap = Callable[[np.ndarray], np.ndarray]
 OVERLAPS: dict[str, Overlap] = {"fidelity": lambda F: F, "sine": lambda F: 1 - np.sqrt(1 - F**2)}
@@ -20,6 +22,7 @@ _NORMAL_QUANTILES = [NormalDist().inv_cdf((i + 0.5) / 32) for i in range(32)]
 _CANDIDATES = 64  # values of R that are tried across a bracket
 
 
+@planned
 def observability(
     H: Any,
     observables: Any,
@@ -29,7 +32,7 @@ def observability(
     method: str = "auto",
     samples: int | None = None,
     seed: int | None = 0,
-) -> Observability:
+) -> Calculation[Observability]:
     """sum_k p_k, with p_k = 1 + (R_k - 1)(1 - f(F_k)), of shape `T.shape + V.shape`.
 
     Observable k is sampled R_k = min(V, M_k) times, with M_k from `krylov_dimensions`, and
@@ -45,61 +48,66 @@ def observability(
     Observability(12.05592845, method='spectral')
     """
     system = as_system(H)
-    T, V = _grid(system, T, V)
+    T, V = system.sampling(T, V, "observability", any_count=True)
     f, observables = _overlap(overlap), system.observables(observables)
-    family = Family(system, observables, int(V.max(initial=1)))
-    grid = Cost(0, 8.0 * T.size * (V.size + _CANDIDATES) * (len(observables) + 12))
-    memory.require(grid.bytes, f"a grid of {T.size} x {V.size} points", system.memory_limit)
+    counted = ObservableSet(system, observables, int(V.max(initial=1)))
+    cycles = 1 if T is None else T.size
+    grid = Cost(0, 8.0 * cycles * (V.size + _CANDIDATES) * (len(observables) + 12))
+    memory.require(grid.bytes, f"a grid of {cycles} x {V.size} points")
 
-    def steps(R: np.ndarray) -> np.ndarray:
-        return T.reshape(-1, 1) / (1 if system.periodic else R) * (R > 1)
+    def cost(engine: Any) -> Cost:
+        longest = _spacings(T, np.unique(V)[:2]).max(initial=0)
+        motion = engine.correlation_cost(cycles * V.size, longest)
+        return motion.after(engine.dimensions_cost(counted.caps)) + grid
 
-    def cost(engine: Correlator) -> Cost:
-        motion = engine.autocorrelation_cost(
-            T.size * V.size, steps(np.unique(V)[:2]).max(initial=0)
-        )
-        return motion.after(engine.dimensions_cost(family.caps)) + grid
+    def compute(_: str, engine: Any) -> Observability:
+        dimensions = counted.count(engine, engine.dimensions(counted.caps), method == "auto")
+        return _definition_one(engine, dimensions, counted.members, T, V, f)
 
-    table = correlators(system, samples, seed)
-    chosen, engine = choose(table, method, cost, system, family.independent)
-    dimensions = family.count(
-        engine, engine.dimensions(family.caps), chosen, certify=method == "auto"
-    )
-    shares = np.zeros((len(observables), T.size, V.size))
-    variance, bias, spread = np.zeros((3, T.size, V.size))
-    for place, k in enumerate(progress.track(family.members, "observables")):
+    options = sampling_options(system, method, samples, seed)
+    needs = Correlates, FindsDimensions
+    return choice(system, needs, (counted.independent,), method, cost, **options).then(compute)
+
+
+def _definition_one(
+    engine: Correlates,
+    dimensions: Count,
+    members: np.ndarray,
+    T: np.ndarray | None,
+    V: np.ndarray,
+    f: Overlap,
+) -> Observability:
+    """The engine's observables are those `members` of all that have `dimensions`."""
+    cycles = () if T is None else T.shape
+    shares = np.zeros((len(dimensions), math.prod(cycles), V.size))
+    variance, bias, spread = np.zeros((3, *shares.shape[1:]))
+    for place, k in enumerate(progress.track(members, "observables")):
         low, high = (np.minimum(V.ravel(), M[k]) for M in (dimensions.lower, dimensions.upper))
         others = np.linspace(dimensions.lower[k], high.max(initial=1), _CANDIDATES).round()
         R = np.unique([*low, *high, *others[others > low.max(initial=1)]])
         # Unitary evolution makes the R - 1 overlaps in p_k equal.
-        terms = (R - 1) * _novelty(engine, place, steps(R), f)
+        terms = (R - 1) * _novelty(engine, place, _spacings(T, R), f)
         p, shift, scatter = terms[:, :, np.searchsorted(R, low)]
         shares[k], bias, variance = 1 + p, bias + shift, variance + scatter**2
         spread += _spread(terms[0], R, dimensions.lower[k], high)
-    shape = T.shape + V.shape
-    shares, error = shares.reshape(len(observables), *shape), np.sqrt(variance + bias**2) + spread
-    return Observability(shares.sum(axis=0), error.reshape(shape), chosen, shares)
+    shape = cycles + V.shape
+    shares, error = shares.reshape(len(shares), *shape), np.sqrt(variance + bias**2) + spread
+    return Observability(shares.sum(axis=0), error.reshape(shape), engine.method, shares)
 
 
-def _grid(system: System, T: Any, V: Any) -> tuple[np.ndarray, np.ndarray]:
-    if system.periodic:
-        if T is not None and V is not None:
-            raise TypeError("a Floquet unitary takes V but no T: samples are one application apart")
-        T, V = 1, T if V is None else V
-    if T is None or V is None:
-        raise TypeError(f"observability needs {'V' if V is None else 'the clock cycle T'}")
-    times = system.times(T, "T")
-    arguments.expect(times >= 0, times, "T", "at least 0")
-    return times, arguments.integers(V, "V")
+def _spacings(T: np.ndarray | None, R: np.ndarray) -> np.ndarray:
+    """The time from one of R samples to the next, for each T and R. Without T it is one step."""
+    return (np.ones((1, 1)) if T is None else T.reshape(-1, 1) / R) * (R > 1)
 
 
-def _novelty(engine: Correlator, k: int, steps: np.ndarray, f: Overlap) -> np.ndarray:
+def _novelty(engine: Correlates, k: int, steps: np.ndarray, f: Overlap) -> np.ndarray:
     """1 - f(|C|) after each of `steps`, stacked with the bias and the scatter that C's error makes.
 
-    Near C = 0, noise can only raise |C|. That bias has one sign for all observables, so it adds up.
+    Near C = 0, a sampling error can only raise |C|. That bias has one sign for all observables, so
+    it adds up.
     """
     times, where = np.unique(steps, return_inverse=True)
-    C, errors = engine.autocorrelation(k, times)
+    C, errors = engine.correlation(k, k, times)
     out = np.zeros((3, len(times)))
     out[0] = 1 - f(np.where(times > 0, np.minimum(np.abs(C), 1), 1))
     if errors.any():

@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import memory
-from sparsekrylov.engines.system import System, as_hamiltonian
-from sparsekrylov.operators.operator import Operator, frobenius
-from sparsekrylov.operators.storage import SMALL, dense
+from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
+from sparsekrylov.dynamics.system import as_hamiltonian
+from sparsekrylov.linalg.storage import SMALL, dense, frobenius
+from sparsekrylov.operators.operator import Operator
 
+_CONSERVED = 10  # roundings of ||H||, under which a commutator counts as 0
 _PRODUCTS_AT_ONCE = 2**22
 _SPARSE_SLOWDOWN = 200  # of one multiplication in a sparse product, against one in BLAS
 
 
+@memory.capped
 def zeno_time(H: Any, O: Any) -> float:
     """tau = ||O|| / ||[H, O]||, so that F(O, O(t))^2 = 1 - t^2 / tau^2 at first.
 
@@ -26,9 +29,10 @@ def zeno_time(H: Any, O: Any) -> float:
     observable = system.observable(O)
     rate = _commutator_norm(system, observable) / observable.norm
     rounding = max(system.generator.rounding, observable.rounding)
-    return 1 / rate if rate > 10 * rounding * system.norm_bound else math.inf
+    return 1 / rate if rate > _CONSERVED * rounding * system.norm_bound else math.inf
 
 
+@memory.capped
 def heisenberg_time(H: Any) -> float:
     """2 pi over the mean level spacing (E_max - E_min) / (D - 1). It is infinite for one level.
 
@@ -41,13 +45,13 @@ def heisenberg_time(H: Any) -> float:
     return 2 * math.pi * (system.dimension - 1) / system.width
 
 
-def _commutator_norm(system: System, O: Operator) -> float:
+def _commutator_norm(system: HamiltonianSystem, O: Operator) -> float:
     H, size = system.generator, system.dimension
     if H.paulis and O.paulis:
         return H.paulis.commutator_norm(O.paulis) * math.sqrt(size)
     work = H.row_entries * O.row_entries
     if work > size or size <= SMALL:  # the product is dense
-        memory.require(64.0 * size**2, "the commutator [H, O]", system.memory_limit)
+        memory.require(64.0 * size**2, "the commutator [H, O]")
         A = system.centred_array
         product = (dense(A) if work * _SPARSE_SLOWDOWN > size**2 else A) @ dense(O.array)
         return frobenius(product - product.conj().T)

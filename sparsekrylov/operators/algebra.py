@@ -6,19 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from sparsekrylov import arguments, kernels, memory
-from sparsekrylov.operators.convert import (
-    as_array,
-    basis_of,
-    double,
-    entries,
-    is_pauli_text,
-    require_finite,
-)
+from sparsekrylov.linalg.storage import dense, entries, frobenius
+from sparsekrylov.operators.convert import as_array, basis_of, double, is_pauli_text, require_finite
 from sparsekrylov.operators.from_quspin import is_all_qubits
 from sparsekrylov.operators.observables import as_observable
-from sparsekrylov.operators.operator import frobenius
 from sparsekrylov.operators.pauli import count_qubits
-from sparsekrylov.operators.storage import dense
 
 
 def fidelity(A: Any, B: Any) -> float:

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from sparsekrylov import memory
+from sparsekrylov.linalg.storage import EPS, SMALL, Matrix, dense, entries, frobenius
 from sparsekrylov.operators import from_quspin
-from sparsekrylov.operators.operator import EPS, Operator, frobenius
+from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.pauli import PauliSum
-from sparsekrylov.operators.storage import SMALL, Matrix, dense, entries
 
 
 def is_pauli_text(value: Any) -> bool:

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from sparsekrylov import memory
-from sparsekrylov.operators.operator import EPS, Operator, random_states
+from sparsekrylov.linalg.storage import EPS
+from sparsekrylov.operators.operator import Operator, random_states
 from sparsekrylov.operators.pauli import MAX_QUBITS, PauliSum
 
 QUIET = {"check_herm": False, "check_symm": False, "check_pcon": False}  # they print and prompt

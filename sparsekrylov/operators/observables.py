@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from sparsekrylov.linalg.storage import frobenius
 from sparsekrylov.operators import from_quspin
 from sparsekrylov.operators.convert import as_hermitian, is_instance, is_pauli_text
-from sparsekrylov.operators.operator import Operator, frobenius
+from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.pauli import PauliSum, count_qubits
 
 

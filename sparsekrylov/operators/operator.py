@@ -3,13 +3,12 @@
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from sparsekrylov import kernels, memory
+from sparsekrylov.linalg.storage import EPS, SMALL, Matrix, coordinates, dense, entries, frobenius
 from sparsekrylov.operators.pauli import PauliSum
-from sparsekrylov.operators.storage import SMALL, Matrix, coordinates, dense, entries
 
-EPS = float(np.finfo(float).eps)
 PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this are refused
 
 
@@ -118,10 +117,3 @@ class Operator:
 def random_states(rng: np.random.Generator, count: int, dimension: int) -> np.ndarray:
     """Rows of random phases, for which the mean of <r|A|r> is Tr A."""
     return np.exp(2j * np.pi * rng.random((count, dimension)))
-
-
-def frobenius(array: np.ndarray) -> float:
-    """The 2-norm of all entries, free of overflow and underflow."""
-    if array.dtype.char in "dD" and 1e-200 < (square := np.vdot(array, array).real) < 1e200:
-        return float(square) ** 0.5
-    return float(linalg.norm(array.ravel(), check_finite=False)) if array.size else 0.0

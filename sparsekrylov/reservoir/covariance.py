@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from sparsekrylov import arguments, memory, progress
-from sparsekrylov.engines.choice import Cost, choose
+from sparsekrylov.costs import Cost
+from sparsekrylov.engines.chooser import Choice
 from sparsekrylov.reservoir import variance
 from sparsekrylov.reservoir.capacity import least_samples
 from sparsekrylov.reservoir.estimator import Estimator
@@ -43,8 +44,8 @@ class Covariance(Estimator):
     def _record(self, clock: Clock) -> tuple[np.ndarray, np.ndarray, Fading]:
         """Inputs and their noise-free features after the washout, and how memory fades."""
         setup, seed, steps = self.setup, self.job.seed, self._steps(clock, Fading())
-        table = drivers(self.system)
-        driver = choose(table, "spectral", lambda d: d.cost(steps), self.system, setup, clock)[1]
+        table = drivers(setup, clock)
+        driver = Choice(table, "spectral", lambda d: d.cost(steps), self.system.dimension).pick()[1]
         patience = max(min(_BUDGET / self._flops(), _LONGEST), 1000, self.job.steps or 0)
         fading = measure_fading(driver, arguments.stream(seed, INPUTS, 0), patience)
         steps = self._steps(clock, fading)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov.engines.blocks import Pair
+from sparsekrylov.linalg.blocks import Pair
 from sparsekrylov.reservoir.sandwich import Sandwich
 from sparsekrylov.reservoir.setup import Clock, Setup
 

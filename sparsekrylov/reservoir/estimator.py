@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov.engines.choice import Cost
-from sparsekrylov.engines.system import System
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.closed import ClosedSystem
 from sparsekrylov.reservoir.setup import Clock, Setup
 
 
@@ -25,7 +25,7 @@ class Estimator(ABC):
     degrees = 0
     """How many it tells apart."""
 
-    def __init__(self, system: System, job: Job) -> None:
+    def __init__(self, system: ClosedSystem, job: Job) -> None:
         self.system, self.job, self.setup = system, job, job.setup
         self.least_bytes = 2.0 * job.setup.dtype.itemsize * system.dimension**2
 

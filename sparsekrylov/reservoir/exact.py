@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from sparsekrylov import kernels
-from sparsekrylov.engines.choice import Cost
-from sparsekrylov.engines.spectral import FLOPS, diagonalisation_cost
-from sparsekrylov.engines.system import System
+from sparsekrylov.costs import FLOPS, Cost
+from sparsekrylov.dynamics.closed import ClosedSystem
 from sparsekrylov.reservoir import linear, variance
 from sparsekrylov.reservoir.estimator import Estimator, Job
 from sparsekrylov.reservoir.moments import RESTART, SQUARINGS, InputMoments, StateMoments
@@ -20,7 +19,7 @@ _NEGLIGIBLE = 1e-3  # the bound on rounding up to which a total counts as exact
 
 
 class Exact(Estimator):
-    def __init__(self, system: System, job: Job) -> None:
+    def __init__(self, system: ClosedSystem, job: Job) -> None:
         super().__init__(system, job)
         self.degrees = job.max_degree or _DEGREES
         self.least_bytes = 8.0 * system.dimension**4
@@ -41,7 +40,7 @@ class Exact(Estimator):
         inputs = self.setup.q**2 * (4.0 * self.setup.q**2 + self.degrees ** len(self.setup.sites))
         cheap = self.system.dimension <= _CHEAP and self.inputs.smooth
         work = Cost(cycles * (solving + reading), 0, fallback=not cheap, unasked=cheap)
-        return work + diagonalisation_cost(self.system, 8 * (matrices + maps + inputs))
+        return work + self.system.diagonalisation_cost(8 * (matrices + maps + inputs))
 
     def capacities(self, clock: Clock) -> np.ndarray:
         with kernels.one_blas_thread() if self.setup.d <= 8 else nullcontext():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory, progress
-from sparsekrylov.engines.choice import choose
+from sparsekrylov.engines.chooser import Calculation, Choice, planned
 from sparsekrylov.reservoir.covariance import Covariance
 from sparsekrylov.reservoir.estimator import Estimator, Job
 from sparsekrylov.reservoir.exact import Exact
@@ -23,6 +23,7 @@ _METHODS: dict[str, Callable[..., Estimator]] = {
 }
 
 
+@planned
 def reservoir_ipc(
     H: Any,
     observables: Any,
@@ -39,7 +40,7 @@ def reservoir_ipc(
     encoding: str | Callable[[float], Any] = "amplitude",
     initial_state: Any = None,
     dtype: Any = "float64",
-) -> Capacity:
+) -> Calculation[Capacity]:
     """The capacity of a `Reservoir`, of shape `T.shape + V.shape + noise.shape`.
 
     Inputs are independent and uniform on [-1, 1]. The methods are
@@ -73,7 +74,17 @@ def reservoir_ipc(
     else:
         grid = [(cycle, every) for cycle in times.ravel().tolist()]
     largest = Clock(system, *max(grid, default=(0, every)))
-    chosen, engine = choose(_METHODS, method, lambda e: e.cost(largest, len(grid)), system, job)
-    values = [engine.capacities(Clock(system, *at)) for at in progress.track(grid, "clock cycles")]
-    total, error, *degrees = np.moveaxis(np.reshape(values, (*shape, 2 + engine.degrees)), -1, 0)
-    return Capacity(total, error, chosen, dict(enumerate(degrees, 1)) or None)
+
+    def compute(chosen: str, engine: Estimator) -> Capacity:
+        values = [
+            engine.capacities(Clock(system, *at)) for at in progress.track(grid, "clock cycles")
+        ]
+        total, error, *degrees = np.moveaxis(
+            np.reshape(values, (*shape, 2 + engine.degrees)), -1, 0
+        )
+        return Capacity(total, error, chosen, dict(enumerate(degrees, 1)) or None)
+
+    engines = {name: build(system, job) for name, build in _METHODS.items()}
+    return Choice(engines, method, lambda e: e.cost(largest, len(grid)), system.dimension).then(
+        compute
+    )

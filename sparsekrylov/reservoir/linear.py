@@ -6,8 +6,10 @@ sum_a e_a R[:, a] x, and the next state is sum_a e_a A[a] x.
 
 import numpy as np
 
-from sparsekrylov.engines.methods import evolvers
-from sparsekrylov.engines.spectrum import product, unpack
+from sparsekrylov.dynamics.real_form import unpack
+from sparsekrylov.engines.capabilities import Evolves
+from sparsekrylov.engines.registry import offering
+from sparsekrylov.linalg.storage import product
 from sparsekrylov.reservoir.setup import Setup
 
 
@@ -38,7 +40,7 @@ def feature_maps(setup: Setup, times: np.ndarray, dtype: np.dtype) -> np.ndarray
     shape = len(setup.observables) * len(times), setup.encoding.components.sum(), setup.d**2
     R, row = np.empty(shape, dtype), 0
     for O in setup.observables:
-        for stack in evolvers(system)["spectral"](system, [O]).evolve(times):
+        for stack in offering(system, (Evolves,), [O])["spectral"].evolve(times):
             if (np.diff(order) < 0).any():
                 stack = stack[:, order[:, None], order]
             np.divide(_folded(setup, stack), O.rms, out=R[row : row + len(stack)])

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from sparsekrylov import arguments, progress
-from sparsekrylov.engines.choice import Cost
-from sparsekrylov.engines.system import System
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.closed import ClosedSystem
 from sparsekrylov.reservoir import targets
 from sparsekrylov.reservoir.capacity import ipc
 from sparsekrylov.reservoir.covariance import Covariance
@@ -21,7 +21,7 @@ _TARGETS = 2500  # of each degree, unless max_delay is given
 class Regression(Covariance):
     longest = 200_000
 
-    def __init__(self, system: System, job: Job) -> None:
+    def __init__(self, system: ClosedSystem, job: Job) -> None:
         super().__init__(system, job)
         self.degrees = job.max_degree or _DEGREES
         if job.max_delay is not None:

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory
-from sparsekrylov.engines.choice import Cost, choose
-from sparsekrylov.engines.spectrum import unpack
-from sparsekrylov.engines.system import System
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.real_form import unpack
+from sparsekrylov.engines.chooser import Choice
 from sparsekrylov.reservoir.setup import NOISE, Clock, Driver, Setup, cycles
-from sparsekrylov.reservoir.sparse import SparseDriver, SparseFloquetDriver
+from sparsekrylov.reservoir.sparse import SparseDriver
 from sparsekrylov.reservoir.spectral import SpectralDriver
 
 
-def drivers(system: System) -> dict[str, Callable[..., Driver]]:
-    sparse = SparseFloquetDriver if system.periodic else SparseDriver
-    return {"spectral": SpectralDriver, "sparse": sparse}
+def drivers(setup: Setup, clock: Clock) -> dict[str, Driver]:
+    operands = setup.system, setup, clock
+    return {"spectral": SpectralDriver(*operands), "sparse": SparseDriver(*operands)}
 
 
 class Reservoir:
@@ -76,6 +76,11 @@ class Reservoir:
         M = self._setup.start() if self._end is None else self._end[0]
         return unpack(M, M)
 
+    @property
+    def memory_limit(self) -> float | None:
+        return self._setup.system.memory_limit
+
+    @memory.capped
     def run(
         self, inputs: Any, method: str = "auto", seed: int | None = 0, resume: bool = False
     ) -> Any:
@@ -113,11 +118,11 @@ class Reservoir:
     def _driver(self, method: str, steps: int, output: float) -> Driver:
         """Drivers are kept, with what they have prepared."""
         setup = self._setup
-        if not self._drivers:
-            table = drivers(setup.system).items()
-            self._drivers = {name: build(setup.system, setup, self._clock) for name, build in table}
-        kept = {name: lambda _, driver=driver: driver for name, driver in self._drivers.items()}
-        return choose(kept, method, lambda d: d.cost(steps) + Cost(0, output), setup.system)[1]
+        self._drivers = self._drivers or drivers(setup, self._clock)
+        size = setup.system.dimension
+        return Choice(
+            self._drivers, method, lambda d: d.cost(steps) + Cost(0, output), size
+        ).pick()[1]
 
 
 def noises(noise: Any) -> np.ndarray:

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory, progress
-from sparsekrylov.engines.choice import Cost
-from sparsekrylov.engines.system import System, as_system
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.closed import ClosedSystem
+from sparsekrylov.dynamics.system import System, as_system
+from sparsekrylov.linalg.storage import shifted
 from sparsekrylov.operators.algebra import across_cut, reduced_matrix
 from sparsekrylov.operators.convert import as_density
 from sparsekrylov.operators.from_quspin import is_all_qubits
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.pauli import count_qubits
-from sparsekrylov.operators.storage import shifted
 from sparsekrylov.reservoir.encoding import as_encoding
 
 INPUTS, NOISE = 2, 3  # keys of the random streams
@@ -31,7 +32,8 @@ class Setup:
     def __init__(
         self, H: Any, observables: Any, input_sites: Any, encoding: Any, start: Any, dtype: Any
     ) -> None:
-        self.system = system = as_system(H)
+        system: Any = as_system(H)
+        self.system: ClosedSystem = system
         if system.basis is not None and not is_all_qubits(system.basis):
             raise ValueError(
                 "a reservoir needs H on the full basis of qubits, since the input leaves any "
@@ -104,8 +106,7 @@ class Clock:
             numerators / denominators, return_index=True, return_inverse=True
         )
         self.times = T * numerators[first] / denominators[first]
-        if system.periodic and any(T % count for count in V):
-            raise ValueError(f"under a Floquet unitary V must divide T = {T:g}, got V = {self.V}")
+        system.check_cycle(T, self.V)
         self._where = np.split(where, np.cumsum(V)[:-1])
 
     def columns(self, observables: int) -> list[np.ndarray]:
@@ -116,24 +117,16 @@ class Clock:
 
 def cycles(system: System, T: Any, V: Any) -> tuple[np.ndarray | None, np.ndarray]:
     """The checked T and V. A Floquet cycle without T is V applications long."""
-    if system.periodic and V is None:
-        T, V = None, T
-    if V is None or (T is None and not system.periodic):
-        raise TypeError(f"a reservoir needs {'V' if V is None else 'the clock cycle T'}")
-    counts = arguments.integers(V, "V")
+    times, counts = system.sampling(T, V, "a reservoir")
     if not counts.size:
         raise ValueError("V must hold at least one number, got none")
-    if T is None:
-        return None, counts
-    times = system.times(T, "T")
-    arguments.expect(times >= 0, times, "T", "at least 0")
     return times, counts
 
 
 class Driver(ABC):
     """A way to simulate a reservoir. Features are in units of the setup's `sizes`."""
 
-    def __init__(self, system: System, setup: Setup, clock: Clock) -> None:
+    def __init__(self, system: ClosedSystem, setup: Setup, clock: Clock) -> None:
         self.system, self.setup, self.clock = system, setup, clock
         self.width = len(setup.observables) * len(clock.times)
         self.least_bytes = 2.0 * setup.dtype.itemsize * system.dimension**2

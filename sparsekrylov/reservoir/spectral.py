@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import kernels, memory
-from sparsekrylov.engines.blocks import Pair
-from sparsekrylov.engines.choice import Cost
-from sparsekrylov.engines.spectral import FLOPS, diagonalisation_cost
+from sparsekrylov.costs import FLOPS, Cost
+from sparsekrylov.linalg.blocks import Pair
 from sparsekrylov.reservoir import linear
 from sparsekrylov.reservoir.eigenbasis import Eigenbasis
 from sparsekrylov.reservoir.encoding import density
@@ -67,7 +66,7 @@ class SpectralDriver(Driver):
         states = setup.dtype.itemsize * (min(self.batch, steps) + 9) * setup.d**2
         work = Cost(steps * step + 2 * size**3 / FLOPS, kraus + states) + reading
         building = 48.0 * size**2 + reading.bytes * self._is_small
-        return Cost(work.seconds, 0) + diagonalisation_cost(self.system, max(work.bytes, building))
+        return Cost(work.seconds, 0) + self.system.diagonalisation_cost(max(work.bytes, building))
 
     @property
     def _is_small(self) -> bool:

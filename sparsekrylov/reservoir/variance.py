@@ -5,7 +5,7 @@ With fading memory, the capacities of all targets add up to sum l / (l + noise^2
 
 import numpy as np
 
-from sparsekrylov.operators.operator import EPS
+from sparsekrylov.linalg.storage import EPS
 from sparsekrylov.reservoir.setup import Setup
 
 _RESOLVED = 100  # times the rounding level, from which a noise variance hides rounding

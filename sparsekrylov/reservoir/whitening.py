@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory
-from sparsekrylov.operators.operator import EPS
+from sparsekrylov.linalg.storage import EPS
 
 
 def recorded(data: Any, name: str) -> np.ndarray:

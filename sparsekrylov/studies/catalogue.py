@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov.engines.choice import choose
-from sparsekrylov.engines.spectral import Spectral, diagonalisation_cost
-from sparsekrylov.engines.system import System
+from sparsekrylov.dynamics.propagator import Propagator
+from sparsekrylov.dynamics.system import System, as_hamiltonian
+from sparsekrylov.engines.chooser import Calculation, Choice, planned
+from sparsekrylov.engines.spectral.engine import Spectral
 from sparsekrylov.entropy import pseudo
 from sparsekrylov.krylov.complexity import krylov_complexity, spread_complexity
 from sparsekrylov.krylov.evolution import autocorrelation
@@ -15,7 +16,6 @@ from sparsekrylov.krylov.lanczos import lanczos_coefficients
 from sparsekrylov.krylov.observability import observability
 from sparsekrylov.krylov.spaces import krylov_dimensions, krylov_grade
 from sparsekrylov.krylov.timescales import heisenberg_time, zeno_time
-from sparsekrylov.operators.unitary import Propagator
 from sparsekrylov.reservoir.ipc import reservoir_ipc
 from sparsekrylov.result import Complexity, Count, Lanczos, Observability, Result
 from sparsekrylov.studies.namespace import COUNT, VARIABLE, Claim
@@ -24,12 +24,19 @@ from sparsekrylov.studies.namespace import COUNT, VARIABLE, Claim
 Parts = dict[str, tuple[tuple[str, ...], np.ndarray]]
 
 
-def pseudo_entropy(H: System, times: Any, method: str = "auto") -> Result:
+@planned
+def pseudo_entropy(H: System, times: Any, method: str = "auto") -> Calculation[Result]:
     """That of exp(-iHt) at each time, from the one diagonalisation."""
-    method, _ = choose({"spectral": Spectral}, method, lambda _: diagonalisation_cost(H, 0), H, [])
-    H.spectrum  # noqa: B018
-    entropies = np.array([pseudo.pseudo_entropy(Propagator(H, t)) for t in times])
-    return Result(entropies, np.zeros(len(entropies)), method)
+    system = as_hamiltonian(H, "pseudo_entropy")
+
+    def compute(chosen: str, _: Spectral) -> Result:
+        system.spectrum  # noqa: B018
+        entropies = np.array([pseudo.pseudo_entropy(Propagator(system, t)) for t in times])
+        return Result(entropies, np.zeros(len(entropies)), chosen)
+
+    engines = {"spectral": Spectral(system, [])}
+    choice = Choice(engines, method, lambda _: system.diagonalisation_cost(), system.dimension)
+    return choice.then(compute)
 
 
 MEASURES: dict[str, Callable[..., Any]] = {

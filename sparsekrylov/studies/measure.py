@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov.engines.system import System
+from sparsekrylov.dynamics.system import System
 from sparsekrylov.studies import catalogue, sources, values
 from sparsekrylov.studies.fingerprint import changed, describe
 from sparsekrylov.studies.namespace import COUNT, LABELS, Claim

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sparsekrylov.engines.choice import plan
-from sparsekrylov.engines.system import System
+from sparsekrylov.dynamics.system import System
+from sparsekrylov.engines.chooser import plan
 from sparsekrylov.studies import results, sources
 from sparsekrylov.studies.namespace import SKETCH
 from sparsekrylov.studies.pieces import Piece, canonical, place

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import memory
-from sparsekrylov.engines.system import System
+from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators.convert import is_pauli_text
 from sparsekrylov.operators.files import load_matrix
 from sparsekrylov.operators.models import MATRIX_FREE_QUBITS, MODELS

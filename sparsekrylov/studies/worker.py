@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sparsekrylov.engines.choice import plan
-from sparsekrylov.engines.system import System
+from sparsekrylov.dynamics.system import System
+from sparsekrylov.engines.chooser import plan
 from sparsekrylov.result import Result
 from sparsekrylov.studies import catalogue, pieces, sources
 from sparsekrylov.studies.fingerprint import Walk, is_installed

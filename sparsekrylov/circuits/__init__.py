@@ -1,0 +1,1 @@
+"""Circuits and other unitaries, and their eigenphases."""

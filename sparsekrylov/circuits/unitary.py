@@ -1,0 +1,150 @@
+"""The door for unitaries: matrices, circuits and propagators."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from inspect import isfunction
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov import memory
+from sparsekrylov.circuits.circuit import Circuit
+from sparsekrylov.circuits.from_circuits import DECLARE_WIRES, call, foreign_circuit
+from sparsekrylov.circuits.gates import checked_rounding
+from sparsekrylov.linalg.storage import dense, entries
+from sparsekrylov.operators.convert import (
+    as_array,
+    as_state,
+    double,
+    is_instance,
+    precision_of,
+)
+
+WIDEST_BRANCH = 1e-5
+
+
+class Exponential(ABC):
+    """A unitary that is kept as its generator, and finds its own eigenphases."""
+
+    dimension: int
+    rounding: float
+    """Of the entries of its matrix."""
+    phase_rounding: float
+    """The error of its eigenphases."""
+
+    @abstractmethod
+    def matrix(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def eigenphases(self) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Matrices:
+    """A checked unitary, dense or CSR, or a dense stack, and the rounding of its entries."""
+
+    array: Any
+    rounding: float
+
+    @property
+    def dimension(self) -> int:
+        return self.array.shape[-1]
+
+    def matrix(self) -> Any:
+        return self.array
+
+
+Unitary = Matrices | Circuit | Exponential
+
+
+def as_circuit(value: Any, name: str) -> Circuit | None:
+    """None if `value` is no kind of circuit."""
+    if isinstance(value, np.ndarray):
+        return None
+    if is_instance(value, "pennylane", "QNode") or isfunction(value):
+        value = call(value)
+    return value if isinstance(value, Circuit) else foreign_circuit(value, name)
+
+
+def as_unitary(value: Any, name: str, stack: bool = False) -> Unitary:
+    if isinstance(value, Unitary):
+        return value
+    if circuit := as_circuit(value, name):
+        return circuit
+    if is_instance(value, "qiskit.quantum_info", "Clifford"):
+        memory.require(64 * 4.0 ** min(value.num_qubits, 99), f"the matrix of {name}")
+        value = value.to_operator()
+    array = as_array(value, name)
+    if array.ndim < 2 or not array.shape[-2] == array.shape[-1] > 0 or array.ndim > 2 > stack + 1:
+        kinds = "a square matrix or a stack of them" if stack else "a square matrix"
+        raise ValueError(f"{name} must be {kinds}, got shape {array.shape}")
+    array, precision = double(array), precision_of(entries(array))
+    return Matrices(array, checked_rounding(array, precision, lambda at: f"{name}{at or ''}"))
+
+
+def prepared_state(value: Any, name: str) -> np.ndarray:
+    """U|0...0> for any unitary. A vector stands for itself."""
+    if not isinstance(value, Unitary):
+        value = as_circuit(value, name) or as_array(value, name)
+    if isinstance(value, Circuit):
+        return value.state()
+    if isinstance(value, np.ndarray) and value.size == len(np.atleast_1d(value)):
+        return as_state(value, value.size)[0]
+    return dense(as_unitary(value, name).matrix()[:, [0]]).ravel().astype(complex)
+
+
+class Family:
+    """A function of parameters, whose results must all lie on the same sites."""
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        self._circuit: tuple[Circuit, str] | None = None
+        self._size: tuple[int, str] | None = None
+
+    def unitary(self, value: Any, name: str) -> Unitary:
+        U = as_unitary(self._call(value, name), name)
+        self._check_size(U.dimension, name)
+        return U
+
+    def state(self, value: Any, name: str) -> np.ndarray:
+        state = prepared_state(self._call(value, name), name)
+        self._check_size(len(state), name)
+        return state
+
+    def _call(self, value: Any, name: str) -> Any:
+        made = call(self._function, value)
+        if (circuit := as_circuit(made, name)) is None:
+            return made
+        first, its_name = self._circuit = self._circuit or (circuit, name)
+        check_wires(first, circuit, its_name, name)
+        return circuit
+
+    def _check_size(self, size: int, name: str) -> None:
+        first, its_name = self._size = self._size or (size, name)
+        if size != first:
+            raise ValueError(
+                f"the function must keep one dimension, but {its_name} has {first} "
+                f"and {name} has {size}"
+            )
+
+
+def check_wires(first: Any, second: Any, *names: str) -> None:
+    """Circuits that number their sites by the wires in use compare only if those are the same."""
+    if not (isinstance(first, Circuit) and isinstance(second, Circuit)):
+        return
+    if first.used_wires or second.used_wires:
+        ours, theirs = (list(c.used_wires or range(c.qubits)) for c in (first, second))
+        if ours != theirs:
+            raise ValueError(
+                f"{names[0]} is on the wires {ours}, but {names[1]} on {theirs}; {DECLARE_WIRES}"
+            )
+
+
+def phase_rounding(U: Unitary) -> float:
+    """The error of U's eigenphases."""
+    return U.phase_rounding if isinstance(U, Exponential) else U.rounding
+
+
+def branch_width(rounding: Any) -> Any:
+    """How near to +-pi a phase is -pi, if it has errors of the size `rounding`."""
+    return np.minimum(1e-12 + 30 * rounding, WIDEST_BRANCH)

@@ -1,0 +1,66 @@
+"""What a job costs, and the speeds of the machine from which every estimate is made.
+
+The speeds were measured on two cores of a server. They only have to rank the methods and give
+`plan` the order of magnitude.
+"""
+
+from dataclasses import dataclass, replace
+
+FLOPS = 8e10  # of a dense product in double precision
+
+# Operators and states. Each is in seconds, for the unit that its comment names.
+CALL = 2e-5  # a few small NumPy calls in a row
+ARRAY_PASS = 1e-8  # an entry of a large complex array, in one NumPy expression
+COMPLEX_EXPONENTIAL = 4e-8  # one of them
+EIGH = 8e-11  # D^3 of a real symmetric matrix, with its eigenvectors
+SCHUR = 2.4e-9  # D^3 of a unitary matrix
+TRIDIAGONAL_EIGH = 1e-7  # D^2 of a Jacobi matrix, with its eigenvectors
+CHAIN_HOP = 1e-9  # a site of the Lanczos chain, in one term of a Chebyshev series
+ROTATION = 4e-10  # one node of a spectral measure, for one Lanczos coefficient
+GRAM_SCHMIDT = 1e-10  # a byte of stored vectors, for each new vector
+MATRIX_ELEMENT = 1.2e-7  # an element in the eigenbasis, tested and sorted by its frequency
+BASIS_ENTRY = 6e-8  # an entry of a basis operator, assembled from its frequency components
+BINNING = 2e-9  # an element in the eigenbasis, added to its frequency bin
+BIN = 5e-8  # a frequency bin, for each pair of tiles
+HARMONIC = 1e-9  # a frequency bin at one time
+STATE_AMPLITUDE = 3e-9  # an amplitude of a state, in a product with H and its Chebyshev series
+STATE_TERM = 1e-10  # and more for each Pauli string that acts on it; twice that for a matrix entry
+EXPM_ENTRY = 5e-9  # an entry of an operator, in one product inside `expm_multiply`
+EXPM_TERM = 6e-11  # and more for each entry in a row of H
+RESIDUE_ENTRY = 1.2e-9  # an entry of an operator, in one product modulo a prime
+RESIDUE_TERM = 4e-11  # and more for each entry in a row of H
+BERLEKAMP_MASSEY = 3e-10  # a coefficient of the recurrence, for each new moment
+SPARSE_PRODUCT = 4e-9  # a complex multiplication in SciPy's sparse-times-dense products
+SNAPSHOT_SPAN = 5e-5  # an amplitude of a state, for the chance that its snapshots are needed
+
+# Reservoirs and their capacity
+
+# Studies
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Rough seconds on two cores, and peak bytes.
+
+    `auto` runs a `fallback` only if nothing else fits, and never a method that is not `unasked`.
+    `advice` is added to the message when the job does not fit.
+    """
+
+    seconds: float
+    bytes: float
+    fallback: bool = False
+    advice: str = ""
+    unasked: bool = True
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            self.seconds + other.seconds,
+            self.bytes + other.bytes,
+            self.fallback or other.fallback,
+            self.advice or other.advice,
+            self.unasked and other.unasked,
+        )
+
+    def after(self, other: "Cost") -> "Cost":
+        """Two jobs in turn, the second reusing the memory of the first."""
+        return replace(self + other, bytes=max(self.bytes, other.bytes))

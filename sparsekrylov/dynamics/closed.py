@@ -1,0 +1,101 @@
+"""What closed systems share: norms are kept, and there are symmetry blocks and a spectrum."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics import symmetry
+from sparsekrylov.dynamics.spectrum import Spectrum
+from sparsekrylov.dynamics.system import System
+from sparsekrylov.linalg.blocks import Blocks, Pair
+from sparsekrylov.linalg.storage import Matrix
+from sparsekrylov.operators.operator import Operator
+
+# Energies closer than this many roundings of ||H|| count as one. Degenerate levels were never
+# seen to split by more than 20.
+RESOLUTION = 100
+_LAPACK_COPIES = 4  # of a block, at the peak of its diagonalisation
+_OVERHEAD = 1.06  # of the measured peak memory over the arrays that are counted
+
+
+class ClosedSystem(System):
+    """Unitary dynamics: in the eigenbasis, O_mn(t) = exp(i (E_m - E_n) t) O_mn."""
+
+    self_conjugate: ClassVar[tuple[float, ...]]
+    """The frequencies that equal their own negative, and so span one real dimension and not two."""
+
+    @property
+    def is_diagonalised(self) -> bool:
+        return "spectrum" in vars(self)
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks(self.generator.array)
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        return Spectrum(self.centred_array, self.blocks, self.symmetry_groups, self._eigensystem)
+
+    def occupied(self, observables: Sequence[Operator] | None) -> list[Pair]:
+        """The pairs of tiles on which the observables have entries; all pairs for None."""
+        return self.blocks.pairs(None if observables is None else [O.array for O in observables])
+
+    def resolution(self, norm: float | None = None) -> float:
+        """The smallest difference of frequencies that the generator as given can express."""
+        return RESOLUTION * self.generator.rounding * (self.norm_bound if norm is None else norm)
+
+    def diagonalisation_cost(self, working: float = 0.0) -> Cost:
+        """With `working` more bytes for what follows it."""
+        if self.is_diagonalised:
+            return Cost(0, working)
+        widths, itemsize = np.array(self.blocks.widths, float), self.generator.dtype.itemsize
+        orders = np.array([len(group) for group in self.symmetry_groups])
+        cubes = (self.blocks.sizes.astype(float) ** 3).sum() / orders[0] ** 2
+        copies = np.where(orders > 1, 1 / orders + 512 / widths, _LAPACK_COPIES)
+        lapack = itemsize * (copies * widths**2).max() + 40.0 * self.generator.stored
+        peak = itemsize * (widths**2).sum() + max(working, lapack)
+        return Cost(self._eigensystem_seconds * cubes, _OVERHEAD * peak)
+
+    @cached_property
+    def symmetry_groups(self) -> list[np.ndarray]:
+        """For each tile that is one block, the permutations of its states that are symmetries."""
+        blocks, found = self.blocks, symmetry.involutions(self.generator.array)
+        single = (
+            blocks.labels[span.start] == blocks.labels[span.stop - 1] for span in blocks.tiles
+        )
+        tiles = zip(blocks.tiles, single, strict=True)
+        return [symmetry.group(blocks.order[span], found if one else []) for span, one in tiles]
+
+    # What each kind supplies
+
+    @property
+    def centred_array(self) -> Matrix:
+        """The matrix that is diagonalised: the generator, less a constant that moves nothing."""
+        raise NotImplementedError
+
+    @staticmethod
+    def _eigensystem(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The energies and orthonormal eigenvectors of a dense block, or of a stack of them."""
+        raise NotImplementedError
+
+    @property
+    def _eigensystem_seconds(self) -> float:
+        """For each D^3 of a block."""
+        raise NotImplementedError
+
+    @property
+    def spectral_norm(self) -> float:
+        """`norm_bound`, tightened by the diagonalisation."""
+        raise NotImplementedError
+
+    @property
+    def width(self) -> float:
+        """The length of the interval, or the circle, on which the energies lie."""
+        raise NotImplementedError
+
+    def has_small_parameter(self, faintest: float) -> bool:
+        """Whether perturbation theory could reach splittings and elements under `faintest`."""
+        raise NotImplementedError

@@ -1,0 +1,146 @@
+"""Floquet dynamics: a unitary that is applied again and again, O_l = U†^l O U^l."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+
+from sparsekrylov import arguments, costs, memory
+from sparsekrylov.circuits.circuit import Circuit
+from sparsekrylov.circuits.unitary import as_unitary
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.closed import ClosedSystem
+from sparsekrylov.dynamics.motion import Motion
+from sparsekrylov.dynamics.real_form import pack, unpack
+from sparsekrylov.dynamics.system import Dynamics, System
+from sparsekrylov.linalg.storage import DENSE, EPS, Matrix, dense
+from sparsekrylov.operators.convert import as_matrix, basis_of
+from sparsekrylov.operators.operator import Operator
+
+_ROUNDINGS = 30  # a unitary is itself the result of a computation, so it carries more than one
+
+
+class Floquet(Dynamics):
+    """Stands where H does: one step of time is O -> U† O U.
+
+    `U` is a unitary matrix of any kind that H may be, a `Circuit`, a `Propagator`, or a circuit of
+    Qiskit or PennyLane (qubit i is site i).
+
+    >>> import numpy as np
+    >>> import sparsekrylov as sk
+    >>> hadamard = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
+    >>> sk.krylov_grade(sk.Floquet(hadamard), "Z0").value
+    2
+    """
+
+    memory_limit: float | None = None
+
+    @memory.capped
+    def __init__(self, U: Any) -> None:
+        source, self.memory_limit = as_unitary(U, "U"), memory.limit_of(U)
+        # PennyLane's gates have a `basis` of another meaning.
+        self.basis = None if isinstance(source, Circuit) else basis_of(U)
+        matrix = as_matrix(source.matrix(), "U")[0].astype(complex, copy=False)
+        if sparse.issparse(matrix):
+            matrix.eliminate_zeros()
+        self.unitary = Operator(matrix, max(_ROUNDINGS * EPS, source.rounding))
+
+    def __repr__(self) -> str:
+        return f"Floquet(dimension={self.unitary.dimension})"
+
+    @staticmethod
+    def system_class() -> type[System]:
+        return FloquetSystem
+
+
+class FloquetSystem(ClosedSystem):
+    """Its energies are the quasi-energies: minus the eigenphases of U."""
+
+    description = "a Floquet unitary"
+    engines = ("spectral arnoldi", "sparse arnoldi")
+    period, self_conjugate = 2 * np.pi, (0.0, np.pi)
+    width = width_bound = 2 * np.pi
+    norm_bound = spectral_norm = np.pi
+    _eigensystem_seconds = costs.SCHUR
+
+    def _read(self, floquet: Floquet) -> None:
+        self.generator, self.basis = floquet.unitary, floquet.basis
+        self.memory_limit = floquet.memory_limit
+
+    def __repr__(self) -> str:
+        state = "diagonalised" if self.is_diagonalised else "not diagonalised"
+        return f"System(dimension={self.dimension}, Floquet, {state})"
+
+    def times(self, values: Any, name: str) -> np.ndarray:
+        times = super().times(values, name)
+        arguments.expect(times == np.rint(times), times, name, "whole applications of U")
+        return times
+
+    def sampling(
+        self, T: Any, V: Any, user: str, any_count: bool = False
+    ) -> tuple[np.ndarray | None, np.ndarray]:
+        """One number alone is V, whichever place it was given in."""
+        if (T is None) != (V is None):
+            return None, arguments.integers(T if V is None else V, "V")
+        if any_count and T is not None:
+            raise TypeError("a Floquet unitary takes V but no T: samples are one application apart")
+        return super().sampling(T, V, user)
+
+    def check_cycle(self, T: float, V: Sequence[int]) -> None:
+        if any(T % count for count in V):
+            raise ValueError(f"under a Floquet unitary V must divide T = {T:g}, got V = {list(V)}")
+
+    def motion(self, observables: Sequence[Operator] | None = None) -> Motion:
+        return _Conjugation(self.generator)
+
+    def motion_cost(
+        self, observables: Sequence[Operator] | None, stops: float, time: float
+    ) -> Cost:
+        size, filled = self.dimension, self.generator.row_entries
+        entry = costs.ARRAY_PASS + min(costs.SPARSE_PRODUCT * filled, 16 * size / costs.FLOPS)
+        return Cost(time * (costs.CALL + size**2 * entry), 128.0 * size**2)
+
+    @property
+    def centred_array(self) -> Matrix:
+        return self.generator.array
+
+    @staticmethod
+    def _eigensystem(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Schur vectors are orthonormal even where eigenphases coincide."""
+        if block.ndim == 3:
+            energies, vectors = zip(*map(FloquetSystem._eigensystem, block), strict=True)
+            return np.array(energies), np.array(vectors)
+        triangle, vectors = linalg.schur(block, check_finite=False)
+        return -np.angle(triangle.diagonal()), np.ascontiguousarray(vectors)
+
+    def has_small_parameter(self, faintest: float) -> bool:
+        return False
+
+
+class _Conjugation(Motion):
+    """Products with U itself, on the whole operator."""
+
+    def __init__(self, U: Operator) -> None:
+        self._size, self.length = U.dimension, U.dimension**2
+        self._U = dense(U.array) if U.row_entries > DENSE * U.dimension else U.array
+        self._adjoint = self._U.conj().T
+
+    def vectorise(self, O: Matrix) -> np.ndarray:
+        return pack(dense(O)).ravel()
+
+    def restore(self, x: np.ndarray, out: np.ndarray) -> None:
+        out[...] = self._matrix(x)
+
+    def positions(self) -> np.ndarray:
+        return np.arange(self.length)
+
+    def advance(self, x: np.ndarray, time: float) -> np.ndarray:
+        X, left = self._matrix(x), self._adjoint if time > 0 else self._U
+        for _ in range(round(abs(time))):
+            X = left @ (left @ X).conj().T
+        return pack(X).ravel()
+
+    def _matrix(self, x: np.ndarray) -> np.ndarray:
+        M = x.reshape(self._size, self._size)
+        return unpack(M, M)

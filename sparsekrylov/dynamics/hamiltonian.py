@@ -1,0 +1,166 @@
+"""Hamiltonian dynamics in continuous time: O(t) = exp(iHt) O exp(-iHt)."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
+
+from sparsekrylov import costs, memory
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.closed import ClosedSystem
+from sparsekrylov.dynamics.liouvillian import Liouvillian, evolution_cost
+from sparsekrylov.linalg.lanczos import lanczos
+from sparsekrylov.linalg.storage import Matrix, coordinates, dense, frobenius, shifted
+from sparsekrylov.operators.convert import as_hermitian, basis_of, is_pauli_text
+from sparsekrylov.operators.operator import Operator
+
+# So many Lanczos steps from a random state miss an end of the spectrum by this share of its width
+# less than once in 10^6 (Kuczynski and Wozniakowski, SIAM J. Matrix Anal. Appl. 13, 1094 (1992)).
+_ENCLOSURE_STEPS, _ENCLOSURE_MARGIN = 40, 0.09
+_ITERATE_FROM = 256  # the dimension above which ARPACK finds the two ends faster than LAPACK
+_BLOCKED_FROM, _LAPACK_LARGEST = 512, 2**15  # where more workspace pays, and SciPy's 32-bit limit
+
+
+class HamiltonianSystem(ClosedSystem):
+    description = "a Hamiltonian"
+    engines = ("spectral", "sparse", "stochastic", "modular", "spectral states", "sparse states")
+    self_conjugate = (0.0,)
+
+    def _read(self, H: Any) -> None:
+        if is_pauli_text(H):
+            raise TypeError(f"H must be an operator, got {H!r}; see hamiltonian(n, terms)")
+        if isinstance(H, Operator):
+            self.generator = H
+        else:
+            self.generator, self.basis = as_hermitian(H, "H"), basis_of(H)
+
+    def __repr__(self) -> str:
+        state = "diagonalised" if self.is_diagonalised else "not diagonalised"
+        return (
+            f"System(dimension={self.dimension}, {'real' if self.is_real else 'complex'}, {state})"
+        )
+
+    def motion(self, observables: Sequence[Operator] | None = None) -> Liouvillian:
+        return Liouvillian(self.centred, self.blocks, self.occupied(observables))
+
+    def motion_cost(
+        self, observables: Sequence[Operator] | None, stops: float, time: float
+    ) -> Cost:
+        return evolution_cost(self.centred, self.blocks, self.occupied(observables), stops, time)
+
+    @property
+    def product_seconds(self) -> float:
+        """Rough time of H acting on one state."""
+        term = costs.STATE_TERM * (1 if self.generator.paulis else 2)
+        amplitude = costs.STATE_AMPLITUDE + term * self.generator.row_entries
+        return costs.CALL / 2 + self.dimension * amplitude
+
+    @cached_property
+    def centred(self) -> sparse.csr_array:
+        """H less its centre, which generates the same evolution with less rounding."""
+        return shifted(self.generator.matrix, self.generator.centre)
+
+    @cached_property
+    def centred_array(self) -> Matrix:
+        H = self.generator
+        return self.centred if sparse.issparse(H.array) else shifted(H.array, H.centre)
+
+    @staticmethod
+    def _eigensystem(block: np.ndarray) -> Any:
+        """With the workspace that it asks for, LAPACK's complex solver takes twice as long."""
+        size = block.shape[-1]
+        if block.dtype != complex or block.ndim > 2 or not _BLOCKED_FROM < size < _LAPACK_LARGEST:
+            return np.linalg.eigh(block)
+        energies, vectors, failed = linalg.lapack.zheevd(block, lower=1, lwork=size * (size + 140))
+        if failed:
+            raise np.linalg.LinAlgError("the eigenvalues did not converge")
+        return energies, np.ascontiguousarray(vectors)
+
+    @property
+    def _eigensystem_seconds(self) -> float:
+        return costs.EIGH * (1 if self.is_real else 4)
+
+    @property
+    def width_bound(self) -> float:
+        return float(self.generator.interval[1] - self.generator.interval[0])
+
+    @property
+    def norm_bound(self) -> float:
+        return self.generator.norm_bound
+
+    @property
+    def spectral_norm(self) -> float:
+        return float(np.abs(self.spectrum.energies + self.generator.centre).max())
+
+    @cached_property
+    def enclosure(self) -> tuple[float, float]:
+        """The middle and the radius of a narrow interval around the energies."""
+        (low, high), centre = self.generator.interval, self.generator.centre
+        if high > low:
+            chain = lanczos(self._act, self._random_state(), _ENCLOSURE_STEPS, 2, 1e-12)[0]
+            ends = linalg.eigvalsh_tridiagonal(chain.a, chain.b)[[0, -1]] * self.width_bound
+            margin = _ENCLOSURE_MARGIN * (ends[1] - ends[0]) + 1e-9 * self.width_bound
+            low, high = max(low, ends[0] - margin), min(high, ends[1] + margin)
+        return centre + (low + high) / 2, (high - low) / 2 or abs(centre) or 1.0
+
+    @cached_property
+    def width(self) -> float:
+        if self.is_diagonalised:
+            return self.spectrum.width
+        if not self.width_bound:
+            return 0.0
+        if self.dimension > _ITERATE_FROM:
+            try:
+                return self._iterated_width()
+            except ArpackNoConvergence:  # levels crowd at an end
+                job = "diagonalising H, whose extreme levels do not converge otherwise,"
+                memory.require(48.0 * self.dimension**2, job)
+        return float(np.ptp(np.linalg.eigvalsh(dense(self.centred_array))))
+
+    def has_small_parameter(self, faintest: float) -> bool:
+        """H's entries lie on two scales whose ratio, to the power log2(D), is under `faintest`.
+
+        That power is the order of perturbation theory which flips every site, as in the splitting
+        of a ferromagnet's two ground states by a weak field.
+        """
+        H, size = self.generator, self.dimension
+        if size == 1:
+            return False
+        if H.paulis:
+            flips, terms = H.paulis.flips != 0, ~H.paulis.is_identity
+            diagonal, others = (H.paulis.coefficients[x & terms] for x in (~flips, flips))
+            fewest = 1  # entries on a scale, for it to count as one
+        else:
+            rows, columns, values = coordinates(self.centred_array)
+            diagonal, others = values[rows == columns], values[rows != columns]
+            fewest = size // 2
+        sizes = np.sort(np.abs(np.append(diagonal, others)))
+        sizes = sizes[sizes > self.resolution()]
+        if not others.any() or not len(sizes):
+            return False
+        ratios = (sizes[:-1] / sizes[1:])[fewest - 1 : max(len(sizes) - fewest, 0)]
+        norms = sorted([frobenius(diagonal), frobenius(others)])
+        if H.row_entries <= size / 2 and norms[0] > self.resolution() * np.sqrt(len(diagonal)):
+            ratios = np.append(ratios, norms[0] / norms[1])
+        return bool(np.min(ratios, initial=1) ** np.log2(size) < faintest)
+
+    def _act(self, x: np.ndarray) -> np.ndarray:
+        """The centred H over `width_bound`, on one state."""
+        states, H = np.ascontiguousarray(x.reshape(1, -1), complex), self.generator
+        image = H.apply(states, scale=1 / self.width_bound, shift=H.centre)[0]
+        return image.real.copy() if self.is_real else image
+
+    def _random_state(self) -> np.ndarray:
+        return np.random.default_rng(0).standard_normal(self.dimension).astype(self.generator.dtype)
+
+    def _iterated_width(self) -> float:
+        size, dtype = self.dimension, self.generator.dtype
+        memory.require(60.0 * dtype.itemsize * size, "finding the extreme energies")
+        # ARPACK's tolerance is relative, so both ends are moved away from 0.
+        H = LinearOperator((size, size), lambda x: self._act(x) + 2 * x.ravel(), dtype=dtype)
+        options = {"v0": self._random_state(), "ncv": 24, "tol": 1e-10, "maxiter": 400}
+        low, high = (eigsh(H, 1, which=end, **options)[0][0] for end in ("SA", "LA"))
+        return float((high - low) * self.width_bound)

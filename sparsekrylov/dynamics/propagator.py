@@ -1,0 +1,77 @@
+"""exp(-iHt) as a unitary, whose eigenphases come from the energies of H."""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+
+from sparsekrylov import arguments, memory
+from sparsekrylov.circuits.unitary import Exponential
+from sparsekrylov.dynamics import symmetry
+from sparsekrylov.dynamics.system import as_hamiltonian
+from sparsekrylov.linalg.eigenphases import pruned, real_if_possible, spectrum_by_blocks
+from sparsekrylov.linalg.storage import EPS, dense
+from sparsekrylov.operators.operator import PHASE_ERROR, Operator
+
+_PROBED = 2**14  # above this dimension, one block of H may be too large for the memory
+
+
+class Propagator(Exponential):
+    """exp(-iHt), kept as H and t. H is any Hamiltonian, or a `System`.
+
+    >>> Propagator([[1, 0], [0, -1]], np.pi / 2).matrix().imag
+    array([[-1.,  0.],
+           [ 0.,  1.]])
+    """
+
+    memory_limit: float | None = None
+
+    def __init__(self, H: Any, t: float) -> None:
+        self.t, self.system = arguments.real(t, "t"), as_hamiltonian(H, "a Propagator")
+        self.basis, self.memory_limit = self.system.basis, self.system.memory_limit
+        self.dimension, norm = self.system.dimension, self.system.norm_bound
+        if EPS * norm * abs(self.t) > PHASE_ERROR:
+            raise ValueError(
+                f"t must be at most {PHASE_ERROR / EPS / norm:.3g} for this H, "
+                f"or rounding decides the phases, got {self.t:g}"
+            )
+        self.rounding = max(self.system.generator.rounding * norm * abs(self.t), EPS)
+        self.phase_rounding = EPS * max(norm * abs(self.t), 1)  # H counts as exact here
+
+    def __repr__(self) -> str:
+        return f"Propagator(dimension={self.dimension}, t={self.t:g})"
+
+    @memory.capped
+    def matrix(self) -> np.ndarray:
+        memory.require(150.0 * self.dimension**2, f"exp(-iHt) of dimension {self.dimension}")
+        return linalg.expm(-1j * self.t * dense(self.system.generator.array))
+
+    @memory.capped
+    def eigenphases(self) -> np.ndarray:
+        """-t times the energies of H, in no order and not reduced modulo 2 pi."""
+        system = self.system
+        if system.is_diagonalised:
+            return -self.t * (system.spectrum.energies + system.generator.centre)
+        if self.dimension > _PROBED:
+            _refuse_a_huge_block(system.generator)
+        H = real_if_possible(pruned(system.generator.array))
+        parts = [H]
+        if self.dimension <= _PROBED and (found := symmetry.involutions(H)):
+            sectors = symmetry.sectors(H, symmetry.group(np.arange(self.dimension), found))
+            parts = [pruned(matrix) for _, matrix in sectors]
+        energies = [spectrum_by_blocks(A, np.linalg.eigvalsh, H.dtype.itemsize) for A in parts]
+        return -self.t * np.concatenate(energies)
+
+
+def _refuse_a_huge_block(H: Operator) -> None:
+    """Explore the block of one random state, which is quick even where H's matrix is not."""
+    waiting = [int(np.random.default_rng(0).integers(H.dimension))]
+    room, seen = memory.available(), {*waiting}
+    while waiting:
+        rows = H.rows(np.array(waiting[-256:])).tocsr()
+        new = set(rows.indices[rows.data != 0].tolist()) - seen
+        seen |= new
+        waiting[-256:] = new
+        if (need := 2.0 * H.dtype.itemsize * len(seen) ** 2) > room:
+            job = f"the spectrum of H, which has a block of dimension {len(seen)} or more,"
+            raise MemoryError(memory.shortage(need, job, None, "", "at least"))

@@ -1,0 +1,56 @@
+"""Symmetries that H's pattern does not show: mirroring the sites, and flipping them all."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import linalg, sparse
+
+from sparsekrylov.linalg.storage import EPS, Matrix
+
+WORTH_A_LOOK = 256  # the dimension from which a block costs more to diagonalise than to split
+_QUICK_TEST = 1e-10  # on one random vector, which rules out most candidates cheaply
+_ROUNDINGS = 4  # by which equal entries may differ, having been summed in another order
+
+
+def involutions(H: Matrix) -> list[np.ndarray]:
+    """Those of the mirror, the flip and their product that leave H as it is, to its rounding."""
+    states, qubits = np.arange(H.shape[0]), H.shape[0].bit_length() - 1
+    if len(states) != 2**qubits or len(states) < WORTH_A_LOOK or not sparse.issparse(H):
+        return []
+    mirror = states.reshape([2] * qubits).T.ravel()
+    probe = np.random.default_rng(0).standard_normal(len(states))
+    image, size, found = H @ probe, np.abs(H.data).max(initial=0), []
+    for images in (mirror, states[::-1], mirror[::-1]):
+        likely = np.abs(H @ probe[images] - image[images]).max() <= _QUICK_TEST * size
+        if (
+            likely
+            and np.abs((H[images][:, images] - H).data).max(initial=0) <= _ROUNDINGS * EPS * size
+        ):
+            found.append(images)
+    return found
+
+
+def group(states: np.ndarray, symmetries: list[np.ndarray]) -> np.ndarray:
+    """The permutations that the symmetries make of a block's ascending `states`, if it is large."""
+    found = [np.arange(len(states))]
+    for images in symmetries if len(states) >= WORTH_A_LOOK else []:
+        places = np.searchsorted(states, images[states]) % len(states)
+        if len(found) < 4 and (states[places] == images[states]).all():
+            found += [places[each] for each in found]
+    return np.array(found)
+
+
+def sectors(
+    H: sparse.csr_array, group: np.ndarray
+) -> Iterator[tuple[sparse.csr_array, sparse.csr_array]]:
+    """For each character of the group, the isometry P onto its sector, and P^T H P."""
+    size, signs = group.shape[1], linalg.hadamard(len(group), float)
+    orbits = group[:, np.min(group, axis=0) == group[0]]
+    columns = np.tile(np.arange(orbits.shape[1]), len(group))
+    for character in signs:
+        weights = np.repeat(character, orbits.shape[1])
+        P = sparse.csc_array((weights, (orbits.ravel(), columns)), (size, orbits.shape[1]))
+        lengths = np.sqrt(P.power(2).sum(axis=0))
+        if lengths.any():
+            P = (P[:, lengths > 0] / lengths[lengths > 0]).tocsr()
+            yield P, (P.T @ H @ P).tocsr()

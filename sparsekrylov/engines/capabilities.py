@@ -1,0 +1,174 @@
+"""What an engine can offer to the measures. Offering one capability does not imply another.
+
+An engine is one method for one kind of job. It is built on a system and what evolves in it, which
+costs nothing, and it gives the `Cost` of each job beside the job itself.
+
+Krylov spaces are those of the observables divided by their norms, which must be linearly
+independent. `caps` say for each observable how far its dimension needs counting.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from sparsekrylov import memory
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.closed import ClosedSystem
+from sparsekrylov.engines.algorithm_one import Bracket
+from sparsekrylov.engines.coefficients import Coefficients
+from sparsekrylov.linalg.blocks import Pair, least_tile_bytes
+from sparsekrylov.operators.operator import Operator
+from sparsekrylov.result import Count
+
+Closed = TypeVar("Closed", bound=ClosedSystem)
+# Given an estimate of the grade, the exact one, if that can be had cheaply.
+Certify = Callable[[int], Count | None]
+
+
+class Engine:
+    method: ClassVar[str]
+    """What users pass as `method=`."""
+    options: ClassVar[tuple[str, ...]] = ()
+    """The keywords that its constructor takes."""
+
+    @property
+    def least_bytes(self) -> float:
+        """Memory that every job is sure to need, known without any work."""
+        return 0
+
+    @property
+    def resolution(self) -> float:
+        """The distance below which two frequencies count as one."""
+        return 0.0
+
+
+class Evolves(Engine, ABC):
+    @abstractmethod
+    def evolve(self, times: np.ndarray, out: np.ndarray | None = None) -> Iterator[np.ndarray]:
+        """Stacks of the first observable at consecutive `times`, in the zeros `out` if given."""
+
+    @abstractmethod
+    def evolve_cost(self, times: np.ndarray) -> Cost: ...
+
+
+class Correlates(Engine, ABC):
+    @abstractmethod
+    def correlation(self, k: int, l: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Tr(O_k O_l(t)) / (||O_k|| ||O_l||) at increasing `times` >= 0, and its standard error."""
+
+    @abstractmethod
+    def correlation_cost(self, count: int, longest: float) -> Cost:
+        """Of one correlation for each observable, at `count` times up to the `longest`."""
+
+
+class FindsGrade(Engine, ABC):
+    """Counts the Krylov dimension of one observable."""
+
+    @abstractmethod
+    def dimensions(self, caps: np.ndarray) -> Bracket: ...
+
+    @abstractmethod
+    def dimensions_cost(self, caps: np.ndarray) -> Cost: ...
+
+
+class FindsDimensions(FindsGrade):
+    """Its `dimensions` are also those of Algorithm 1, for several observables."""
+
+
+class CertifiesGrade(Engine, ABC):
+    """Counts with no tolerance, where the entries allow it."""
+
+    @abstractmethod
+    def certify(self, estimate: int, cap: int, seconds: float) -> Bracket | None:
+        """The grade up to `cap`, if it can be had in about that time. It is near `estimate`."""
+
+
+class BuildsBases(Engine, ABC):
+    @abstractmethod
+    def snapshot_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
+        """Up to `most` orthonormalised snapshots, in the order of Algorithm 1, and their count."""
+
+    @abstractmethod
+    def lanczos_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
+        """Likewise for the powers of the generator."""
+
+    @abstractmethod
+    def basis_cost(self, caps: np.ndarray, most: int) -> Cost: ...
+
+    def lanczos_basis_cost(self, caps: np.ndarray, most: int) -> Cost:
+        return self.basis_cost(caps, most)
+
+    @property
+    @abstractmethod
+    def allowed(self) -> int:
+        """The most that the joint Krylov dimension can be."""
+
+    several_lanczos: ClassVar[bool] = False
+    """Whether `lanczos_basis` takes several observables."""
+
+
+class HasChain(Engine, ABC):
+    """Gives Lanczos coefficients: see its two subclasses."""
+
+    @abstractmethod
+    def coefficients(self, count: int, certify: Certify) -> Coefficients: ...
+
+    @abstractmethod
+    def coefficients_cost(self, count: int) -> Cost: ...
+
+    @property
+    @abstractmethod
+    def radius(self) -> float:
+        """A close bound on half the width of the chain's spectrum."""
+
+
+class FindsCoefficients(HasChain):
+    """Those of one observable."""
+
+
+@dataclass
+class FindsStateCoefficients(HasChain):
+    """Those of a normalised complex `state`, under H less its centre."""
+
+    system: Any
+    state: np.ndarray
+    rounding: float
+    """The relative precision in which the state came."""
+
+
+class MatrixEngine(Engine, Generic[Closed]):
+    """What the engines share that hold observables as matrices, on the tiles that they occupy."""
+
+    def __init__(self, system: Closed, observables: Sequence[Operator]) -> None:
+        self.system, self.observables = system, observables
+
+    @property
+    def least_bytes(self) -> float:
+        return least_tile_bytes(self.system.dimension)
+
+    @property
+    def resolution(self) -> float:
+        return self.system.resolution()
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return self.system.occupied(self.observables)
+
+    @cached_property
+    def entries(self) -> int:
+        """The number of real numbers in one evolved observable."""
+        return self.system.blocks.entries(self.pairs)
+
+    @cached_property
+    def allowed(self) -> int:
+        return self.system.blocks.dimension_bound([O.array for O in self.observables])
+
+    def _new_operators(self, count: int) -> np.ndarray:
+        size = self.system.dimension
+        job = f"a stack of {count} operators of dimension {size}"
+        memory.require(16.0 * count * size**2, job, self.system.memory_limit, "set max_dimension")
+        return np.zeros((count, size, size), complex)

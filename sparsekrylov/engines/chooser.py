@@ -1,0 +1,204 @@
+"""The one rule that picks a method: the fastest exact one that fits in memory.
+
+A public function that takes `method=` checks its arguments and returns a `Calculation`: the
+engines that could do the job, their costs, and what to do with the one that is picked. The
+decorator `planned` runs that calculation, and `plan` only reads its costs.
+"""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial, wraps
+from typing import Any, Generic, ParamSpec, Protocol, TypeVar, get_args
+
+from sparsekrylov import arguments, memory
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.system import System
+from sparsekrylov.engines.capabilities import CertifiesGrade
+from sparsekrylov.engines.registry import offering
+from sparsekrylov.operators.operator import Operator
+from sparsekrylov.result import Count
+
+_QUICK = 2e-3  # seconds, under which pricing the other methods would cost more than it saves
+_CERTIFYING = 1.0  # seconds that are spent on repeating a count in exact arithmetic
+_WORTH_A_REFUSAL = 2**28  # bytes, under which a method is always priced closely
+
+
+class _Bounded(Protocol):
+    @property
+    def least_bytes(self) -> float:
+        """Memory that the engine is sure to need, known without any work."""
+
+
+Engine = TypeVar("Engine", bound=_Bounded)
+Answer = TypeVar("Answer")
+Arguments = ParamSpec("Arguments")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The `method` that a call would use, or None if none fits, and each method's cost."""
+
+    method: str | None
+    costs: Mapping[str, Cost]
+    refusal: str = ""
+
+    def require(self) -> str:
+        """The method, or the MemoryError that the call would raise."""
+        if self.method is None:
+            raise MemoryError(self.refusal)
+        return self.method
+
+    def __repr__(self) -> str:
+        costs = (
+            f"{name}: {cost.seconds:.2g} s, {memory.format_size(cost.bytes)}"
+            for name, cost in self.costs.items()
+        )
+        return f"Plan(method={self.method!r}; {'; '.join(costs)})"
+
+
+class FallsShort(ArithmeticError):
+    """A method found, while running, that it cannot decide the answer. `auto` tries the next."""
+
+
+@dataclass(frozen=True)
+class Choice(Generic[Engine]):
+    """The `engines` that could do a job at some `dimension`, by the names of their methods.
+
+    `method` is the user's wish. Among engines that are all quick, the first is taken.
+    """
+
+    engines: Mapping[str, Engine]
+    method: str
+    cost: Callable[[Engine], Cost]
+    dimension: float
+
+    def __post_init__(self) -> None:
+        arguments.one_of(self.method, "method", ["auto", *self.engines])
+
+    def plan(self) -> Plan:
+        costs = {name: self._price(name) for name in self.engines}
+        offered = [name for name in costs if costs[name].unasked or name == self.method]
+        ranked = sorted(offered, key=lambda name: _rank(costs[name]))
+        fitting = [name for name in ranked if memory.fits(costs[name].bytes)]
+        for name in fitting:
+            if self.method in ("auto", name):
+                return Plan(name, costs)
+        smallest = min(ranked or costs, key=lambda name: costs[name].bytes)
+        name = smallest if self.method == "auto" else self.method
+        advice = [f"method={fitting[0]!r} would fit" if fitting else "no method fits"]
+        advice += dict.fromkeys(cost.advice for cost in costs.values() if cost.advice)
+        job = f"method={name!r} at dimension {self.dimension}"
+        about = "about" if math.isfinite(costs[name].seconds) else "more than"
+        refusal = memory.shortage(costs[name].bytes, job, None, "; ".join(advice), about)
+        return Plan(None, costs, refusal)
+
+    def pick(self) -> tuple[str, Engine]:
+        """The method of `plan` and its engine, with no more pricing than it takes."""
+        name = next(iter(self.engines)) if self.method == "auto" else self.method
+        cost = self._price(name)
+        obvious = name == self.method or (cost.unasked and _rank(cost) == (False, _QUICK))
+        name = name if obvious and memory.fits(cost.bytes) else self.plan().require()
+        return name, self.engines[name]
+
+    def then(self, compute: Callable[[str, Engine], Answer]) -> "Calculation[Answer]":
+        """`compute` gets the name of the method that is picked, and its engine."""
+        return Calculation(self, compute)
+
+    def _price(self, name: str) -> Cost:
+        """A hopeless method is not priced closely, which would mean building H's matrix."""
+        least = self.engines[name].least_bytes
+        if least > _WORTH_A_REFUSAL and not memory.fits(least):
+            return Cost(math.inf, least)
+        return self.cost(self.engines[name])
+
+
+def _rank(cost: Cost) -> tuple[bool, float]:
+    return cost.fallback, max(cost.seconds, _QUICK)
+
+
+@dataclass(frozen=True)
+class Calculation(Generic[Answer]):
+    """A checked job that has not run yet."""
+
+    choice: Choice[Any]
+    compute: Callable[[str, Any], Answer]
+
+    def run(self) -> Answer:
+        name, engine = self.choice.pick()
+        try:
+            return self.compute(name, engine)
+        except FallsShort:
+            others = {key: each for key, each in self.choice.engines.items() if key != name}
+            if self.choice.method != "auto" or not others:
+                raise
+            choice = replace(self.choice, engines=others)
+            if choice.plan().method is None:
+                raise
+        return replace(self, choice=choice).run()
+
+
+def certified_grade(system: System, O: Operator, cap: int, estimate: int) -> Count | None:
+    """The grade up to `cap` by a method with no tolerance, if one applies and is cheap.
+
+    Its cost depends on the grade, so it runs after another method has given an `estimate`.
+    """
+    for method, engine in offering(system, (CertifiesGrade,), [O]).items():
+        if found := engine.certify(estimate, cap, _CERTIFYING):
+            return Count(found.lower[0], found.upper[0] - found.lower[0], method, engine.resolution)
+    return None
+
+
+_PREPARATIONS: dict[Callable[..., Any], Callable[..., Calculation[Any]]] = {}
+
+
+def planned(prepare: Callable[Arguments, Calculation[Answer]]) -> Callable[Arguments, Answer]:
+    """The public function that runs the `Calculation` which `prepare` returns."""
+
+    @memory.capped
+    @wraps(prepare)
+    def measure(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Answer:
+        return prepare(*args, **kwargs).run()
+
+    signature = inspect.signature(prepare)
+    (answer,) = get_args(signature.return_annotation)
+    vars(measure)["__signature__"] = signature.replace(return_annotation=answer)
+    _PREPARATIONS[measure] = prepare
+    return measure
+
+
+def can_plan(measure: Any) -> bool:
+    function = _unbound(measure)[0]
+    return inspect.isfunction(function) and function in _PREPARATIONS
+
+
+def plan(measure: Callable[..., Any], *args: Any, **kwargs: Any) -> Plan:
+    """What `measure(*args, **kwargs)` would run, and its time and memory, without running it.
+
+    `measure` is one of the library's functions that take `method=`, or a `partial` of one.
+
+    >>> import sparsekrylov as sk
+    >>> sk.plan(sk.krylov_grade, sk.ising(10), "Z0").method
+    'spectral'
+    """
+    if not can_plan(measure):
+        raise TypeError(
+            "measure must be one of the library's functions that take method=, such as "
+            f"sparsekrylov.krylov_grade, with its arguments after it; got {measure!r}"
+        )
+    function, args, kwargs = _unbound(measure, args, kwargs)
+    with memory.within(memory.limit_of(*args, *kwargs.values())):
+        return _PREPARATIONS[function](*args, **kwargs).choice.plan()
+
+
+def _unbound(
+    function: Any, args: tuple[Any, ...] = (), kwargs: dict[str, Any] | None = None
+) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:
+    """The plain function behind a partial or a bound method, and all its arguments."""
+    kwargs = kwargs or {}
+    if isinstance(function, partial):
+        return _unbound(function.func, function.args + args, function.keywords | kwargs)
+    if inspect.ismethod(function):
+        return _unbound(function.__func__, (function.__self__, *args), kwargs)
+    return function, args, kwargs

@@ -1,0 +1,42 @@
+"""Every engine by its name. Each kind of dynamics lists the names of those that apply to it."""
+
+from typing import Any
+
+from sparsekrylov.dynamics.system import System
+from sparsekrylov.engines.capabilities import Engine
+from sparsekrylov.engines.modular import Modular
+from sparsekrylov.engines.sparse.arnoldi import SparseArnoldi
+from sparsekrylov.engines.sparse.engine import Sparse
+from sparsekrylov.engines.sparse.states import SparseState
+from sparsekrylov.engines.spectral.arnoldi import SpectralArnoldi
+from sparsekrylov.engines.spectral.engine import Spectral
+from sparsekrylov.engines.spectral.states import SpectralState
+from sparsekrylov.engines.stochastic.engine import Stochastic
+
+ENGINES: dict[str, type[Engine]] = {
+    "spectral": Spectral,
+    "spectral arnoldi": SpectralArnoldi,
+    "spectral states": SpectralState,
+    "sparse": Sparse,
+    "sparse arnoldi": SparseArnoldi,
+    "sparse states": SparseState,
+    "stochastic": Stochastic,
+    "modular": Modular,
+}
+
+
+def offering(
+    system: System, capabilities: tuple[type[Engine], ...], *operands: Any, **options: Any
+) -> dict[str, Any]:
+    """The engines that apply to the system and have all the `capabilities`, by their methods.
+
+    Each is built on the system and the `operands`, with those of the `options` that it takes.
+    """
+    kinds: list[Any] = [ENGINES[name] for name in system.engines]
+    return {
+        kind.method: kind(
+            system, *operands, **{x: options[x] for x in kind.options if x in options}
+        )
+        for kind in kinds
+        if all(issubclass(kind, capability) for capability in capabilities)
+    }

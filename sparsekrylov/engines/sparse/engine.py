@@ -1,0 +1,194 @@
+"""The sparse engine: `expm_multiply` on vectorised operators, and incremental Gram-Schmidt."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from sparsekrylov import costs, kernels, memory, progress
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
+from sparsekrylov.dynamics.liouvillian import WORK_VECTORS, Liouvillian
+from sparsekrylov.dynamics.motion import Motion
+from sparsekrylov.engines import rounding
+from sparsekrylov.engines.algorithm_one import (
+    MEAN_STEP,
+    Bracket,
+    irregular_times,
+    most_vectors,
+    span_snapshots,
+)
+from sparsekrylov.engines.capabilities import (
+    BuildsBases,
+    Certify,
+    FindsCoefficients,
+    FindsDimensions,
+)
+from sparsekrylov.engines.coefficients import Coefficients, lanczos_phases
+from sparsekrylov.engines.sparse.motion import WholeOperators
+from sparsekrylov.engines.sparse.recurrence import Span, guarded_lanczos
+from sparsekrylov.engines.stochastic import hankel_bound
+from sparsekrylov.linalg.bessel import bessel_series
+from sparsekrylov.linalg.gram_schmidt import Basis
+from sparsekrylov.linalg.interpolation import Panels
+from sparsekrylov.linalg.storage import frobenius
+
+_FEW = 12  # Lanczos steps, in which rounding has no time to grow
+_STOPS_PER_PANEL = 2  # a panel costs about as much as stopping the evolution so many times
+# States are tried before whole operators if an operator has more entries than the first number,
+# and the caps are under this share of the dimension that the blocks allow.
+_LARGE_OPERATOR, _LOW_CAPS = 4096, 1 / 8
+
+
+class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, FindsCoefficients):
+    """Operators under a matrix-free Liouvillian, which is never diagonalised.
+
+    Dimensions come from Gram-Schmidt on snapshots at irregular times, and not on the powers of the
+    Liouvillian, which amplify rounding into false dimensions. A count with a low cap is first tried
+    on a few evolving states (`hankel_bound`). Lanczos coefficients come from the recurrence itself.
+    """
+
+    @cached_property
+    def motion(self) -> Liouvillian:
+        return self.system.motion(self.observables)
+
+    @property
+    def radius(self) -> float:
+        return 2 * self.system.enclosure[1]
+
+    def dimensions(self, caps: np.ndarray) -> Bracket:
+        if self._tries_states_first(caps):
+            lower = hankel_bound.dimensions(self.system, self.observables, caps, self.allowed).lower
+            if (lower >= caps).all():
+                return Bracket.within(lower, self.allowed)
+        return self._span(caps, most_vectors(caps, self.allowed))[1]
+
+    def snapshot_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
+        vectors, found = self._span(caps, min(most, self.allowed))
+        return self._operators(vectors), found
+
+    def lanczos_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
+        found, vectors = self._lanczos(most - 1, min(most, self.allowed))
+        size = found.lower if found.determined is None else min(found.lower, found.determined + 1)
+        bracket = Bracket.within(np.array([found.lower]), found.upper)
+        return lanczos_phases(self._operators(vectors[:size])), bracket
+
+    def coefficients(self, count: int, certify: Certify) -> Coefficients:
+        """Reorthogonalised in full if that fits; otherwise the errors show what it would mend."""
+        size = min(count + 1, self.allowed)
+        fits = memory.fits(16.0 * (size + WORK_VECTORS) * self.entries)
+        return self._lanczos(count, size if fits else 2)[0]
+
+    def dimensions_cost(self, caps: np.ndarray) -> Cost:
+        if self._tries_states_first(caps):
+            return hankel_bound.cost(self.system, caps, self.allowed)
+        return self._span_cost(most_vectors(caps, self.allowed))
+
+    def basis_cost(self, caps: np.ndarray, most: int) -> Cost:
+        size = min(most, self.allowed)
+        return self._span_cost(size) + Cost(0, 16.0 * size * self.system.dimension**2)
+
+    def lanczos_basis_cost(self, caps: np.ndarray, most: int) -> Cost:
+        if most > _FEW or self.allowed < _FEW**3:
+            return self.basis_cost(caps, most)
+        stored = 16.0 * most * self.system.dimension**2 + 8.0 * (most + 2) * self.entries
+        return Cost(self._motion_cost(most / 8, 0).seconds, stored)
+
+    def coefficients_cost(self, count: int) -> Cost:
+        size = min(count + 1, self.allowed)
+        whole = Basis.bytes(self.entries, size) * 2 if size == self.allowed else 0
+        extra = Cost(
+            10 * costs.GRAM_SCHMIDT * size**2 * self.entries,
+            whole,
+            True,
+            "a smaller count needs less",
+        )
+        return self._motion_cost(size / 25, 0) + extra
+
+    def _lanczos(self, count: int, stored: int) -> tuple[Coefficients, np.ndarray]:
+        def span(cap: int) -> Span:
+            caps = np.array([cap])
+            if self._tries_states_first(caps):
+                seen = hankel_bound.dimensions(self.system, self.observables, caps, self.allowed)
+                if seen.lower[0] >= cap or not memory.fits(self._span_cost(cap).bytes):
+                    return Span(int(seen.lower[0]), self.allowed)
+            vectors, found = self._span(caps, cap)
+            lower, upper = int(found.lower[0]), int(found.upper[0])
+            return Span(lower, upper, vectors if lower == upper else None)
+
+        O, system = self.observables[0], self.system
+        error = max(O.rounding, system.generator.rounding) * system.norm_bound
+        options = system.width_bound, error, self.allowed, span
+        start = self._unit_vectors()[0]
+        found, vectors = guarded_lanczos(self.motion.apply, start, count, stored, *options)
+        return replace(found, upper=self.allowed if self._may_miss else found.upper), vectors
+
+    @cached_property
+    def _may_miss(self) -> bool:
+        """Whether a space that seems closed may have more, too faint for this engine."""
+        return self.system.has_small_parameter(rounding.SNAPSHOT_FAINTEST)
+
+    def _span(self, caps: np.ndarray, size: int) -> tuple[np.ndarray, Bracket]:
+        job = f"a basis of {size} snapshots"
+        memory.require(self._span_cost(size).bytes, job)
+        basis = Basis(self.entries, size)
+        found = span_snapshots(basis, self._snapshots(), caps, self.allowed)
+        if self._may_miss:
+            found = Bracket.within(found.lower, self.allowed)
+        return basis.vectors, found
+
+    def _snapshots(self) -> Iterator[tuple[np.ndarray, float]]:
+        """The observables at irregular times, with the error that they have gathered."""
+        vectors = self._unit_vectors()
+        now, given = 0.0, max(O.rounding for O in self.observables)
+        for t in progress.track(irregular_times(self._bandwidth), "snapshots"):
+            vectors, now = [self.motion.advance(x, t - now) for x in vectors], t
+            yield np.array(vectors), rounding.gathered(self.system, given, t)
+
+    def _tries_states_first(self, caps: np.ndarray) -> bool:
+        """Whether a few states are worth trying before whole operators."""
+        low = len(caps) * float(caps.max()) < _LOW_CAPS * self.allowed
+        return self.entries > _LARGE_OPERATOR and low
+
+    @cached_property
+    def _bandwidth(self) -> float:
+        """Four standard deviations of the energy."""
+        H, size = self.system.centred, self.system.dimension
+        spread, mean = frobenius(H.data) / np.sqrt(size), H.diagonal().real.mean()
+        return float(4 * spread * np.sqrt(1 - (mean / spread) ** 2)) if spread else 1.0
+
+    def _overlaps(
+        self, motion: Motion, fixed: np.ndarray, start: np.ndarray, times: np.ndarray
+    ) -> np.ndarray:
+        """For many times, the operator is evolved only to the centre of each panel of time.
+
+        Around it, exp(sG) = sum_n (2 - delta_n0) J_n(ws) i^n T_n(G / iw), with w above every
+        frequency. So the overlaps with those Chebyshev polynomials give the panel's nodes.
+        """
+        width = self.system.width_bound or 1.0
+        panels = Panels.for_bandwidth(times.max(initial=0), width)
+        if len(times) <= _STOPS_PER_PANEL * panels.count or not isinstance(motion, Liouvillian):
+            return super()._overlaps(motion, fixed, start, times)
+        series = bessel_series(width * panels.offsets)
+        bessel = (series * 1j ** (np.arange(series.shape[1]) % 4)).real
+        moments = np.empty((panels.count, series.shape[1]))
+        for row, centre in zip(moments, motion.trajectory(start, panels.centres), strict=True):
+            now, before = centre, 0.0
+            for n in range(len(row)):
+                row[n] = kernels.overlap(fixed, now)
+                now, before = motion.apply(now, min(n + 1, 2) / width) + before, now
+        values = panels.interpolate(moments @ bessel.T, times)
+        return np.where(times > 0, values, kernels.overlap(fixed, start))
+
+    def _overlaps_cost(self, count: int, longest: float) -> Cost:
+        panels = Panels.for_bandwidth(longest, self.system.width_bound)
+        return self._motion_cost(min(count, _STOPS_PER_PANEL * panels.count), longest)
+
+    def _span_cost(self, size: int) -> Cost:
+        motion = self._motion_cost(size, size * MEAN_STEP / self._bandwidth)
+        stored = Basis.bytes(self.entries, size) + 32.0 * len(self.observables) * self.entries
+        advice = "a smaller max_dimension or V needs less"
+        return motion + Cost(
+            costs.GRAM_SCHMIDT * size * stored, stored, fallback=True, advice=advice
+        )

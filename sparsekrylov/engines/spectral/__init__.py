@@ -1,0 +1,1 @@
+"""The spectral method: diagonalise, and work with the Bohr frequencies E_m - E_n."""

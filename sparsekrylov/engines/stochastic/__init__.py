@@ -1,0 +1,1 @@
+"""The stochastic method: evolve a few random states in place of an operator."""

@@ -1,0 +1,1 @@
+"""Linear algebra on arrays and callables, with no physics."""

@@ -1,0 +1,21 @@
+import json
+
+import pytest
+
+from sparsekrylov.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command in an empty folder, and return its JSON, its text, or its complaint."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, fails=False):
+        with pytest.raises(SystemExit) as stop:
+            main(line.split())
+        out, err = capsys.readouterr()
+        assert bool(stop.value.code) == fails, err
+        assert not (out if fails else err)
+        return err if fails else json.loads(out) if "--json" in line else out
+
+    return call

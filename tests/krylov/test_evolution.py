@@ -1,0 +1,81 @@
+import literal
+import numpy as np
+import pytest
+
+import sparsekrylov as sk
+
+METHODS = ["spectral", "sparse"]
+KINDS = ["real", "complex", "degenerate", "blocks"]
+
+
+def problem(kind, size, seed=0):
+    rng = np.random.default_rng(seed)
+    observable = literal.random_hermitian(rng, size, rng.choice(["real", "complex"]))
+    return literal.random_hermitian(rng, size, kind) / np.sqrt(size), observable
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("size", [2, 7, 33, 150])
+@pytest.mark.parametrize("kind", KINDS)
+def test_evolution_is_literal_at_late_backward_and_repeated_times(kind, size, method):
+    H, O = problem(kind, size, size)
+    times = [0, 20, 20.5, 21, -7, 0.3, 0.3]
+    expected = [literal.evolve(H, O, t) for t in times]
+    np.testing.assert_allclose(sk.evolve(H, O, times, method), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("O", ["Z0", "X1", "Y2", {"Z0": 1, "Y3 Z4": 2, "Z1 Z2": 0.3}])
+@pytest.mark.parametrize("model", [sk.ising, sk.xxz, sk.mixed_field_ising])
+def test_models_with_several_tiles(model, O, method):
+    H = model(8)
+    expected = literal.evolve(H.toarray(), literal.pauli(8, O), 0.4)
+    np.testing.assert_allclose(sk.evolve(H, O, 0.4, method), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_shapes_and_iteration(method):
+    H, O = problem("complex", 5)
+    times = np.arange(6.0).reshape(2, 3)
+    stack = sk.evolve(H, O, times, method)
+    assert stack.shape == (2, 3, 5, 5)
+    np.testing.assert_array_equal(list(sk.iter_evolve(H, O, times, method)), stack.reshape(6, 5, 5))
+    assert sk.evolve(H, O, [], method).shape == (0, 5, 5)
+    assert sk.autocorrelation(H, O, [], method).value.shape == (0,)
+    assert sk.autocorrelation(H, O, times, method).error.shape == (2, 3)
+    assert float(sk.autocorrelation(H, O, 0, method)) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("count", [3, 3000])
+@pytest.mark.parametrize("kind", KINDS)
+def test_autocorrelation_at_few_and_many_times(kind, count, method):
+    H, O = problem(kind, 140 if kind == "blocks" else 20)
+    times = np.random.default_rng(0).uniform(-15, 15, count)
+    result = sk.autocorrelation(H, O, times, method)
+    assert result.method == method
+    np.testing.assert_allclose(result[:10], literal.autocorrelation(H, O, times[:10]), atol=1e-12)
+
+
+def test_autocorrelation_at_very_long_times():
+    times = np.array([1e3, 1e5, 1e7])
+    np.testing.assert_allclose(sk.autocorrelation(np.diag([1, -1]), "X0", times), np.cos(2 * times))
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("scale", [1e-20, 1e9])
+def test_units_and_shifts_do_not_matter(scale, method):
+    H, O = problem("complex", 6)
+    moved = sk.evolve(scale * (H + 50 * np.eye(6)), scale * O, 2 / scale, method)
+    np.testing.assert_allclose(moved / scale, literal.evolve(H, O, 2), atol=1e-11)
+
+
+def test_the_sparse_method_runs_on_expm_multiply_and_never_diagonalises(monkeypatch):
+    from sparsekrylov.dynamics import liouvillian as flow
+
+    calls, real = [], flow.expm_multiply
+    monkeypatch.setattr(flow, "expm_multiply", lambda *a, **k: calls.append(1) or real(*a, **k))
+    monkeypatch.delattr(np.linalg, "eigh")
+    monkeypatch.delattr(np.linalg, "eigvalsh")
+    sk.observability(sk.ising(3), "Z0", 2, 4, method="sparse")
+    assert calls
