@@ -12,7 +12,7 @@ from sparsekrylov import memory
 from sparsekrylov.linalg.storage import EPS, SMALL, Matrix, dense, entries, frobenius
 from sparsekrylov.operators import from_quspin
 from sparsekrylov.operators.operator import Operator
-from sparsekrylov.operators.pauli import PauliSum
+from sparsekrylov.operators.pauli import PauliMasks
 
 
 def is_pauli_text(value: Any) -> bool:
@@ -43,7 +43,7 @@ def as_array(value: Any, name: str, checked: bool = True) -> Any:
     It is `checked` to be finite, unless the caller will see that in its result.
     """
     array = _unwrap(value, name)
-    if isinstance(array, PauliSum):
+    if isinstance(array, PauliMasks):
         array = array.matrix()
     if sparse.issparse(array):
         memory.require(8.0 * array.shape[0] + 24 * array.nnz, f"{name}, of shape {array.shape},")
@@ -123,7 +123,7 @@ def as_density(value: Any, dimensions: list[int], name: str) -> np.ndarray:
 def as_hermitian(value: Any, name: str) -> Operator:
     """Pauli sums stay matrix-free."""
     source = _unwrap(value, name)
-    if isinstance(source, PauliSum) and np.isfinite(source.coefficients).all():
+    if isinstance(source, PauliMasks) and np.isfinite(source.coefficients).all():
         if not source.hermitian_coefficients.imag.any():
             return Operator(source)
         if (
@@ -153,7 +153,7 @@ def as_matrix(source: Any, name: str) -> tuple[Matrix, float]:
     """A square copy in double precision, dense if small or well filled, and its own precision."""
     if sparse.issparse(source) and max(source.shape) <= SMALL:
         source = source.toarray()
-    if sparse.issparse(source) or isinstance(source, PauliSum):
+    if sparse.issparse(source) or isinstance(source, PauliMasks):
         return _as_sparse(source, name)
     array = _square(as_array(source, name), name)
     if (
@@ -210,7 +210,7 @@ def _unwrap(value: Any, name: str) -> Any:
     return value
 
 
-def _from_qiskit(operator: Any, name: str) -> PauliSum:
+def _from_qiskit(operator: Any, name: str) -> PauliMasks:
     from qiskit.quantum_info import SparsePauliOp
 
     sites = range(operator.num_qubits)[::-1]  # as in a label
@@ -218,4 +218,4 @@ def _from_qiskit(operator: Any, name: str) -> PauliSum:
         terms = [(label, sites, complex(c)) for label, c in SparsePauliOp(operator).to_list()]
     except TypeError:
         raise ValueError(f"{name} has free parameters; bind them with assign_parameters") from None
-    return PauliSum.from_factors(operator.num_qubits, terms)
+    return PauliMasks.from_factors(operator.num_qubits, terms)

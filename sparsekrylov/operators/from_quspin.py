@@ -10,14 +10,14 @@ from scipy import sparse
 from sparsekrylov import memory
 from sparsekrylov.linalg.storage import EPS
 from sparsekrylov.operators.operator import Operator, random_states
-from sparsekrylov.operators.pauli import MAX_QUBITS, PauliSum
+from sparsekrylov.operators.pauli import MAX_QUBITS, PauliMasks
 
 QUIET = {"check_herm": False, "check_symm": False, "check_pcon": False}  # they print and prompt
 _LETTERS = {"+": {"X": 1, "Y": 1j}, "-": {"X": 1, "Y": -1j}}
 _DROPPED = 10 * EPS  # QuSpin's own product leaves out couplings up to this
 
 
-def read_operator(operator: Any, name: str) -> sparse.csr_array | PauliSum:
+def read_operator(operator: Any, name: str) -> sparse.csr_array | PauliMasks:
     if hasattr(operator, "tohamiltonian"):
         raise ValueError(f"{name} has free parameters; fix them with .tohamiltonian(pars)")
     if hasattr(operator, "static_list"):
@@ -49,7 +49,7 @@ def is_all_qubits(basis: Any) -> bool:
     return bool((basis.states[:-1] > basis.states[1:]).all())
 
 
-def terms_in_sector(operator: Any) -> PauliSum | None:
+def terms_in_sector(operator: Any) -> PauliMasks | None:
     """The terms of an operator that was built in a symmetry sector, which they may leave.
 
     None if there is no sector, or if arithmetic has since made the remembered terms stale.
@@ -67,7 +67,7 @@ def terms_in_sector(operator: Any) -> PauliSum | None:
     return _pauli_sum(terms, basis)
 
 
-def _read_matrix_free(operator: Any, name: str) -> sparse.csr_array | PauliSum:
+def _read_matrix_free(operator: Any, name: str) -> sparse.csr_array | PauliMasks:
     """A `quantum_LinearOperator` is rebuilt from its terms, and checked against its own product.
 
     The terms do not tell whether it was since transposed, or given a diagonal. Its product leaves
@@ -111,7 +111,7 @@ def _matrix(terms: list[Any], basis: Any) -> sparse.csr_array:
     return sparse.csr_array(hamiltonian(scaled, [], basis=basis, **QUIET).tocsr()) * scale
 
 
-def _pauli_sum(terms: list[Any], basis: Any) -> PauliSum:
+def _pauli_sum(terms: list[Any], basis: Any) -> PauliMasks:
     convention = getattr(basis, "_pauli", 1)  # 1: Pauli matrices, 0: spins, -1: as 1 but S+ and S-
     factors = []
     for string, rows in terms:
@@ -120,4 +120,4 @@ def _pauli_sum(terms: list[Any], basis: Any) -> PauliSum:
         for choice in product(*(_LETTERS.get(p, {p.upper(): 1}).items() for p in string)):
             letters, phase = "".join(p for p, _ in choice), math.prod(c for _, c in choice)
             factors += [(letters, sites, scale * phase * coupling) for coupling, *sites in rows]
-    return PauliSum.from_factors(basis.N, factors)
+    return PauliMasks.from_factors(basis.N, factors)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.operators.from_quspin import QUIET
-from sparsekrylov.operators.pauli import PauliSum, parse_terms, require_qubits
+from sparsekrylov.operators.pauli import PauliMasks, parse_terms, require_qubits
 
 
 def hamiltonian(n: int, terms: Mapping[str, float], *, matrix_free: bool = False) -> Any:
@@ -26,7 +26,7 @@ def hamiltonian(n: int, terms: Mapping[str, float], *, matrix_free: bool = False
         raise TypeError(f"terms must map Pauli strings to coefficients, got {terms!r}")
     n = _qubits(n)
     factors = parse_terms(n, terms, "term")
-    paulis = PauliSum.from_factors(n, factors)
+    paulis = PauliMasks.from_factors(n, factors)
     memory.require(100.0 * 2**n, f"a basis of {n} qubits")
     # QuSpin's own construction would drop couplings under 1e-14, so it is given the matrix.
     matrix = None if matrix_free else csr_matrix(paulis.matrix())

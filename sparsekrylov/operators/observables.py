@@ -11,7 +11,7 @@ from sparsekrylov.linalg.storage import frobenius
 from sparsekrylov.operators import from_quspin
 from sparsekrylov.operators.convert import as_hermitian, is_instance, is_pauli_text
 from sparsekrylov.operators.operator import Operator
-from sparsekrylov.operators.pauli import PauliSum, count_qubits
+from sparsekrylov.operators.pauli import PauliMasks, count_qubits
 
 
 def as_observable(value: Any, dimension: int, basis: Any, name: str = "observable") -> Operator:
@@ -62,14 +62,14 @@ def _sector(basis: Any) -> tuple[Any, ...]:
 def _from_strings(terms: Any, dimension: int, basis: Any, name: str) -> Operator:
     label = f"{name} {terms!r}"
     if basis is None or from_quspin.is_all_qubits(basis):
-        return Operator(PauliSum.parse(count_qubits(dimension, label), terms, name))
+        return Operator(PauliMasks.parse(count_qubits(dimension, label), terms, name))
     if not from_quspin.is_spin_half(basis):
         sites = f"dimensions {basis}" if isinstance(basis, tuple) else f"a {type(basis).__name__}"
         raise ValueError(f"{label} needs spin-1/2 sites, but H is on {sites}; pass an operator")
-    return _restrict(PauliSum.parse(basis.N, terms, name), basis, label)
+    return _restrict(PauliMasks.parse(basis.N, terms, name), basis, label)
 
 
-def _restrict(paulis: PauliSum, basis: Any, name: str) -> Operator:
+def _restrict(paulis: PauliMasks, basis: Any, name: str) -> Operator:
     """P† O P for the sector's isometry P, provided that O P stays in the range of P."""
     embedding = basis.get_proj(np.complex128).tocoo()
     images, amplitudes = paulis.images(embedding.row.astype(np.int64))

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from sparsekrylov import kernels, memory
 from sparsekrylov.linalg.storage import EPS, SMALL, Matrix, coordinates, dense, entries, frobenius
-from sparsekrylov.operators.pauli import PauliSum
+from sparsekrylov.operators.pauli import PauliMasks
 
 PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this are refused
 
@@ -18,10 +18,10 @@ class Operator:
     `rounding` is the relative precision of the entries as given.
     """
 
-    def __init__(self, source: Matrix | PauliSum, rounding: float = EPS) -> None:
+    def __init__(self, source: Matrix | PauliMasks, rounding: float = EPS) -> None:
         self._source, self.rounding = source, rounding
-        self.paulis = source if isinstance(source, PauliSum) else None
-        if isinstance(source, PauliSum):
+        self.paulis = source if isinstance(source, PauliMasks) else None
+        if isinstance(source, PauliMasks):
             self.dimension, self.dtype = 2**source.qubits, source.coefficients.dtype
             self.norm = frobenius(source.coefficients) * self.dimension**0.5
             self.row_entries = float(len(set(source.flips.tolist())))
@@ -108,7 +108,7 @@ class Operator:
     def _action(self) -> "kernels.Action":
         # A large matrix is bound by memory traffic, which the Pauli sum behind it would spare.
         worth_a_look = self.dimension >= 2**12 and self.row_entries > 4
-        paulis = self.paulis or (PauliSum.from_matrix(self.matrix) if worth_a_look else None)
+        paulis = self.paulis or (PauliMasks.from_matrix(self.matrix) if worth_a_look else None)
         if paulis and self.dimension >= kernels.PAULI_BLOCK:
             return kernels.pauli_action(paulis)
         return kernels.matrix_action(self.matrix)

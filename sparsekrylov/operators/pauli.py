@@ -16,7 +16,7 @@ _FACTOR = r"([IXYZ])_?([0-9]+)"
 
 
 @dataclass(frozen=True)
-class PauliSum:
+class PauliMasks:
     """sum_j coefficients[j] X^flips[j] Z^signs[j], where site 0 is the masks' highest bit."""
 
     qubits: int
@@ -27,7 +27,7 @@ class PauliSum:
     @classmethod
     def from_factors(
         cls, qubits: int, terms: Iterable[tuple[str, Iterable[int], complex]]
-    ) -> "PauliSum":
+    ) -> "PauliMasks":
         """From (letters, distinct sites, coefficient) triples."""
         require_qubits(qubits)
         total: dict[tuple[int, int], complex] = {}
@@ -41,12 +41,12 @@ class PauliSum:
         return cls(qubits, flips, signs, values if values.imag.any() else values.real.copy())
 
     @classmethod
-    def parse(cls, qubits: int, terms: str | Mapping[str, Any], name: str) -> "PauliSum":
+    def parse(cls, qubits: int, terms: str | Mapping[str, Any], name: str) -> "PauliMasks":
         """From a string such as "X0 X1", or a mapping of strings to real coefficients."""
         return cls.from_factors(qubits, parse_terms(qubits, terms, name))
 
     @classmethod
-    def from_matrix(cls, A: sparse.csr_array) -> "PauliSum | None":
+    def from_matrix(cls, A: sparse.csr_array) -> "PauliMasks | None":
         """The sum that a matrix is to rounding, if it has few terms."""
         size, qubits = A.shape[0], A.shape[0].bit_length() - 1
         if size != 2**qubits or A.nnz > qubits**3 * size:
@@ -75,7 +75,7 @@ class PauliSum:
         ys = np.bitwise_count(self.flips & self.signs) % 4
         return self.coefficients * (-1j) ** ys
 
-    def commutator_norm(self, other: "PauliSum") -> float:
+    def commutator_norm(self, other: "PauliMasks") -> float:
         """||[A, B]|| / sqrt(D). Two strings commute, or their commutator is twice their product."""
         swaps = np.bitwise_count(self.signs[:, None] & other.flips) & 1
         i, j = np.nonzero(swaps != np.bitwise_count(self.flips[:, None] & other.signs) & 1)

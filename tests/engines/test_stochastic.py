@@ -7,7 +7,7 @@ from scipy import sparse
 import sparsekrylov as sk
 from sparsekrylov.dynamics import chebyshev
 from sparsekrylov.operators.operator import Operator
-from sparsekrylov.operators.pauli import PauliSum
+from sparsekrylov.operators.pauli import PauliMasks
 
 SITES = [f"{axis}{i}" for axis in "ZX" for i in range(5)]
 
@@ -19,17 +19,19 @@ def test_the_kernels_apply_the_literal_matrix(seed, n):
     terms = literal.random_terms(rng, n, [1, 8, 40][seed])
     A = literal.pauli(n, terms)
     x, old = rng.normal(size=(2, 3, 2**n)) + 1j * rng.normal(size=(2, 3, 2**n))
-    for source in (PauliSum.parse(n, terms, "H"), sparse.csr_array(A)):
+    for source in (PauliMasks.parse(n, terms, "H"), sparse.csr_array(A)):
         result = Operator(source).apply(x, old.copy(), 0.3, 2, -1)
         np.testing.assert_allclose(result, 0.3 * (x @ A.T - 2 * x) - old, atol=1e-12)
 
 
 def test_a_matrix_is_recognised_as_a_pauli_sum_only_if_it_is_a_short_one():
     rng = np.random.default_rng(0)
-    A = PauliSum.parse(7, literal.random_terms(rng, 7, 30), "H").matrix()
-    np.testing.assert_allclose(PauliSum.from_matrix(A).matrix().toarray(), A.toarray(), atol=1e-14)
+    A = PauliMasks.parse(7, literal.random_terms(rng, 7, 30), "H").matrix()
+    np.testing.assert_allclose(
+        PauliMasks.from_matrix(A).matrix().toarray(), A.toarray(), atol=1e-14
+    )
     A.data *= rng.random(A.nnz)
-    assert PauliSum.from_matrix(A) is None
+    assert PauliMasks.from_matrix(A) is None
     H, x = sk.xxz(12, disorder=1).tocsr(), rng.random((1, 2**12)) + 0j
     np.testing.assert_allclose(sk.System(H).generator.apply(x)[0], H @ x[0], atol=1e-13)
 
