@@ -11,7 +11,7 @@ from sparsekrylov import arguments, kernels, memory
 from sparsekrylov.circuits.gates import Gate, as_gate, checked_rounding
 from sparsekrylov.linalg.storage import EPS
 
-MOST_QUBITS = 30
+MOST_QUBITS = 30  # one state of these takes 16 GiB
 
 
 class Circuit:

@@ -15,6 +15,8 @@ from sparsekrylov.operators.convert import as_array, precision_of
 from sparsekrylov.operators.operator import random_states
 
 _UNITARY = 1e-9  # how far U†U may be from the identity, in double precision
+_ROUNDINGS = 100  # the same in lower precision, in units of its rounding
+_LONGEST_CACHED = 4096  # longer test vectors cost little beside the product with them
 _FIXED = {
     "I": np.eye(2),
     "X": np.array([[0, 1], [1, 0]]),
@@ -53,7 +55,7 @@ def checked_rounding(U: Any, precision: float, name: Callable[[list[int]], str])
     """
     with np.errstate(all="ignore"):
         defects = _defects(U)
-    if not (good := defects <= max(_UNITARY, 100 * precision)).all():
+    if not (good := defects <= max(_UNITARY, _ROUNDINGS * precision)).all():
         index = np.unravel_index(good.argmin(), good.shape)
         raise ValueError(
             f"{name(list(map(int, index)))} is not unitary: "
@@ -126,7 +128,7 @@ def _terms(name: str) -> np.ndarray:
 
 def _defects(U: Any) -> np.ndarray:
     """The largest entry of (U†U - 1) x for a random x, for each matrix."""
-    x = _probe(U.shape[-1]) if U.shape[-1] <= 4096 else _probe.__wrapped__(U.shape[-1])
+    x = _probe(U.shape[-1]) if U.shape[-1] <= _LONGEST_CACHED else _probe.__wrapped__(U.shape[-1])
     x = x if U.dtype == complex else x.real + x.imag
     if sparse.issparse(U):
         return np.abs((U @ x).conj() @ U - x.conj()).max()

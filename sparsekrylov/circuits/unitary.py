@@ -1,4 +1,4 @@
-"""The door for unitaries: matrices, circuits and propagators."""
+"""Any unitary, converted and checked: a matrix, a circuit or a propagator."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -8,19 +8,22 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import memory
+from sparsekrylov.circuits import from_pennylane, from_qiskit
 from sparsekrylov.circuits.circuit import Circuit
-from sparsekrylov.circuits.from_circuits import DECLARE_WIRES, call, foreign_circuit
+from sparsekrylov.circuits.from_pennylane import DECLARE_WIRES
 from sparsekrylov.circuits.gates import checked_rounding
 from sparsekrylov.linalg.storage import dense, entries
 from sparsekrylov.operators.convert import (
     as_array,
     as_state,
     double,
-    is_instance,
     precision_of,
 )
+from sparsekrylov.operators.optional import is_instance
 
-WIDEST_BRANCH = 1e-5
+# A phase this near to +-pi counts as -pi: a floor for the eigensolver's own error, a multiple of
+# the rounding of U, and a cap so that single precision does not move phases that it resolves.
+_NARROWEST_BRANCH, _BRANCH_ROUNDINGS, WIDEST_BRANCH = 1e-12, 30, 1e-5
 
 
 class Exponential(ABC):
@@ -63,7 +66,18 @@ def as_circuit(value: Any, name: str) -> Circuit | None:
         return None
     if is_instance(value, "pennylane", "QNode") or isfunction(value):
         value = call(value)
-    return value if isinstance(value, Circuit) else foreign_circuit(value, name)
+    if isinstance(value, Circuit):
+        return value
+    return from_qiskit.read_circuit(value, name) or from_pennylane.read_circuit(value, name)
+
+
+def call(function: Any, *values: Any) -> Any:
+    """What a function of parameters, or a Qiskit circuit with free ones, gives at the `values`."""
+    if is_instance(function, "qiskit", "QuantumCircuit"):
+        return from_qiskit.bind(function, values)
+    if not callable(function):
+        raise TypeError(f"expected a function that returns a circuit, got {function!r}")
+    return from_pennylane.record(function, *values)
 
 
 def as_unitary(value: Any, name: str, stack: bool = False) -> Unitary:
@@ -93,7 +107,7 @@ def prepared_state(value: Any, name: str) -> np.ndarray:
     return dense(as_unitary(value, name).matrix()[:, [0]]).ravel().astype(complex)
 
 
-class Family:
+class ParametrisedCircuit:
     """A function of parameters, whose results must all lie on the same sites."""
 
     def __init__(self, function: Any) -> None:
@@ -147,4 +161,4 @@ def phase_rounding(U: Unitary) -> float:
 
 def branch_width(rounding: Any) -> Any:
     """How near to +-pi a phase is -pi, if it has errors of the size `rounding`."""
-    return np.minimum(1e-12 + 30 * rounding, WIDEST_BRANCH)
+    return np.minimum(_NARROWEST_BRANCH + _BRANCH_ROUNDINGS * rounding, WIDEST_BRANCH)

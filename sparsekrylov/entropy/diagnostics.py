@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory, progress
-from sparsekrylov.circuits.unitary import Family, as_unitary, phase_rounding
+from sparsekrylov.circuits.unitary import ParametrisedCircuit, as_unitary, phase_rounding
 from sparsekrylov.linalg.eigenphases import cayley, matrix_phases, widest_gap
 from sparsekrylov.linalg.storage import dense
 from sparsekrylov.operators.observables import as_observable
@@ -34,7 +34,7 @@ def expressibility(
     samples, bins = arguments.integer(samples, "samples"), arguments.integer(bins, "bins", 2)
     memory.require(50.0 * bins, f"a histogram of {bins} bins")
     rng, counts, size = np.random.default_rng(arguments.seed(seed)), np.zeros(bins), 0
-    family = Family(circuit_of_parameters)
+    family = ParametrisedCircuit(circuit_of_parameters)
     for k in progress.track(range(samples), "sampling"):
         pair = rng.uniform(0, 2 * np.pi, (2, count))
         a, b = (family.state(p, f"the circuit of sample {2 * k + j}") for j, p in enumerate(pair))
@@ -65,7 +65,7 @@ def fourier_spectrum(
     if period <= 0:
         raise ValueError(f"period must be positive, got {period:g}")
 
-    family = Family(circuit_of_x)
+    family = ParametrisedCircuit(circuit_of_x)
 
     def state(turns: float) -> np.ndarray:
         return family.state(x := float(turns * period), f"the circuit at x = {x:g}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsekrylov import arguments, memory, progress
 from sparsekrylov.circuits.circuit import Circuit, dimension_of
-from sparsekrylov.circuits.unitary import Family, Unitary
+from sparsekrylov.circuits.unitary import ParametrisedCircuit, Unitary
 from sparsekrylov.entropy.maps import IQP, MAPS, FeatureMap, Layers, log_softmax
 from sparsekrylov.entropy.pseudo import Entropies, entropies
 from sparsekrylov.linalg.storage import EPS
@@ -46,7 +46,7 @@ class Encoding:
 
     def __init__(self, X: np.ndarray, feature_map: Any, scale: str) -> None:
         arguments.one_of(scale, "scale", SCALES)
-        self.rows, self.family, self.map = X, Family(feature_map), None
+        self.rows, self.family, self.map = X, ParametrisedCircuit(feature_map), None
         if isinstance(feature_map, str):
             self.name = feature_map.lower()
             arguments.one_of(self.name, "a feature map's name", MAPS)

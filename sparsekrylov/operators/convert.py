@@ -1,7 +1,6 @@
-"""The door: NumPy, SciPy, QuSpin, QuTiP and Qiskit objects become checked arrays."""
+"""Operators and states of NumPy, SciPy, QuSpin, QuTiP and Qiskit become checked arrays."""
 
 import reprlib
-import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,9 +9,17 @@ from scipy import sparse
 
 from sparsekrylov import memory
 from sparsekrylov.linalg.storage import EPS, SMALL, Matrix, dense, entries, frobenius
-from sparsekrylov.operators import from_quspin
+from sparsekrylov.operators import from_qiskit, from_quspin, from_qutip
 from sparsekrylov.operators.operator import Operator
+from sparsekrylov.operators.optional import is_instance
 from sparsekrylov.operators.pauli import PauliMasks
+
+# How far from Hermitian an operator may be, relative to its largest entry: what a long computation
+# leaves in double precision, or so many roundings in a lower one.
+_ASYMMETRY, _ASYMMETRY_ROUNDINGS = 1e-11, 100
+# A density matrix may come in single precision, whose rounding adds up along the trace.
+_DENSITY_ERROR, _TRACE_ERROR = 1e-6, 1e-5
+_SHORT_BITS = 8  # a number with so few bits, like 3 or 0.25, was typed rather than rounded
 
 
 def is_pauli_text(value: Any) -> bool:
@@ -29,12 +36,6 @@ def basis_of(value: Any) -> Any:
     else:
         return getattr(value, "basis", None)
     return dims if len(dims) > 1 and set(dims) != {2} else None
-
-
-def is_instance(value: Any, module: str, *classes: str) -> bool:
-    """isinstance for an optional library, which is never imported for the question."""
-    loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
 
 
 def as_array(value: Any, name: str, checked: bool = True) -> Any:
@@ -108,11 +109,11 @@ def as_density(value: Any, dimensions: list[int], name: str) -> np.ndarray:
         state = rho.ravel() / frobenius(rho)
         return np.outer(state, state.conj())
     trace = np.trace(rho).real
-    if abs(trace - 1) > 1e-5 or np.abs(rho - rho.conj().T).max() > 1e-6:
+    if abs(trace - 1) > _TRACE_ERROR or np.abs(rho - rho.conj().T).max() > _DENSITY_ERROR:
         raise ValueError(f"{name} must be Hermitian with trace 1, got trace {trace:.6g}")
     rho = (rho + rho.conj().T) / (2 * trace)
     try:
-        np.linalg.cholesky(rho + 1e-6 * np.eye(size))
+        np.linalg.cholesky(rho + _DENSITY_ERROR * np.eye(size))
     except np.linalg.LinAlgError:
         raise ValueError(
             f"{name} must be a density matrix, but has a negative eigenvalue"
@@ -128,7 +129,7 @@ def as_hermitian(value: Any, name: str) -> Operator:
             return Operator(source)
         if (
             np.abs(source.hermitian_coefficients.imag).max()
-            > 1e-11 * np.abs(source.coefficients).max()
+            > _ASYMMETRY * np.abs(source.coefficients).max()
         ):
             raise ValueError(f"{name} is not Hermitian: a Pauli string has a complex coefficient")
     matrix, rounding = as_matrix(source, name)
@@ -136,7 +137,7 @@ def as_hermitian(value: Any, name: str) -> Operator:
     if values.dtype == complex and not values.imag.any():
         matrix = matrix.real.copy()
     if asymmetry := _asymmetry(matrix):
-        if asymmetry > max(1e-11, 100 * rounding):
+        if asymmetry > max(_ASYMMETRY, _ASYMMETRY_ROUNDINGS * rounding):
             raise ValueError(
                 f"{name} is not Hermitian: it differs from its conjugate transpose "
                 f"by {asymmetry:.2g} of its largest entry"
@@ -188,7 +189,7 @@ def precision_of(values: np.ndarray) -> float:
     """Single-precision entries carry their rounding, unless all are short like 3 or 0.25."""
     if values.dtype.kind not in "fc" or np.finfo(values.dtype).eps <= EPS:
         return EPS
-    mantissas = np.frexp([values.real, values.imag])[0] * 2**8
+    mantissas = np.frexp([values.real, values.imag])[0] * 2**_SHORT_BITS
     return EPS if (mantissas == np.rint(mantissas)).all() else float(np.finfo(values.dtype).eps)
 
 
@@ -197,25 +198,6 @@ def _unwrap(value: Any, name: str) -> Any:
         value, "quspin.operators", "hamiltonian", "quantum_operator", "quantum_LinearOperator"
     ):
         return from_quspin.read_operator(value, name)
-    if is_instance(value, "qutip", "QobjEvo"):
-        raise ValueError(f"{name} is time-dependent (driven); pass a constant Qobj")
-    if is_instance(value, "qutip", "Qobj"):
-        if value.issuper:
-            raise TypeError(f"{name} must be an operator or a state, got a QuTiP superoperator")
-        return value.to("csr").data_as("csr_matrix") if value.isoper else value.full()
-    if is_instance(value, "qiskit.quantum_info", "SparsePauliOp", "Pauli"):
-        return _from_qiskit(value, name)
-    if is_instance(value, "qiskit.quantum_info", "Operator", "Statevector", "DensityMatrix"):
-        return value.reverse_qargs().data
-    return value
-
-
-def _from_qiskit(operator: Any, name: str) -> PauliMasks:
-    from qiskit.quantum_info import SparsePauliOp
-
-    sites = range(operator.num_qubits)[::-1]  # as in a label
-    try:
-        terms = [(label, sites, complex(c)) for label, c in SparsePauliOp(operator).to_list()]
-    except TypeError:
-        raise ValueError(f"{name} has free parameters; bind them with assign_parameters") from None
-    return PauliMasks.from_factors(operator.num_qubits, terms)
+    if is_instance(value, "qutip", "Qobj", "QobjEvo"):
+        return from_qutip.read_operator(value, name)
+    return from_qiskit.read_operator(value, name)

@@ -9,8 +9,9 @@ from scipy import sparse
 
 from sparsekrylov.linalg.storage import frobenius
 from sparsekrylov.operators import from_quspin
-from sparsekrylov.operators.convert import as_hermitian, is_instance, is_pauli_text
+from sparsekrylov.operators.convert import as_hermitian, is_pauli_text
 from sparsekrylov.operators.operator import Operator
+from sparsekrylov.operators.optional import is_instance
 from sparsekrylov.operators.pauli import PauliMasks, count_qubits
 
 

@@ -10,6 +10,9 @@ from sparsekrylov.linalg.storage import EPS, SMALL, Matrix, coordinates, dense, 
 from sparsekrylov.operators.pauli import PauliMasks
 
 PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this are refused
+# From this dimension, and above so many entries in a row, a product with a matrix is bound by
+# memory traffic, which the Pauli sum behind it would spare.
+_UNCACHED_DIMENSION, _FEW_ENTRIES = 2**12, 4
 
 
 class Operator:
@@ -106,8 +109,7 @@ class Operator:
 
     @cached_property
     def _action(self) -> "kernels.Action":
-        # A large matrix is bound by memory traffic, which the Pauli sum behind it would spare.
-        worth_a_look = self.dimension >= 2**12 and self.row_entries > 4
+        worth_a_look = self.dimension >= _UNCACHED_DIMENSION and self.row_entries > _FEW_ENTRIES
         paulis = self.paulis or (PauliMasks.from_matrix(self.matrix) if worth_a_look else None)
         if paulis and self.dimension >= kernels.PAULI_BLOCK:
             return kernels.pauli_action(paulis)

@@ -12,6 +12,7 @@ from scipy import linalg, sparse
 from sparsekrylov import memory
 
 MAX_QUBITS = 62  # a basis state is an int64
+_NEGLIGIBLE = 1e-15  # of the largest entry: a smaller coefficient is the rounding of the transform
 _FACTOR = r"([IXYZ])_?([0-9]+)"
 
 
@@ -60,7 +61,7 @@ class PauliMasks:
         # The coefficients that go with one flip are the Walsh transform of its entries.
         left, right = (linalg.hadamard(2**n, float) for n in (qubits // 2, qubits - qubits // 2))
         table = (left @ table.reshape(-1, len(left), len(right)) @ right).reshape(-1, size) / size
-        flip, signs = np.nonzero(np.abs(table) > 1e-15 * np.abs(A.data).max(initial=0))
+        flip, signs = np.nonzero(np.abs(table) > _NEGLIGIBLE * np.abs(A.data).max(initial=0))
         if not 0 < len(flip) <= 4 * len(table) + qubits**2:
             return None
         return cls(qubits, np.flatnonzero(used)[flip], signs, table[flip, signs])

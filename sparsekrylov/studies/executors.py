@@ -17,7 +17,7 @@ from typing import Any
 import psutil
 
 from sparsekrylov import arguments, memory
-from sparsekrylov.operators.convert import is_instance
+from sparsekrylov.operators.optional import is_instance
 from sparsekrylov.studies import worker
 from sparsekrylov.studies.pieces import Piece
 from sparsekrylov.studies.planning import Task

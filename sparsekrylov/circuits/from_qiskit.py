@@ -1,0 +1,73 @@
+"""Qiskit's circuits become a `Circuit`, gate by gate and with their global phase."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov.circuits.circuit import Circuit
+from sparsekrylov.circuits.gates import Gate
+from sparsekrylov.circuits.layers import (
+    WIDEST_MATRIX,
+    Step,
+    global_phase,
+    joined,
+    layered,
+    matrix_gate,
+)
+from sparsekrylov.operators.optional import is_instance
+
+_EXACT_ONLY_WHOLE = ("unitary", "PauliEvolution")  # their parts are a synthesis, or Trotter steps
+
+
+def read_circuit(value: Any, name: str) -> Circuit | None:
+    """None if `value` is no circuit or gate of Qiskit."""
+    if is_instance(value, "qiskit", "QuantumCircuit"):
+        return _convert(value, name)
+    if is_instance(value, "qiskit.circuit", "Instruction"):
+        circuit = sys.modules["qiskit"].QuantumCircuit(value.num_qubits, value.num_clbits)
+        circuit.append(value, circuit.qubits, circuit.clbits)
+        return _convert(circuit, name)
+    return None
+
+
+def bind(circuit: Any, values: Any) -> Any:
+    if (given := np.size(values)) != circuit.num_parameters:
+        raise ValueError(f"the circuit has {circuit.num_parameters} parameters, got {given}")
+    return circuit.assign_parameters(np.ravel(values))
+
+
+def _convert(circuit: Any, name: str) -> Circuit:
+    from qiskit import QiskitError
+    from qiskit.quantum_info import Operator
+
+    def steps(circuit: Any, outer: Any) -> Iterator[Step]:
+        place = dict(zip(circuit.qubits, outer, strict=True))
+        yield global_phase(circuit.global_phase)
+        for item in circuit.data:
+            sites = [place[qubit] for qubit in item.qubits]
+            if item.name == "barrier":
+                yield None
+            elif item.is_standard_gate():  # Qiskit's first qubit is the rightmost factor
+                yield [Gate.of(item.matrix, sites[::-1])]
+            else:
+                yield from unwrapped(item.operation, sites)
+
+    def unwrapped(operation: Any, sites: list[int]) -> Iterator[Step]:
+        core = getattr(operation, "base_gate", operation)
+        one_gate = hasattr(core, "__array__") and not core.name.startswith("qft")
+        whole = (one_gate and len(sites) <= WIDEST_MATRIX) or operation.name in _EXACT_ONLY_WHOLE
+        if whole or (inner := getattr(operation, "definition", None)) is None:
+            yield [matrix_gate(lambda: Operator(operation).data, sites[::-1])]
+        elif one_gate:
+            yield joined(steps(inner, sites))
+        else:
+            yield from steps(inner, sites)
+
+    try:
+        if circuit.num_parameters:
+            raise TypeError("it has free parameters; bind them with assign_parameters")
+        return layered(circuit.num_qubits, steps(circuit, range(circuit.num_qubits)), name)
+    except (QiskitError, TypeError) as error:
+        raise ValueError(f"{name} must be a circuit of bound, unitary gates: {error}") from None
