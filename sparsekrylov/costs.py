@@ -33,6 +33,13 @@ BERLEKAMP_MASSEY = 3e-10  # a coefficient of the recurrence, for each new moment
 SPARSE_PRODUCT = 4e-9  # a complex multiplication in SciPy's sparse-times-dense products
 SNAPSHOT_SPAN = 5e-5  # an amplitude of a state, for the chance that its snapshots are needed
 
+# Pauli strings
+STRING_STEP = 3e-4  # any step on lists of strings
+STRING_PRODUCT = 1.1e-8  # the product of a term and a string, added to a hash table
+STRING_WORD = 3.5e-9  # and more for each word of its key
+STRING_IMAGE = 8e-9  # and for each element of the point group of a square or cubic lattice
+DENSE_STRING_TERM = 2.5e-10  # a term on one string of a dense vector
+
 # Reservoirs and their capacity
 
 # Studies

@@ -1,0 +1,83 @@
+"""The hash table of one step, in which equal strings are added up, and what rounding does there."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov import kernels
+from sparsekrylov.engines.strings.window import Window
+
+# A sum this far under the sum of its terms' magnitudes is zero. It is a thousand roundings,
+# because the terms bring the errors of earlier steps with them.
+CANCELLED = 2.0**-43
+NOISE = 2.0**-51  # the largest relative error that the perturbed run adds: four roundings
+LOAD, TIGHT_LOAD = 0.5, 0.8  # filled shares of the slots: the fastest, and when memory is short
+_SEGMENTS = 64  # the most threads that can write at once
+_LEAST_SEGMENTED = 2**16  # slots, under which segments would fill unevenly
+_LONGEST_PROBE = 2048  # reached about once in 1e20 slots at the tight load
+_WORK = 40  # arithmetic operations that adding a row takes, for each word of its key
+
+
+def table_bytes(capacity: float, words: int) -> float:
+    segments, length, _ = _shape(capacity)
+    return 8.0 * segments * length * (words + 3)
+
+
+def _shape(capacity: float) -> tuple[int, int, int]:
+    """The number of segments, the slots of each, and how many of these are its spare tail."""
+    segments = _SEGMENTS if capacity > _LEAST_SEGMENTED else 1
+    slots = int(capacity / segments) + 1
+    tail = min(slots // 16 + 32, _LONGEST_PROBE)
+    return segments, slots + tail, tail
+
+
+class Table:
+    def __init__(self, window: Window, capacity: float) -> None:
+        self.window, self.capacity = window, capacity
+        self.segments, self.length, self.tail = _shape(capacity)
+        size = self.segments * self.length * (window.words + 3)
+        words = np.zeros(size + 8, np.uint64)
+        start = -words.ctypes.data % 64 // 8  # so that no short slot straddles two cache lines
+        self.array = words[start : start + size].reshape(-1, window.words + 3)
+
+    def slots(self, rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        out = np.empty(len(rows), np.int64) if out is None else out
+        kernels.find_slots(rows, self.window.wide, self.segments, self.length, self.tail, out)
+        return out
+
+    def add(self, rows: np.ndarray, slots: np.ndarray) -> bool:
+        """False if the table is too full, and then of no further use."""
+        arguments = (self.array, self.window.wide, self.length, self.tail, rows, slots)
+        work = _WORK * len(rows) * self.window.words
+        return all(kernels.split(kernels.add_to_table, self.segments, work, *arguments))
+
+    def collect(self, step: int) -> tuple[np.ndarray, np.ndarray, int, int]:
+        """The rows that did not cancel, their squared norms, the OR of keys, and the slots used."""
+        problem, width = self.window.problem, self.window.words + 2
+        segments = self.array.reshape(self.segments, -1)
+
+        def pack(segment: int) -> tuple[Any, ...]:
+            options = (CANCELLED, NOISE, step * _SEGMENTS + segment, problem.prime)
+            kept, filled = kernels.pack_table(segments[segment], self.window.wide, *options)
+            rows = segments[segment, : kept * width].reshape(kept, width)
+            squares = _squares(rows[:, -2:].view(float), self.window.represent(rows), problem.prime)
+            return rows, squares, np.bitwise_or.reduce(rows[:, :-2], axis=0), filled
+
+        def pack_all(first: int, last: int) -> list[tuple[Any, ...]]:
+            return [pack(segment) for segment in range(first, last)]
+
+        shares = kernels.split(pack_all, self.segments, 4 * self.array.size)
+        rows, squares, keys, filled = zip(*chain.from_iterable(shares), strict=True)
+        total, order = np.sum(squares, axis=0), len(problem.symmetries)
+        if problem.prime:
+            total = total % problem.prime * pow(order, -1, problem.prime) % problem.prime
+        support = int.from_bytes(np.bitwise_or.reduce(keys).astype("<u8").tobytes(), "little")
+        return np.concatenate(rows), total if problem.prime else total / order, support, sum(filled)
+
+
+def _squares(values: np.ndarray, ties: np.ndarray, prime: int) -> list[float]:
+    """The squared norms times the order of the point group, by pairwise summation."""
+    if prime:
+        return [(values[:, 0].astype(np.int64) ** 2 % prime * ties).sum() % prime, 0]
+    return [(column * column * ties).sum() for column in values.T]
