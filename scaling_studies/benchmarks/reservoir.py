@@ -99,7 +99,7 @@ def agree(n, total, others):
 
 def record(n):
     u = inputs(50_000)
-    return sk.Reservoir(sk.ising(n), ["Z0", "Z1"], T, 20, NOISE).run(u), u
+    return sk.Reservoir(sk.ising(n), ["Z0", "Z1"], T, 20, NOISE).run(u, seed=0), u
 
 
 def our_ipc(n):

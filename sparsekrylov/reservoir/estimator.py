@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,10 +24,17 @@ class Job:
 class Estimator(ABC):
     degrees = 0
     """How many it tells apart."""
+    refuses: ClassVar[tuple[str, ...]] = ()
+    """The options of the job that it cannot honour."""
 
     def __init__(self, system: ClosedSystem, job: Job) -> None:
         self.system, self.job, self.setup = system, job, job.setup
         self.least_bytes = 2.0 * job.setup.dtype.itemsize * system.dimension**2
+
+    def objection(self) -> str:
+        """Why it cannot do this job, or "" if it can."""
+        given = [name for name in self.refuses if getattr(self.job, name) is not None]
+        return f"cannot honour {' or '.join(given)}" if given else ""
 
     @abstractmethod
     def cost(self, clock: Clock, cycles: int) -> Cost:

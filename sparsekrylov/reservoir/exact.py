@@ -19,6 +19,8 @@ _NEGLIGIBLE = 1e-3  # the bound on rounding up to which a total counts as exact
 
 
 class Exact(Estimator):
+    refuses = ("steps", "max_delay")
+
     def __init__(self, system: ClosedSystem, job: Job) -> None:
         super().__init__(system, job)
         self.degrees = job.max_degree or _DEGREES
@@ -27,6 +29,10 @@ class Exact(Estimator):
     @cached_property
     def inputs(self) -> InputMoments:
         return InputMoments(self.setup.encoding, self.degrees)
+
+    def objection(self) -> str:
+        objection = super().objection()
+        return "needs a smooth encoding" if objection and not self.inputs.smooth else objection
 
     def cost(self, clock: Clock, cycles: int) -> Cost:
         size, full = float(self.setup.d**2), float(self.system.dimension**2)

@@ -48,9 +48,13 @@ def reservoir_ipc(
     - "exact": solves for the state's covariance. The total is over all degrees and delays, and
       `by_degree` goes to `max_degree` (6). `auto` takes it up to 5 qubits.
     - "covariance": the same total from a run of `steps` inputs, with a standard error. The default
-      length follows from the number of features and the measured memory time.
+      length follows from the number of features and the measured memory time. With `max_degree`,
+      `by_degree` comes from a regression on that run.
     - "regression": `ipc` on such a run with noise added, to `max_degree` (4) and `max_delay`. Its
       error covers what those limits cut off.
+
+    `auto` takes a method that honours the options: `steps` asks for a run, and `max_delay` for
+    regression. The exact value is the same for every `seed` and `dtype`.
 
     >>> import sparsekrylov as sk
     >>> capacity = sk.reservoir_ipc(sk.ising(4), "Z0", T=10, V=10, noise=1e-3)
@@ -85,6 +89,19 @@ def reservoir_ipc(
         return Capacity(total, error, chosen, dict(enumerate(degrees, 1)) or None)
 
     engines = {name: build(system, job) for name, build in _METHODS.items()}
-    return Choice(engines, method, lambda e: e.cost(largest, len(grid)), system.dimension).then(
-        compute
+    choice = Choice(
+        _honouring(engines, method), method, lambda e: e.cost(largest, len(grid)), system.dimension
     )
+    return choice.then(compute)
+
+
+def _honouring(engines: dict[str, Estimator], method: str) -> dict[str, Estimator]:
+    """Those that honour every option given. The user's `method` must be among them."""
+    arguments.one_of(method, "method", ["auto", *engines])
+    able = {name: engine for name, engine in engines.items() if not engine.objection()}
+    if method not in ("auto", *able):
+        raise ValueError(
+            f"method={method!r} {engines[method].objection()}; "
+            f"use method={next(iter(able))!r}, or leave that option out"
+        )
+    return able

@@ -51,7 +51,7 @@ def train_readout(
 
     >>> import sparsekrylov as sk
     >>> task = sk.memory_task(2000, delays=[1, 10])
-    >>> states = sk.Reservoir(sk.ising(4), "Z0", T=10, V=20, noise=1e-3).run(task.inputs)
+    >>> states = sk.Reservoir(sk.ising(4), "Z0", T=10, V=20, noise=1e-3).run(task.inputs, seed=0)
     >>> sk.train_readout(states, task.targets).capacity.round(1)
     array([0.9, 0. ])
     """

@@ -1,25 +1,24 @@
 """A reservoir's capacity as an experiment would find it: by regression on noisy features."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from sparsekrylov import arguments, progress
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.closed import ClosedSystem
 from sparsekrylov.reservoir import targets
-from sparsekrylov.reservoir.capacity import ipc
 from sparsekrylov.reservoir.covariance import Covariance
 from sparsekrylov.reservoir.estimator import Job
-from sparsekrylov.reservoir.fading import Fading
-from sparsekrylov.reservoir.setup import NOISE, Clock
+from sparsekrylov.reservoir.setup import Clock
+from sparsekrylov.result import RecordedCapacity
 
 _DEGREES = 4
-_TARGETS = 2500  # of each degree, unless max_delay is given
 
 
 class Regression(Covariance):
     longest = 200_000
+    refuses = ()
 
     def __init__(self, system: ClosedSystem, job: Job) -> None:
         super().__init__(system, job)
@@ -28,34 +27,12 @@ class Regression(Covariance):
             targets.delay_limits(job.max_delay, self.degrees, len(job.setup.sites))
 
     def cost(self, clock: Clock, cycles: int) -> Cost:
-        steps, most = self._steps(clock, Fading()), len(self.setup.observables) * max(clock.V)
-        points = cycles * len(clock.V) * len(self.job.noise)
-        seconds = points * steps * self.degrees * _TARGETS * (5e-10 + 2e-11 * most)
-        fitting = Cost(seconds, 32.0 * steps * most)
-        return replace(super().cost(clock, cycles) + fitting, unasked=False)
+        return replace(super().cost(clock, cycles), unasked=self.job.max_delay is not None)
 
-    def _least(self, features: int) -> float:
-        return super()._least(features) / 0.9  # delays take up to a tenth of the run
-
-    def capacities(self, clock: Clock) -> np.ndarray:
-        job, sites = self.job, len(self.setup.sites)
-        u, features, fading = self._record(clock)
-        delays = job.max_delay
-        if delays is None:
-            reach = int(min(10 * fading.whole + 2, len(u) // 10))
-            delays = [
-                min(reach, targets.reach(g + 1, sites, _TARGETS)) for g in range(self.degrees)
-            ]
-        out = np.empty((len(clock.V), len(job.noise), 2 + self.degrees))
-        columns = clock.columns(len(self.setup.observables))
-        for i in progress.track(range(len(clock.V)), "regressions"):
-            clean = features[:, columns[i]]
-            ceilings = self._total(clean, fading)
-            normal = arguments.stream(job.seed, NOISE, clock.V[i]).standard_normal(clean.shape)
-            for j, (noise, (ceiling, doubt)) in enumerate(zip(job.noise, ceilings, strict=True)):
-                # The least noise keeps rounding from passing for a feature.
-                level = max(noise / self.setup.unit, 100 * np.finfo(self.setup.dtype).eps)
-                found = ipc(clean + level * normal, u, self.degrees, delays)
-                error = abs(ceiling - found.value) + doubt
-                out[i, j] = found.value, error, *found.by_degree.values()
-        return out
+    def _add_degrees(
+        self, out: np.ndarray, fits: Iterator[RecordedCapacity], features: np.ndarray
+    ) -> None:
+        """The value is what the targets hold, and its error reaches the total over all of them."""
+        for row, found in zip(out, fits, strict=True):
+            total, doubt = row[:2]
+            row[:] = found.value, abs(total - found.value) + doubt, *found.by_degree.values()

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,25 @@ import numpy as np
 from sparsekrylov import arguments, memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.real_form import unpack
-from sparsekrylov.engines.chooser import Choice
+from sparsekrylov.engines.chooser import Calculation, Choice, planned
 from sparsekrylov.reservoir.setup import NOISE, Clock, Driver, Setup, cycles
 from sparsekrylov.reservoir.sparse import SparseDriver
 from sparsekrylov.reservoir.spectral import SpectralDriver
+
+_OWN_SEED = 1  # keeps the noise of Reservoir(seed=s) apart from that of run(seed=s)
 
 
 def drivers(setup: Setup, clock: Clock) -> dict[str, Driver]:
     operands = setup.system, setup, clock
     return {"spectral": SpectralDriver(*operands), "sparse": SparseDriver(*operands)}
+
+
+@dataclass(frozen=True)
+class _Streams:
+    """The generators of the noise, one for each V, and the `seed` from which they began."""
+
+    seed: Any
+    generators: list[np.random.Generator]
 
 
 class Reservoir:
@@ -34,6 +45,9 @@ class Reservoir:
     `initial_state` is that of all sites, or of all but the inputs; None is maximally mixed.
     Under a `Floquet` unitary T counts applications, and is V unless given. `dtype="float32"` is
     about twice as fast from 7 qubits, and good to about 1e-6.
+
+    Every run has new noise. A `seed` makes the whole sequence of runs reproducible. The settings
+    are fixed: for others, build another reservoir, on a `System` to share its diagonalisation.
 
     >>> import sparsekrylov as sk
     >>> sk.Reservoir(sk.ising(4), "Z0", T=3, V=2).run([0.3, -1.0]).round(4)
@@ -52,16 +66,35 @@ class Reservoir:
         encoding: str | Callable[[float], Any] = "amplitude",
         initial_state: Any = None,
         dtype: Any = "float64",
+        seed: int | None = None,
     ) -> None:
-        self._setup = setup = Setup(H, observables, input_sites, encoding, initial_state, dtype)
-        cycle, counts = cycles(setup.system, T, V)
-        if counts.ndim > 1 or (cycle is None and counts.size > 1):
-            raise ValueError("V must be one number or, together with a common T, a list of them")
-        self._several, V = counts.ndim == 1, counts.ravel().tolist()
-        self._clock = Clock(setup.system, V[0] if cycle is None else arguments.real(cycle, "T"), V)
+        with memory.within(memory.limit_of(H)):
+            self._setup = setup = Setup(H, observables, input_sites, encoding, initial_state, dtype)
+            cycle, counts = cycles(setup.system, T, V)
+            if counts.ndim > 1 or (cycle is None and counts.size > 1):
+                raise ValueError(
+                    "V must be one number or, together with a common T, a list of them"
+                )
+            self._several, V = counts.ndim == 1, counts.ravel().tolist()
+            T = V[0] if cycle is None else arguments.real(cycle, "T")
+            self._clock = Clock(setup.system, T, V)
         self._noise = arguments.real(noises(noise), "noise")
         self._drivers: dict[str, Driver] = {}
-        self._end: tuple[np.ndarray, list[np.random.Generator]] | None = None
+        self._state: np.ndarray | None = None
+        self._own_streams = self._streams(seed, _OWN_SEED)
+        self._last_streams = self._own_streams
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(
+                f"cannot set {name}: a Reservoir's settings are fixed when it is built. Build "
+                "another, with initial_state=reservoir.state to go on from this one"
+            )
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What the drivers have prepared is large, and a copy prepares it again."""
+        return vars(self) | {"_drivers": {}}
 
     def __repr__(self) -> str:
         setup, V = self._setup, self._clock.V if self._several else self._clock.V[0]
@@ -71,58 +104,74 @@ class Reservoir:
         )
 
     @property
+    @memory.capped
     def state(self) -> np.ndarray:
-        """The density matrix in which the last run ended, without the input sites."""
-        M = self._setup.start() if self._end is None else self._end[0]
-        return unpack(M, M)
+        """The density matrix in which the last run ended, without the input sites. Read-only."""
+        M = self._setup.start() if self._state is None else self._state
+        rho = unpack(M, M)
+        rho.flags.writeable = False
+        return rho
 
     @property
     def memory_limit(self) -> float | None:
         return self._setup.system.memory_limit
 
-    @memory.capped
+    @planned
     def run(
-        self, inputs: Any, method: str = "auto", seed: int | None = 0, resume: bool = False
-    ) -> Any:
+        self, inputs: Any, method: str = "auto", seed: int | None = None, resume: bool = False
+    ) -> Calculation[Any]:
         """The features, of shape (len(inputs), K V); a list of them if V is a list.
 
         Column k V + j is observable k at time (j + 1) T / V. `inputs` has a column for each input
-        site, or one for them all. A run starts from the initial state, with noise drawn from
-        `seed`. With `resume`, the state and the noise go on from where the last run ended.
+        site, or one for them all. A run starts from the initial state, with new noise; a `seed`
+        gives the same noise every time. With `resume`, the state and the noise go on from where
+        the last run ended, and only a seed other than that run's starts the noise anew.
         """
         setup, clock = self._setup, self._clock
-        u, count = setup.encoding.checked(inputs), len(setup.observables)
-        size = float(len(u)) * count * sum(clock.V) * setup.dtype.itemsize
-        advice = "feed the inputs in pieces, with resume=True"
-        memory.require(
-            size, f"the features of {len(u):,} inputs", setup.system.memory_limit, advice
-        )
-        driver = self._driver(method, len(u), size)
-        if resume and self._end is not None:
-            M, streams = copy.deepcopy(self._end)
-        else:
-            M, streams = setup.start(), [arguments.stream(seed, NOISE, V) for V in clock.V]
+        u = setup.encoding.checked(inputs)
+        streams = self._streams_of_run(seed, resume)
+        size = float(len(u)) * len(setup.observables) * sum(clock.V) * setup.dtype.itemsize
+        advice = "" if memory.fits(size) else "feed the inputs in pieces, with resume=True"
+        output = Cost(0, size, advice=advice)
+        self._drivers = self._drivers or drivers(setup, clock)  # kept, with what they prepare
+        dimension = setup.system.dimension
+        choice = Choice(self._drivers, method, lambda d: d.cost(len(u)) + output, dimension)
+        return choice.then(lambda _, driver: self._drive(driver, u, streams, resume))
+
+    def _drive(self, driver: Driver, u: np.ndarray, streams: _Streams | None, resume: bool) -> Any:
+        """It works on copies of the state and the streams, so a run that fails changes nothing."""
+        setup, clock, count = self._setup, self._clock, len(self._setup.observables)
+        M = self._state.copy() if resume and self._state is not None else setup.start()
+        used = copy.deepcopy(streams)
+        generators = used.generators if used else [np.random.default_rng()] * len(clock.V)
         outputs = [np.empty((len(u), count * V), setup.dtype) for V in clock.V]
         columns = clock.columns(count)
         units, offsets = np.repeat([setup.sizes, setup.offsets], len(clock.times), axis=1)
         for rows, features in driver.run(M, u):
             features *= units
             features += offsets
-            for out, own, stream in zip(outputs, columns, streams, strict=True):
+            for out, own, rng in zip(outputs, columns, generators, strict=True):
                 out[rows] = features.take(own, axis=1)
                 if self._noise:
-                    out[rows] += self._noise * stream.standard_normal(out[rows].shape)
-        self._end = M, streams
+                    out[rows] += self._noise * rng.standard_normal(out[rows].shape)
+        if streams is not None and streams is self._own_streams:
+            self._own_streams = used
+        self._state, self._last_streams = M, used
         return outputs if self._several else outputs[0]
 
-    def _driver(self, method: str, steps: int, output: float) -> Driver:
-        """Drivers are kept, with what they have prepared."""
-        setup = self._setup
-        self._drivers = self._drivers or drivers(setup, self._clock)
-        size = setup.system.dimension
-        return Choice(
-            self._drivers, method, lambda d: d.cost(steps) + Cost(0, output), size
-        ).pick()[1]
+    def _streams_of_run(self, seed: int | None, resume: bool) -> _Streams | None:
+        """None where no seed was given, so that even copies of a reservoir differ in noise."""
+        last = self._last_streams
+        if seed is None:
+            return last if resume else self._own_streams
+        if resume and last is not None and np.array_equal(seed, last.seed):
+            return last  # or a loop that passes one seed would repeat the noise in every piece
+        return self._streams(seed)
+
+    def _streams(self, seed: int | None, *key: int) -> _Streams | None:
+        if seed is None:
+            return None
+        return _Streams(seed, [arguments.stream(seed, NOISE, V, *key) for V in self._clock.V])
 
 
 def noises(noise: Any) -> np.ndarray:

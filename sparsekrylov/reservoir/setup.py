@@ -99,7 +99,7 @@ class Clock:
 
     def __init__(self, system: System, T: float, V: Sequence[int]) -> None:
         self.T, self.V = T, list(V)
-        memory.require(100.0 * sum(V), f"{sum(V):,} samples per cycle", system.memory_limit)
+        memory.require(100.0 * sum(V), f"{sum(V):,} samples per cycle")
         numerators = np.concatenate([np.arange(1.0, count + 1) for count in V])
         denominators = np.repeat(V, V)
         _, first, where = np.unique(

@@ -105,7 +105,7 @@ class SpectralDriver(Driver):
 
     def _should_store(self, steps: int) -> bool:
         stored, other = self._stored_cost(steps), self._eigenbasis_cost(steps)
-        room = memory.fits(3 * stored.bytes, self.system.memory_limit)
+        room = memory.fits(3 * stored.bytes)
         return stored.seconds < other.seconds and stored.bytes < _MOST_STORED and room
 
     def _stored_cost(self, steps: int) -> Cost:

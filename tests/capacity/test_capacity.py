@@ -10,7 +10,7 @@ import sparsekrylov as sk
 
 rng = np.random.default_rng(0)
 u = rng.uniform(-1, 1, 6000)
-STATES = sk.Reservoir(sk.ising(3), "Z1", 5, 6, noise=1e-3).run(u)
+STATES = sk.Reservoir(sk.ising(3), "Z1", 5, 6, noise=1e-3).run(u, seed=0)
 
 
 def taps(count, inputs=u):

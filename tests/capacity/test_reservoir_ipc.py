@@ -74,7 +74,8 @@ def test_regression_agrees_with_exact_by_degree(H, T, options):
 
 @pytest.mark.parametrize("method", ["exact", "covariance"])
 def test_a_grid_holds_the_values_of_its_points(method):
-    T, V, noise, run = [2, 9], [[3, 4, 8]], [1e-3, 1e-1], {"method": method, "steps": 3000}
+    T, V, noise, run = [2, 9], [[3, 4, 8]], [1e-3, 1e-1], {"method": method}
+    run |= {} if method == "exact" else {"steps": 3000}
     grid = sk.reservoir_ipc(COMPLEX, "Z0", T, V, noise, **run)
     assert grid.shape == grid.error.shape == (2, 1, 3, 2)
     assert grid[1, 0, 1, 0] == pytest.approx(
@@ -95,6 +96,24 @@ def test_auto_is_exact_only_where_that_is_cheap():
     assert sk.reservoir_ipc(SMALL, "Z0", 2, 2, 1e-2, **stepped).method == "covariance"
     with pytest.raises(ValueError, match="smooth encoding"):
         sk.reservoir_ipc(SMALL, "Z0", 2, 2, 1e-2, "exact", **stepped)
+
+
+def test_auto_takes_a_method_that_honours_the_options():
+    point = SMALL, "Z0", 2, 4, 1e-2
+    exact, run = sk.reservoir_ipc(*point), sk.reservoir_ipc(*point, steps=20_000)
+    assert run.method == "covariance" and run.by_degree is None
+    both = sk.reservoir_ipc(*point, steps=20_000, max_degree=2)
+    assert (both.value, both.error, both.method) == (run.value, run.error, "covariance")
+    assert both.by_degree == pytest.approx({g: exact.by_degree[g] for g in (1, 2)}, abs=0.1)
+    with pytest.warns(sk.InexactWarning, match="lower bounds"):
+        sk.reservoir_ipc(*point, steps=400, max_degree=2)
+
+
+def test_max_delay_limits_the_delays():
+    shift = np.eye(8).reshape(2, 2, 2, 8).transpose(2, 0, 1, 3).reshape(8, 8)
+    options = {"V": 1, "noise": 1e-4, "steps": 2000, "max_delay": 1}
+    result = sk.reservoir_ipc(sk.Floquet(shift), ["Z0", "Z1", "Z2"], **options)
+    assert result.method == "regression" and result.value == pytest.approx(2, abs=1e-3)
 
 
 @pytest.mark.parametrize("method", ["exact", "covariance"])
@@ -159,6 +178,9 @@ def test_single_precision_gives_the_same_capacity():
         ({"method": "covariance", "steps": 200, "V": 100}, "steps must be at least 500"),
         ({"method": "covariance", "steps": 200, "T": 0.1}, "and a memory of"),
         ({"method": "regression", "max_delay": 500}, "targets"),
+        ({"method": "exact", "steps": 500}, "cannot honour steps; use method='covariance'"),
+        ({"method": "exact", "max_delay": 5}, "cannot honour max_delay; use method='regression'"),
+        ({"method": "covariance", "max_delay": 5}, "cannot honour max_delay"),
         ({"max_degree": 50}, "at most 40"),
         ({"V": 10**12}, "memory"),
         ({"H": sk.ising(10), "method": "exact"}, "method='covariance' would fit"),

@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import literal
 import numpy as np
 import pytest
@@ -100,10 +103,10 @@ def test_floquet(T, applications, method):
 
 
 def test_one_pass_serves_several_V(method):
-    together = sk.Reservoir(sk.ising(5), ["Z0", "X1"], 2, [4, 1, 6], 0.1).run(u[:4], method)
+    together = sk.Reservoir(sk.ising(5), ["Z0", "X1"], 2, [4, 1, 6], 0.1).run(u[:4], method, 0)
     for V, states in zip([4, 1, 6], together, strict=True):
         assert states == pytest.approx(
-            sk.Reservoir(sk.ising(5), ["Z0", "X1"], 2, V, 0.1).run(u[:4])
+            sk.Reservoir(sk.ising(5), ["Z0", "X1"], 2, V, 0.1).run(u[:4], seed=0)
         )
 
 
@@ -135,6 +138,91 @@ def test_noise_is_gaussian_and_follows_the_seed():
     assert noise.std() == pytest.approx(0.1, rel=0.03) and abs(noise.mean()) < 0.005
     assert reservoir.run(u, seed=1) - clean == pytest.approx(noise)
     assert abs(np.corrcoef(noise.ravel(), (reservoir.run(u, seed=2) - clean).ravel())[0, 1]) < 0.05
+
+
+def noise_only(V=3, **options):
+    """Its features are 0, so that a run returns the noise."""
+    return sk.Reservoir(sk.ising(2), "Z1", 0, V, noise=1, **options)
+
+
+def all_differ(runs):
+    values = np.concatenate([np.ravel(run) for run in runs]).round(12)
+    return len(set(values)) == len(values)
+
+
+def test_noise_never_repeats_without_a_seed():
+    first = noise_only()
+    runs = [first.run(u[:4]), first.run(u[:4]), noise_only().run(u[:4])]
+    for each in (copy.deepcopy(first), copy.copy(first), first):
+        runs += [each.run(u[:4], resume=True), each.run(u[:4])]
+    assert all_differ(runs + noise_only([3, 3, 2]).run(u[:4]))
+
+
+def test_a_seeded_reservoir_repeats_its_sequence_of_different_runs():
+    def sequence(reservoir):
+        calls = [{}, {"resume": True}, {}, {"seed": 7}, {"resume": True}, {}]
+        return [reservoir.run(u[:4], **options) for options in calls]
+
+    runs = sequence(noise_only(seed=7))
+    assert all_differ(runs) and np.array_equal(runs, sequence(noise_only(seed=7)))
+    assert np.array_equal(runs[3], noise_only().run(u[:4], seed=7))
+
+
+def test_a_seed_with_resume_goes_on_or_starts_other_noise():
+    reservoir = noise_only()
+    pieces = [reservoir.run(u[:4], seed=1, resume=True) for _ in range(2)]
+    assert np.vstack(pieces) == pytest.approx(noise_only().run(u[:8], seed=1))
+    other = reservoir.run(u[:4], seed=2, resume=True)
+    assert other == pytest.approx(noise_only().run(u[:4], seed=2))
+
+
+@pytest.mark.parametrize("H", [sk.ising(3), sk.ising(6), sk.Floquet(np.roll(np.eye(32), 3, 0))])
+def test_a_used_reservoir_pickles_and_copies(H, method):
+    reservoir = sk.Reservoir(H, ["Z0", "Y1"], 2, 2, 0.1, encoding=twisted, seed=1)
+    reservoir.run(u[:3], method)
+    twins = pickle.loads(pickle.dumps(reservoir)), copy.deepcopy(reservoir), copy.copy(reservoir)
+    expected = reservoir.run(u[3:6], method, resume=True)
+    for twin in twins:
+        assert twin.run(u[3:6], method, resume=True) == pytest.approx(expected, abs=1e-12)
+
+
+def test_assignments_are_refused_and_results_pickle():
+    reservoir, task = sk.Reservoir(sk.ising(3), "Z0", 5, 3, 1e-3, seed=0), sk.memory_task(500)
+    states = reservoir.run(task.inputs)
+    results = [sk.train_readout(states, task.targets), sk.ipc(states, task.inputs, 1, 2), task]
+    results.append(sk.reservoir_ipc(sk.ising(2), "Z0", 5, 3, 1e-3))
+    for each in (reservoir, *results):
+        assert repr(pickle.loads(pickle.dumps(each))) == repr(copy.deepcopy(each)) == repr(each)
+        for name in ("T", "noise", "state", "memory_limit", "value", "weights", "inputs"):
+            with pytest.raises(AttributeError):
+                setattr(each, name, 1)
+    with pytest.raises(ValueError, match="read-only"):
+        reservoir.state[0, 0] = 1
+
+
+def test_a_plan_runs_nothing():
+    calls, system = [], sk.System(sk.ising(6))
+    reservoir = sk.Reservoir(system, "Z0", 5, 3, encoding=lambda x: calls.append(x) or [1, 0])
+    assert sk.plan(reservoir.run, u).method == "spectral"
+    assert sk.plan(reservoir.run, u, method="sparse").method == "sparse"
+    assert not calls and not system.is_diagonalised
+
+
+def test_the_memory_limit_holds_in_every_check():
+    system = sk.System(sk.ising(9), memory_limit="1MB")
+    reservoir = sk.Reservoir(system, "Z0", 1, 2)
+    assert sk.plan(reservoir.run, u).method is None
+    for call in (
+        lambda: reservoir.state,
+        lambda: reservoir.run(u),
+        lambda: sk.Reservoir(system, "Z0", 1, 10**5),
+        lambda: sk.Reservoir(system, "Z0", 1, 2, initial_state=np.ones(256)),
+        lambda: sk.reservoir_ipc(system, "Z0", 1, 2, 0.1),
+    ):
+        with pytest.raises(MemoryError, match="1 MB is available"):
+            call()
+    with pytest.raises(MemoryError, match="in pieces"):
+        sk.Reservoir(sk.System(sk.ising(2), "1MB"), "Z0", 1, 1000).run(u)
 
 
 @pytest.mark.parametrize("method", ["stored", "eigenbasis"], indirect=True)
