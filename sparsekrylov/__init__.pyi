@@ -6,13 +6,13 @@ from .dynamics.propagator import Propagator
 from .dynamics.system import System
 from .engines.chooser import plan
 from .entropy.comparison import analyse_feature_maps, compare_feature_maps
+from .entropy.data import minmax_scale
 from .entropy.diagnostics import eigenvector_entries, expressibility, fourier_spectrum
 from .entropy.features import (
     encode,
     feature_entropy,
     fidelity_kernel,
     kernel_concentration,
-    minmax_scale,
     simplex_entropy,
 )
 from .entropy.pseudo import pseudo_entropy, pseudo_entropy_distance

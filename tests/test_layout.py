@@ -9,14 +9,14 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     {"arguments", "costs", "kernels", "memory", "progress", "result"},
-    {"linalg"},
+    {"linalg", "tables"},
     {"operators"},
     {"circuits"},
     {"dynamics"},
     {"engines"},
     {"entropy", "krylov", "reservoir"},
     {"capacity"},
-    {"plots", "studies", "tables"},
+    {"plots", "studies"},
     {"cli"},
 ]
 FILES = [

@@ -16,6 +16,8 @@ from sparsekrylov.plots.entropy import entropy_scatter
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+_ONE_STATE = 1 - 1e-6  # a mean fidelity above this leaves the SVM nothing but rounding
+_CLOSE_STATES, _POOR_ACCURACY = 0.85, 0.8  # together, the sign of too small a penalty
 _SHOWN = {
     "qubits": "qubits",
     "re_S": "Re S",
@@ -40,7 +42,8 @@ def entropy(
         Option("--map", help=f"{', '.join(MAPS)}. Repeat for several.  [default: the first three]"),
     ] = None,
     features: Annotated[
-        list[str] | None, Option(metavar="NAMES", help="As in RH,Ws.  [default: all numbers]")
+        list[str] | None,
+        Option(metavar="NAMES", help="As in RH,Ws, or *.  [default: the measurements]"),
     ] = None,
     exclude: Annotated[
         list[str] | None, Option(metavar="NAMES", help="Columns to leave out.")
@@ -147,9 +150,9 @@ def _method_notes(summary: "DataFrame") -> list[str]:
             notes.append(
                 f"State entropies of {name} are of {row['state_rows']} random rows (--max-rows)."
             )
-        if row["kernel_mean"] > 1 - 1e-6:
+        if row["kernel_mean"] > _ONE_STATE:
             notes.append(f"The {name} map puts all rows on nearly one state.")
-        elif row["kernel_mean"] > 0.85 and row.get("accuracy", 1) < 0.8:
+        elif row["kernel_mean"] > _CLOSE_STATES and row.get("accuracy", 1) < _POOR_ACCURACY:
             notes.append(f"The states of {name} lie close together; a larger --C may suit its SVM.")
     return notes
 

@@ -11,13 +11,12 @@ from sparsekrylov import arguments, memory, progress
 from sparsekrylov.circuits.circuit import Circuit
 from sparsekrylov.circuits.unitary import prepared_state
 from sparsekrylov.entropy import states
+from sparsekrylov.entropy.data import as_data, minmax_scale
 from sparsekrylov.entropy.features import (
     SCALES,
     SMALLER,
-    Encoding,
-    as_rows,
+    EncodedData,
     kernel_concentration,
-    minmax_scale,
 )
 from sparsekrylov.entropy.pseudo import entropies
 from sparsekrylov.operators.algebra import across_cut
@@ -27,9 +26,10 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 DEFAULT_MAPS = ("angle", "amplitude", "iqp")
-_FOLDS = 5
-_FEWEST = 8  # rows whose state entropies are computed, however large the states
-_FEWEST_PAIRED = 50  # and those of the kernel
+_FOLDS = 5  # the usual number in cross-validation
+# However large the states, a sample keeps enough rows for a standard error.
+_FEWEST_STATE_ROWS = 8
+_FEWEST_KERNEL_ROWS = 50
 _KERNEL_WORK = 400**2 * 2**20  # rows^2 x D, which is some ten seconds
 _ENTROPY_WORK = 2**31  # rows x D^(3/2), a few seconds
 
@@ -45,6 +45,7 @@ def compare_feature_maps(
 ) -> "DataFrame":
     """A table with one row for each map: qubits, entropies, kernel variance and SVM accuracy.
 
+    X is an array, a DataFrame or the path of a file; the last two may hold the label.
     `maps` are names, functions from a row to a circuit, or a mapping of your own names to either.
     "minmax" puts each column on [0, 1] and then encodes as "unit" does, since raw measurements
     saturate the maps. S covers all rows. The kernel and the state entropies take a random sample
@@ -73,23 +74,23 @@ def analyse_feature_maps(
     arguments.one_of(scale, "scale", ("minmax", *SCALES))
     if arguments.real(C, "C") <= 0:
         raise ValueError(f"C must be positive, got {C}")
-    rows = minmax_scale(X) if scale == "minmax" else as_rows(X)
+    rows, y = as_data(X, y)
+    if y is None and C != 1:
+        raise ValueError("C is the SVM's penalty, which needs labels; give y (--label), or no C")
+    rows = minmax_scale(rows) if scale == "minmax" else rows
     most = len(rows) if max_rows is None else arguments.integer(max_rows, "max_rows", 2)
-    encodings = {
-        name: Encoding(rows, feature_map, scale.replace("minmax", "unit"))
-        for name, feature_map in _named(maps).items()
-    }
+    encodings = _encode_all(rows, _named(maps), scale)
     sizes = {name: encoding.dimension() for name, encoding in encodings.items()}
     costs = {
         name: sizes[name] if e.product_overlaps is None else 1 for name, e in encodings.items()
     }
     order = np.random.default_rng(arguments.seed(seed)).permutation(len(rows))[:most]
     if max_rows is not None:  # one sample for all maps, so that their accuracies compare
-        most = min(most, max(_FEWEST_PAIRED, int((_KERNEL_WORK / max(costs.values())) ** 0.5)))
+        most = min(most, max(_FEWEST_KERNEL_ROWS, int((_KERNEL_WORK / max(costs.values())) ** 0.5)))
     chosen = np.sort(order[:most])
     classes = _classes(y, len(rows), chosen)
     for name, encoding in encodings.items():
-        _check_memory(name, encoding, len(chosen))
+        _check_memory(name, encoding, encoding.unitary(0), len(chosen))
     summaries, details = {}, {}
     for name, encoding in progress.track(encodings.items(), "maps"):
         qubits = count_qubits(sizes[name], "a feature map")
@@ -99,7 +100,7 @@ def analyse_feature_maps(
         )
         del K
         S, minus_ones = encoding.entropies()
-        affordable = max(_FEWEST, int(_ENTROPY_WORK / costs[name] ** 1.5))
+        affordable = max(_FEWEST_STATE_ROWS, int(_ENTROPY_WORK / costs[name] ** 1.5))
         sample = order if max_rows is None else order[:affordable]
         entangled, transition = _state_entropies(encoding, sample, qubits)
         details[name] = frame = pd.DataFrame(
@@ -117,8 +118,18 @@ def analyse_feature_maps(
     return table, pd.concat(details, names=["map", "row"])
 
 
-def _check_memory(name: str, encoding: Encoding, kernel_rows: int) -> None:
-    U = encoding.unitary(0)
+def _encode_all(rows: np.ndarray, maps: dict[str, Any], scale: str) -> dict[str, EncodedData]:
+    scales: dict[str, str | None] = dict.fromkeys(maps, scale.replace("minmax", "unit"))
+    own = [name for name, feature_map in maps.items() if not isinstance(feature_map, str)]
+    if scale == "sigmoid" and 0 < len(own) < len(maps):
+        warnings.warn(f"The sigmoid is not applied for your own maps {own}.", stacklevel=4)
+        scales |= dict.fromkeys(own)
+    return {name: EncodedData(rows, maps[name], scales[name]) for name in maps}
+
+
+@memory.capped
+def _check_memory(name: str, encoding: EncodedData, U: Any, kernel_rows: int) -> None:
+    """Refuse a map that cannot fit, given the unitary U of one row."""
     qubits = count_qubits(U.dimension, "a feature map")
     subject = f"the {name} map on {qubits} qubits"
     if isinstance(U, Circuit) and encoding.product_overlaps is None:
@@ -155,7 +166,7 @@ def _summary(frame: "DataFrame") -> dict[str, Any]:
 
 
 def _state_entropies(
-    encoding: Encoding, sample: np.ndarray, qubits: int
+    encoding: EncodedData, sample: np.ndarray, qubits: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Across the middle. NaN marks rows outside the sample, and undefined transitions."""
     entangled = np.full(len(encoding.rows), np.nan)

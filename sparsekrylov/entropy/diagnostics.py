@@ -11,6 +11,10 @@ from sparsekrylov.linalg.storage import dense
 from sparsekrylov.operators.observables import as_observable
 
 _DEGENERATE = 1e-8  # nearer eigenphases have no eigenvectors of their own
+_GAP_MARGIN = 1e3  # times the rounding: across a smaller gap, eigenvectors keep under three digits
+_SERIES_MISS = 1e-11  # of the observable's size: the rounding of a sum of some hundred terms
+_ZERO_COEFFICIENT = 1e-12  # of the observable's size: below it, a coefficient is rounding
+_UNRESOLVED = 0.99  # with this share of Haar's fidelities in one bin, the divergence is under 0.01
 _OFF_GRID = np.array([0.1234567, 0.7071068, 1.3819660])  # periods; the last tests the period itself
 
 
@@ -44,6 +48,11 @@ def expressibility(
     # A Haar fidelity exceeds F with probability (1 - F)^(D - 1), which underflows without logs.
     tails = np.append((size - 1) * np.log1p(-np.arange(bins) / bins), -np.inf)
     log_haar = tails[:-1] + np.log(-np.expm1(np.diff(tails)))
+    if counts[0] == samples and log_haar[0] > np.log(_UNRESOLVED):
+        raise ValueError(
+            f"at dimension {size}, all fidelities fall in the first of {bins} bins, as Haar's do, "
+            f"so any broad circuit would score 0; give bins={4 * size} or more"
+        )
     p = counts[counts > 0] / samples
     return float(p @ (np.log(p) - log_haar[counts > 0]))
 
@@ -82,8 +91,10 @@ def fourier_spectrum(
         degrees = np.arange(1 - half, half)
         series = np.fft.fft(values, norm="forward")[degrees]
         miss = np.abs(np.exp(2j * np.pi * np.outer(_OFF_GRID, degrees)) @ series - checks).max()
-        if miss <= 1e-11 * scale:
-            kept = np.abs(degrees) <= degrees[np.abs(series) > 1e-12 * scale].max(initial=0)
+        if miss <= _SERIES_MISS * scale:
+            kept = np.abs(degrees) <= degrees[np.abs(series) > _ZERO_COEFFICIENT * scale].max(
+                initial=0
+            )
             return 2 * np.pi / period * degrees[kept], series[kept]
         if half > most:
             raise ValueError(
@@ -94,6 +105,7 @@ def fourier_spectrum(
         values = np.column_stack([values, between]).ravel()
 
 
+@memory.capped
 def eigenvector_entries(U: Any) -> np.ndarray:
     """The moduli |V_jk| in U = V diag(exp(ia)) V†, whose distribution is the paper's Section III.3.
 
@@ -110,7 +122,7 @@ def eigenvector_entries(U: Any) -> np.ndarray:
     matrix = dense(unitary.matrix())
     tangents, V = np.linalg.eigh(cayley(matrix[None], widest_gap(matrix_phases(matrix))[None])[0])
     gaps = np.diff(2 * np.arctan(tangents), prepend=-np.inf)
-    starts = np.flatnonzero(gaps > max(_DEGENERATE, 1e3 * phase_rounding(unitary)))
+    starts = np.flatnonzero(gaps > max(_DEGENERATE, _GAP_MARGIN * phase_rounding(unitary)))
     sizes = np.diff(starts, append=len(V))
     return np.repeat(
         np.sqrt(np.add.reduceat(np.abs(V) ** 2, starts, axis=1) / sizes), sizes, axis=1

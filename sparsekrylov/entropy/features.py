@@ -1,6 +1,7 @@
 """Data points as circuits, and what a feature map makes of a data set."""
 
 from functools import cached_property
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from sparsekrylov import arguments, memory, progress
 from sparsekrylov.circuits.circuit import Circuit, dimension_of
 from sparsekrylov.circuits.unitary import ParametrisedCircuit, Unitary
+from sparsekrylov.entropy.data import as_rows
 from sparsekrylov.entropy.maps import IQP, MAPS, FeatureMap, Layers, log_softmax
 from sparsekrylov.entropy.pseudo import Entropies, entropies
 from sparsekrylov.linalg.storage import EPS
@@ -16,7 +18,7 @@ SCALES = ("sigmoid", "unit")
 SMALLER = "choose fewer features (--features), or other maps such as amplitude (--map)"
 
 
-class Encoded(Circuit):
+class EncodedPoint(Circuit):
     """One data point under a built-in map. Its gates are made only if they are needed."""
 
     def __init__(self, feature_map: FeatureMap, parameters: np.ndarray, qubits: int) -> None:
@@ -41,11 +43,12 @@ class Encoded(Circuit):
         return Entropies(found.values[0], found.minus_ones[0])
 
 
-class Encoding:
-    """Checked rows under one feature map: a built-in one's name, or a user's function."""
+class EncodedData:
+    """A data set under one feature map: a built-in one's name, or a user's function."""
 
-    def __init__(self, X: np.ndarray, feature_map: Any, scale: str) -> None:
-        arguments.one_of(scale, "scale", SCALES)
+    def __init__(self, X: np.ndarray, feature_map: Any, scale: str | None) -> None:
+        if scale is not None:
+            arguments.one_of(scale, "scale", SCALES)
         self.rows, self.family, self.map = X, ParametrisedCircuit(feature_map), None
         if isinstance(feature_map, str):
             self.name = feature_map.lower()
@@ -53,7 +56,15 @@ class Encoding:
             if scale == "unit" and self.name != "amplitude":
                 arguments.expect((X >= 0) & (X <= 1), X, "features", "in [0, 1] for scale='unit'")
             self.map = MAPS[self.name]
-            self.rows, self.qubits = self.map.parameters(X, scale), self.map.qubits(X.shape[1])
+            self.rows = self.map.parameters(X, scale or "sigmoid")
+            self.qubits = self.map.qubits(X.shape[1])
+        elif scale == "sigmoid":
+            raise ValueError(
+                "scale='sigmoid' belongs to the built-in maps, and your own gets each row as it "
+                "is; leave scale out, and apply the sigmoid in your function"
+            )
+        elif scale == "unit":
+            arguments.expect((X >= 0) & (X <= 1), X, "features", "in [0, 1] for scale='unit'")
 
     def check_size(self) -> None:
         if self.map:
@@ -74,7 +85,7 @@ class Encoding:
 
     def unitary(self, row: int) -> Unitary:
         if self.map:
-            return Encoded(self.map, self.rows[row], self.qubits)
+            return EncodedPoint(self.map, self.rows[row], self.qubits)
         return self.family.unitary(self.rows[row].copy(), f"the map of row {row}")
 
     def entropies(self) -> Entropies:
@@ -123,24 +134,25 @@ def encode(x: Any, feature_map: str, scale: str = "sigmoid") -> Circuit:
         raise ValueError(f"x must be one data point, a vector of features; got shape {point.shape}")
     if not isinstance(feature_map, str):
         arguments.one_of(feature_map, "feature_map", MAPS)
-    encoding = Encoding(point[None], feature_map, scale)
+    encoding = EncodedData(point[None], feature_map, scale)
     assert encoding.map
-    return Encoded(encoding.map, encoding.rows[0], encoding.qubits)
+    return EncodedPoint(encoding.map, encoding.rows[0], encoding.qubits)
 
 
-def feature_entropy(X: Any, feature_map: Any, scale: str = "sigmoid") -> np.ndarray:
+def feature_entropy(X: Any, feature_map: Any, scale: str | None = None) -> np.ndarray:
     """The pseudo-entropy of each row of X under a feature map.
 
-    The map is named as in `encode`, or is a function from a row, unscaled, to any unitary.
+    X is an array, a DataFrame or the path of a file. The map is named as in `encode`, with the
+    scale "sigmoid" by default, or is a function from a row, unscaled, to any unitary.
     Angle and IQP take O(2^n) time for each row, and form neither a matrix nor a state.
 
     >>> feature_entropy([[0.2, 0.7, 0.9]], "iqp").round(4)
     array([2.2344+0.3964j])
     """
-    return Encoding(as_rows(X), feature_map, scale).entropies().values
+    return EncodedData(as_rows(X), feature_map, scale).entropies().values
 
 
-def fidelity_kernel(X: Any, feature_map: Any, scale: str = "sigmoid") -> np.ndarray:
+def fidelity_kernel(X: Any, feature_map: Any, scale: str | None = None) -> np.ndarray:
     """K[i, j] = |<0|U(x_i)† U(x_j)|0>|^2, for the rows of X.
 
     >>> fidelity_kernel([[0], [0.36]], "angle", scale="unit")
@@ -148,7 +160,7 @@ def fidelity_kernel(X: Any, feature_map: Any, scale: str = "sigmoid") -> np.ndar
            [0.64, 1.  ]])
     """
     rows = as_rows(X)
-    return Encoding(rows, feature_map, scale).kernel(np.arange(len(rows)))
+    return EncodedData(rows, feature_map, scale).kernel(np.arange(len(rows)))
 
 
 def kernel_concentration(K: Any) -> tuple[float, float]:
@@ -169,35 +181,10 @@ def simplex_entropy(x: Any) -> Any:
     >>> round(simplex_entropy([0.0]), 4)
     0.6931
     """
-    points = arguments.reals(x, "x")
+    is_table = isinstance(x, str | PathLike) or hasattr(x, "columns")
+    points = as_rows(x) if is_table else arguments.reals(x, "x")
     if not points.ndim or not points.shape[-1]:
         raise ValueError(f"x must be a data point or rows of them, got shape {points.shape}")
     logs = log_softmax(np.concatenate([points, np.zeros_like(points[..., :1])], axis=-1))
     values = 0 - (np.exp(logs) * logs).sum(axis=-1)
     return values if values.ndim else float(values)
-
-
-def minmax_scale(X: Any) -> np.ndarray:
-    """Each column moved and stretched onto [0, 1]. A constant one becomes 0."""
-    halves = as_rows(X) / 2  # so that no difference overflows
-    spans = np.ptp(halves, axis=0)
-    return (halves - halves.min(axis=0)) / np.where(spans, spans, 1)
-
-
-def as_rows(X: Any) -> np.ndarray:
-    if hasattr(X, "columns") and hasattr(X, "dtypes"):  # a DataFrame, of any mix of numbers
-        if text := [name for name, dtype in X.dtypes.items() if dtype.kind not in "biuf"]:
-            raise TypeError(f"X must be numerical, but its columns {text} are not")
-        X = X.to_numpy(float, na_value=np.nan)
-    if isinstance(X, np.ndarray) and X.dtype == bool:
-        X = X.astype(float)
-    try:
-        rows = arguments.reals(X, "X")
-    except ValueError as error:
-        masked = np.ma.is_masked(X)
-        place = np.argwhere(np.atleast_2d(X.mask if masked else ~np.isfinite(X)))[0]
-        fault = ", but has one" if masked else " (NaN or infinity)"
-        raise ValueError(f"{error}{fault} in row {place[0]}, column {place[1]}") from None
-    if rows.ndim != 2 or not rows.size:
-        raise ValueError(f"X must have the shape (rows, features), got shape {rows.shape}")
-    return rows

@@ -12,8 +12,9 @@ from sparsekrylov.linalg.eigenphases import stack_phases
 from sparsekrylov.linalg.storage import EPS
 
 Layers = tuple[tuple[Gate, ...], ...]
-_LOW = 10  # qubits whose phases make the inner loop
-_SLAB = 2**21  # amplitudes that are held at a time
+_INNER_QUBITS = 10  # qubits whose phases make the inner loop, and fit the first-level cache
+_BATCH_AMPLITUDES = 2**21  # held at a time: 32 MB, enough for BLAS to run at full speed
+_SATURATED = 200  # log-odds past which the angle is pi / 2 to the last bit; exp must not overflow
 
 
 class FeatureMap(ABC):
@@ -63,8 +64,10 @@ class Angle(FeatureMap):
         rows, qubits = parameters.shape
         linear = np.zeros((rows, 3))
         linear[:, 1] = 1
-        found = of_pairs(*_halves(parameters), linear, 2**qubits, np.full(rows, branch_width(EPS)))
-        return _paired(found, 2**qubits)
+        found = of_pairs(
+            *_signed_sums(parameters), linear, 2**qubits, np.full(rows, branch_width(EPS))
+        )
+        return _of_real_matrix(found, 2**qubits)
 
     def kernel(self, parameters: np.ndarray) -> np.ndarray:
         overlaps = np.ones((len(parameters),) * 2)
@@ -107,7 +110,7 @@ class Amplitude(FeatureMap):
         U = np.ones((rows, 1, 1))
         for R in self._tree(parameters):
             U = (U[:, :, None, :, None] * R[:, :, :, None, :]).reshape(rows, 2 * U.shape[1], -1)
-        return _paired(of_phases(stack_phases(U), size), size)
+        return _of_real_matrix(of_phases(stack_phases(U), size), size)
 
     def kernel(self, parameters: np.ndarray) -> np.ndarray:
         states = np.exp(log_softmax(parameters) / 2)
@@ -150,7 +153,9 @@ class IQP(FeatureMap):
 
     def layers(self, parameters: np.ndarray) -> Layers:
         row, qubits = parameters[None], len(parameters)
-        diagonal = kernels.phase_factors(*_halves(row), self._polynomial(row)).reshape(-1, 1, 1)
+        diagonal = kernels.phase_factors(*_signed_sums(row), self._polynomial(row)).reshape(
+            -1, 1, 1
+        )
         H = as_gate(("H", 0), 1).blocks
         hadamards = tuple(Gate(H, site) for site in np.arange(qubits)[:, None])
         return hadamards, (Gate(diagonal, np.arange(qubits)),), hadamards
@@ -158,18 +163,22 @@ class IQP(FeatureMap):
     def entropies(self, parameters: np.ndarray) -> Entropies:
         widths = branch_width(EPS / 8 * np.abs(parameters).sum(axis=1) ** 2)
         dimension = 2 ** parameters.shape[1]
-        return of_pairs(*_halves(parameters), self._polynomial(parameters), dimension, widths)
+        return of_pairs(*_signed_sums(parameters), self._polynomial(parameters), dimension, widths)
 
     def kernel(self, parameters: np.ndarray) -> np.ndarray:
-        """The last Hadamards cancel, and the sum over basis states is taken a slab at a time."""
-        (high, low), polynomial = _halves(parameters), self._polynomial(parameters)
+        """The last Hadamards cancel, and the sum over basis states is taken in batches."""
+        (high, low), polynomial = _signed_sums(parameters), self._polynomial(parameters)
         real, imaginary = (np.zeros((len(parameters),) * 2) for _ in range(2))
-        step = max(_SLAB // low.size, 1)
+        step = max(_BATCH_AMPLITUDES // low.size, 1)
         for start in progress.track(range(0, high.shape[1], step), "kernel"):
-            slab = kernels.phase_factors(high[:, start : start + step].copy(), low, polynomial)
-            real += slab.view(float) @ slab.view(float).T  # half the work of a complex product
-            imaginary += slab.real.copy() @ slab.imag.copy().T
-            del slab
+            amplitudes = kernels.phase_factors(
+                high[:, start : start + step].copy(), low, polynomial
+            )
+            real += (
+                amplitudes.view(float) @ amplitudes.view(float).T
+            )  # half the work of a complex product
+            imaginary += amplitudes.real.copy() @ amplitudes.imag.copy().T
+            del amplitudes
         imaginary -= imaginary.T
         real *= real
         real += np.square(imaginary, out=imaginary)
@@ -177,9 +186,12 @@ class IQP(FeatureMap):
         return real
 
     def kernel_bytes(self, rows: int, qubits: int) -> float:
-        low, high = rows * 2 ** min(qubits, _LOW), rows * 2 ** max(qubits - _LOW, 0)
-        slab = min(max(_SLAB, low), rows * 2**qubits)
-        return 24.0 * rows**2 + 32 * slab + 8 * (low + high) + 500 * rows + 1e5
+        low, high = (
+            rows * 2 ** min(qubits, _INNER_QUBITS),
+            rows * 2 ** max(qubits - _INNER_QUBITS, 0),
+        )
+        amplitudes = min(max(_BATCH_AMPLITUDES, low), rows * 2**qubits)
+        return 24.0 * rows**2 + 32 * amplitudes + 8 * (low + high) + 500 * rows + 1e5
 
     def _polynomial(self, c: np.ndarray) -> np.ndarray:
         polynomial = np.empty((len(c), 3))
@@ -199,7 +211,7 @@ def log_softmax(logs: np.ndarray) -> np.ndarray:
 
 def _angle_of_odds(x: np.ndarray) -> np.ndarray:
     """arcsin(sqrt(sigmoid(x))), without its loss of digits near 1."""
-    return np.arctan(np.exp(np.minimum(x, 200) / 2))
+    return np.arctan(np.exp(np.minimum(x, _SATURATED) / 2))
 
 
 def _rotations(theta: np.ndarray) -> np.ndarray:
@@ -211,13 +223,14 @@ def _rotations(theta: np.ndarray) -> np.ndarray:
     return R
 
 
-def _halves(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return kernels.signed_sums(terms[:, :-_LOW].copy()), kernels.signed_sums(
-        terms[:, -_LOW:].copy()
+def _signed_sums(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All sums of +-terms, over the leading qubits and over the inner ones."""
+    return kernels.signed_sums(terms[:, :-_INNER_QUBITS].copy()), kernels.signed_sums(
+        terms[:, -_INNER_QUBITS:].copy()
     )
 
 
-def _paired(found: Entropies, dimension: int) -> Entropies:
+def _of_real_matrix(found: Entropies, dimension: int) -> Entropies:
     """Of a real matrix, whose only imaginary part comes from the eigenvalue -1."""
     found.values.imag = 0 - np.pi / dimension**0.5 * found.minus_ones
     return found

@@ -20,6 +20,14 @@ from sparsekrylov.operators.convert import as_array, precision_of
 
 ORTHOGONAL = 1e-14  # a smaller overlap is rounding alone
 _NEARLY_ORTHOGONAL = 1e-10  # under this one, rounding reaches the sixth digit of the entropy
+_MATRIX_SLACK = 1e-9  # of the trace: what a solver's density matrix may miss of being one
+_OVERLAP_MARGIN = 1e3  # times the rounding: a smaller overlap leaves under three digits
+_SPLIT_MARGIN = 30  # times the rounding of T: the backward error allowed to its eigensolver
+_RANK_MARGIN = 20  # times the rounding: what a product state keeps of a second Schmidt value
+_NEGLIGIBLE_WEIGHT = 1e-6  # an eigenvalue times the overlap: its side of the cut hardly matters
+_CUT_SLOPE = 0.3  # Im / |Re| within which a negative Jordan block's eigenvalues scatter
+_CUT_OFFSET = 1e-7  # about the root of the rounding: nearer to zero, they are of a zero eigenvalue
+_VON_NEUMANN_BYTES, _TRANSITION_BYTES = 52, 68  # of working memory, for each amplitude
 
 
 class OrthogonalStates(ValueError):
@@ -35,10 +43,13 @@ def von_neumann_entropy(state: Any, keep: Any = None) -> float:
     >>> round(von_neumann_entropy([1, 0, 0, 1], keep=[0]), 4)
     0.6931
     """
-    array, sites, precision = _read(state, keep, "state", 52)
+    array, sites, precision = _read(state, keep, "state", _VON_NEUMANN_BYTES)
     if array.ndim == 1:
         return 0.0 if sites is None else entanglement(across_cut(_unit(array), sites))
-    size, slack = 2 ** len(sites) if sites is not None else array.shape[0], 1e-9 + 100 * precision
+    size, slack = (
+        2 ** len(sites) if sites is not None else array.shape[0],
+        _MATRIX_SLACK + 100 * precision,
+    )
     memory.require(2.1 * array.dtype.itemsize * size**2, f"a density matrix of dimension {size}")
     x = np.cos(np.arange(array.shape[0]) ** 2.0)  # as good as a random probe
     scale = np.abs(array.diagonal()).sum()
@@ -63,7 +74,8 @@ def transition_entropy(phi: Any, psi: Any, keep: Any = None) -> complex:
     """
     phi, psi = as_circuit(phi, "phi") or phi, as_circuit(psi, "psi") or psi
     check_wires(phi, psi, "phi", "psi")
-    (a, sites, rounding), (b, _, other) = _read(phi, keep, "phi", 68), _read(psi, keep, "psi", 68)
+    a, sites, rounding = _read(phi, keep, "phi", _TRANSITION_BYTES)
+    b, _, other = _read(psi, keep, "psi", _TRANSITION_BYTES)
     if a.ndim != 1 or a.shape != b.shape:
         raise ValueError(f"phi and psi must be vectors of one length, got {a.shape} and {b.shape}")
     A, B = (across_cut(v, sites) if sites is not None else v[:, None] for v in (_unit(a), _unit(b)))
@@ -121,20 +133,20 @@ def _transition(A: np.ndarray, B: np.ndarray, rounding: float, subject: str) -> 
     size = abs(overlap) * EPS / rounding
     if size > ORTHOGONAL and (_is_product(A, rounding) or _is_product(B, rounding)):
         return 0j
-    if abs(overlap) <= max(_NEARLY_ORTHOGONAL, 1e3 * rounding):
+    if abs(overlap) <= max(_NEARLY_ORTHOGONAL, _OVERLAP_MARGIN * rounding):
         raise OrthogonalStates(
             f"{subject} are orthogonal, or too nearly so (overlap {abs(overlap):.2g}), "
             "so their transition entropy is undefined"
         )
     T = A @ B.conj().T / overlap
     values = np.linalg.eigvals(T if T.imag.any() else T.real).astype(complex)
-    values, noise = values[np.abs(values) > EPS / abs(overlap)], rounding / abs(overlap)
+    values, perturbation = values[np.abs(values) > EPS / abs(overlap)], rounding / abs(overlap)
     if values.real.min() > 0:  # far from the cut
         return complex(-values @ np.log(values))
-    _rejoin(values, T, 30 * noise)
-    logarithms, errors = np.log(values), noise * (1 + 1 / np.abs(values))
+    _merge_defective(values, T, _SPLIT_MARGIN * perturbation)
+    logarithms, errors = np.log(values), perturbation * (1 + 1 / np.abs(values))
     logarithms.imag[on_cut(logarithms.imag, branch_width(3 * errors))] = -np.pi
-    if ((logarithms.imag > np.pi - errors) & (np.abs(values * overlap) > 1e-6)).any():
+    if ((logarithms.imag > np.pi - errors) & (np.abs(values * overlap) > _NEGLIGIBLE_WEIGHT)).any():
         raise ValueError(
             f"for {subject}, an eigenvalue is so near the negative axis, where the entropy jumps, "
             "that rounding decides its side; use double precision"
@@ -142,22 +154,24 @@ def _transition(A: np.ndarray, B: np.ndarray, rounding: float, subject: str) -> 
     return complex(-values @ logarithms)
 
 
-def _rejoin(values: np.ndarray, T: np.ndarray, noise: float) -> None:
+def _merge_defective(values: np.ndarray, T: np.ndarray, perturbation: float) -> None:
     """Replace by their mean the eigenvalues near the cut into which rounding split a defective one.
 
-    They scatter by a root of the noise, yet their mean and their summed squares about it move only
-    by the noise. And T - z is singular, within the noise, for each z among them.
+    They scatter by a root of the perturbation, yet their mean and their summed squares about it
+    move only in first order. And T - z is singular, within the perturbation, for each z among them.
     """
-    for k in np.flatnonzero((values.imag > 0) & (values.imag < -0.3 * values.real - 1e-7)):
+    for k in np.flatnonzero(
+        (values.imag > 0) & (values.imag < -_CUT_SLOPE * values.real - _CUT_OFFSET)
+    ):
         order = np.argsort(np.abs(values - values[k]))
         offsets, counts = values[order] - values[k], np.arange(1, len(values) + 1)
         squares = np.abs(np.cumsum(offsets**2) - np.cumsum(offsets) ** 2 / counts)
-        likely = squares <= counts * noise * frobenius(T)
+        likely = squares <= counts * perturbation * frobenius(T)
         near = (offsets != 0) & (np.abs(offsets) < abs(values[k]) / 2)
         for count in counts[likely & near][::-1]:
             mean = values[order[:count]].mean()
             between = (mean + values[order[count - 1]]) / 2
-            if linalg.svdvals(T - between * np.eye(len(T)))[-1] <= noise:
+            if linalg.svdvals(T - between * np.eye(len(T)))[-1] <= perturbation:
                 values[order[:count]] = mean
                 break
 
@@ -168,11 +182,11 @@ def _is_product(A: np.ndarray, rounding: float) -> bool:
         return True
     i, j = divmod(int(np.abs(A).argmax()), A.shape[1])
     row, column = A[i] / A[i, j], A[:, j]
-    if np.abs(A[i - 1] - column[i - 1] * row).max() > 20 * rounding:
+    if np.abs(A[i - 1] - column[i - 1] * row).max() > _RANK_MARGIN * rounding:
         return False
     residual = np.multiply.outer(column, row)
     residual -= A
-    return bool(np.linalg.norm(residual) <= 20 * rounding)
+    return bool(np.linalg.norm(residual) <= _RANK_MARGIN * rounding)
 
 
 def _shannon(weights: np.ndarray) -> float:

@@ -18,6 +18,7 @@ QUANTITIES = {
     "im_transition": "Im transition\nentropy",
 }
 _MARKERS = "ox^s+v"
+_HEAVY_TAIL = 20  # times the median: beyond it, a linear axis would flatten all other points
 _RASTER = 2000  # points, above which a vector format holds them as an image
 
 
@@ -43,7 +44,7 @@ def entropy_scatter(rows: "DataFrame", labels: Any = None, title: str = "") -> "
                 look = {"color": colour, "markersize": 3, "rasterized": count > _RASTER}
                 axes.plot(np.flatnonzero(group) + 1, values[group], marker, **look)
             sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-            if sizes.size and sizes.max() > 20 * (typical := max(np.median(sizes), 1)):
+            if sizes.size and sizes.max() > _HEAVY_TAIL * (typical := max(np.median(sizes), 1)):
                 axes.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(typical)))
     for axes, text in zip(grid[:, 0], QUANTITIES.values(), strict=True):
         axes.set_ylabel(text)

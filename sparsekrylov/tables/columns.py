@@ -1,116 +1,134 @@
-"""Which columns of a table are the features, and which is the label."""
+"""Which columns of numbers are features, and which are an index, an identifier or a label.
 
-import difflib
+Each feature becomes a qubit, so the same rules guard files and DataFrames.
+"""
+
 import re
-import unicodedata
-from collections import Counter
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any
+from collections.abc import Callable, Mapping
 
-from sparsekrylov.tables.numbers import is_missing, is_numeral, is_word
-from sparsekrylov.tables.rows import Row
-from sparsekrylov.tables.writing import MONTHS
+import numpy as np
 
 LABEL_NAMES = ("label", "labels", "class", "classes", "target")
-_INDEX_NAMES = ("#", "id", "index", "unnamed: 0", "column 1")
-_MONTH = rf"(?:{MONTHS})[a-z]*"
-_DATE = re.compile(
-    rf"\d+[-/.]\d+[-/.]\d+|\d+:\d\d|\d{{4}}[-/]\d\d$|\d+\W+{_MONTH}\b|{_MONTH}\W+\d", re.IGNORECASE
+# These match a name's words, in lower case with single spaces.
+_OUTCOME = re.compile(
+    r"y( true| train| test)?|outcome|quality|diagnosis|response|species"
+    r"|(.* )?(label|class|target)s?( id| code)?"
 )
+_GROUP = re.compile(
+    r"(.* )?(type|kind|group|category|cluster|variety|cultivar|status|result|digit|survived"
+    r"|outcome|output)"
+)
+_INDEX = re.compile(r"|unnamed.*|level \d+|index|idx|row ?names?|(.* )?u?id( .*)?")
+_IDENTIFIER = re.compile(
+    r"((sample|patient|subject|participant|specimen|case|record|row|obs|observation|serial|run"
+    r"|trial|user|customer|s[lr]?(?= ?n)|id|no|nr|num|number|code|index) ?){1,4}"
+)
+_MOST_CLASSES = 26  # the letters; more different values are rather counts
+_FEWEST_ROWS = 8  # in fewer, measured whole numbers often run in order or all differ
 
 
-@dataclass
-class Columns:
-    """`omissions` tell of each column that was left out unasked, and `notes` of a guessed label."""
+class TableWarning(UserWarning):
+    """A part of a table was left out, or was read in a way that deserves a look."""
 
-    names: list[str]
-    rows: list[Row]
-    omissions: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
-    def choose(self, features: Any, exclude: Any, label: Any) -> tuple[list[int], int | None]:
-        excluded = set(self._find(exclude))
-        free = [k for k in range(len(self.names)) if k not in excluded]
-        asked = [] if features is None else [k for k in self._find(features) if k not in excluded]
-        target = self._label(label, sorted({*free} - {*asked}))
-        chosen = (
-            [k for k in free if k != target and self._is_feature(k)] if features is None else asked
-        )
-        if not chosen:
-            raise ValueError(f"no column of numbers is left as a feature, among {self.names}")
-        if target in chosen:
-            raise ValueError(f"{self.names[target]!r} cannot be both a feature and the label")
-        return chosen, target
+def find_features(
+    names: Mapping[int, str],
+    numbers: Callable[[int], np.ndarray],
+    seek_label: bool,
+    remedies: tuple[str, str],
+) -> tuple[list[int], int | None, list[str]]:
+    """The features among columns of numbers, a label if one is sought, and notes on the choice.
 
-    def _find(self, wanted: Any) -> list[int]:
-        found = []
-        for name in [wanted] if isinstance(wanted, str) else wanted:
-            if not isinstance(name, str):
-                raise TypeError(f"a column must be given by its name, got {name!r}")
-            name = " ".join(unicodedata.normalize("NFC", name).split())
-            matches = [k for k, own in enumerate(self.names) if own.lower() == name.lower()]
-            matches = [k for k in matches if self.names[k] == name] or matches
-            if len(matches) > 1:
-                raise ValueError(f"{len(matches)} columns are called {name!r}; rename them")
-            if not matches and "," not in name:
-                near = difflib.get_close_matches(name, self.names, 1)
-                hint = f"did you mean {near[0]!r}?" if near else f"there are {self.names}"
-                raise ValueError(f"no column is called {name!r}; {hint}")
-            found += matches or self._find(name.split(","))
-        if twice := [k for k, count in Counter(found).items() if count > 1]:
-            raise ValueError(f"the column {self.names[twice[0]]!r} is chosen twice")
-        return found
+    `names` are by position, empty for an unnamed column and digits if there is no header.
+    `numbers(k)` is column k. A column in doubt is an error, which ends in the caller's
+    `remedies`: one for what may be an identifier, and one for what may be the label.
+    """
+    words = {k: _words(name) for k, name in names.items()}
+    headerless = all(name.isdecimal() for name in names.values() if name)
+    features, labels, notes = [], [], []
 
-    def _label(self, label: Any, free: list[int]) -> int | None:
-        if label is False or label is None:
-            return None
-        if label is not True:
-            if len(found := self._find([label])) != 1:
-                raise ValueError(f"label must name one column, got {label!r}")
-            return found[0]
-        named = [k for k in free if self.names[k].lower() in LABEL_NAMES]
-        if len(named) > 1:
-            names = [self.names[k] for k in named]
-            raise ValueError(f"each of {names} may be the label; choose one (--label)")
-        if named:
-            return named[0]
-        if len(candidates := list(filter(self._holds_classes, free))) != 1:
-            return None
-        # Truth values may as well be a feature, so they deserve a warning.
-        flags = self.rows[0].cell(candidates[0]).lower() in ("true", "false")
-        (self.omissions if flags else self.notes).append(
-            f"The column {self.names[candidates[0]]!r} is taken for the label, "
-            "as the only one of repeating text (--label, --no-label)."
-        )
-        return candidates[0]
+    def ask(k: int, role: str, reason: str) -> ValueError:
+        remedy = remedies[role == "the label"].format(name=names[k] or f"column {k + 1}")
+        return ValueError(f"the column {names[k] or k + 1!r} may be {role}, as {reason}; {remedy}")
 
-    def _holds_classes(self, column: int) -> bool:
-        """Whether it is repeating text that fills most rows, and no dates."""
-        if not self._is_text(column):
-            return False
-        counts, half = Counter(row.cell(column) for row in self.rows), len(self.rows) / 2
-        classes = [cell for cell in counts if not (is_missing(cell) or _DATE.match(cell))]
-        few = len({cell.lower() for cell in classes}) <= max(half, 2)
-        return few and sum(counts[cell] for cell in classes) > half
+    for k, name in words.items():
+        first = k == min(names)
+        unnamed_inside = not names[k] and features
+        if _OUTCOME.fullmatch(name) and not (name == "y" and _is_coordinate(k, words, numbers)):
+            if name in LABEL_NAMES or _holds_classes(numbers(k)):
+                labels.append(k)
+                continue
+            if seek_label:
+                raise ask(k, "the label", "its name says so")
+            notes.append(f"The column {names[k]!r} is kept as a feature, despite its name.")
+        elif (_INDEX.fullmatch(name) and not unnamed_inside) or _IDENTIFIER.fullmatch(name):
+            x, plain = numbers(k), _INDEX.fullmatch(name)
+            if _is_whole(x) and (plain or name.endswith("id") or _all_differ(x)):
+                shown = names[k] or f"column {k + 1}"
+                notes.append(f"The column {shown!r} looks like an index, and is no feature.")
+                continue
+            if _is_whole(x) or name in ("", "id", "index") or name.startswith("unnamed"):
+                raise ask(k, "an index", "its name says so" if name else "it has no name")
+        elif not features and len(names) > 1 and _numbers_rows(numbers(k)):
+            raise ask(k, "an index", "it counts the rows")
+        elif (first and headerless) or re.search(r" (no|nr|number|code|key)$", name):
+            x, last = numbers(k), numbers(max(names))
+            like_last = first and _is_whole(last) and _all_differ(last)
+            if len(x) >= _FEWEST_ROWS and _is_whole(x) and _all_differ(x) and not like_last:
+                raise ask(k, "an identifier", "its whole numbers all differ")
+        features.append(k)
+    if seek_label and len(labels) > 1:
+        shown = ", ".join(repr(names[k]) for k in labels)
+        raise ask(labels[0], "the label", f"each of {shown} is named like one")
+    label = labels.pop() if seek_label and labels else None
+    if label is not None:
+        notes.append(f"The column {names[label]!r} is taken for the label, and is no feature.")
+    notes += [f"The column {names[k]!r} looks like a label, and is no feature." for k in labels]
+    if seek_label and label is None and len(features) > 1:
+        ends = [features[-1], features[0]] if headerless else features[-1:]
+        for k in dict.fromkeys([*(k for k in features if _GROUP.fullmatch(words[k])), *ends]):
+            if not _holds_classes(x := numbers(k)):
+                continue
+            codes = len(np.unique(x)) == 2 or (-1 <= x.min() <= 1 and x.max() <= _MOST_CLASSES)
+            # Among bits, spins or pixels, a column of few values is nothing special.
+            if _GROUP.fullmatch(words[k]) or (
+                headerless and codes and not all(_holds_classes(numbers(j)) for j in features)
+            ):
+                raise ask(k, "the label", "it holds a few whole numbers that repeat")
+            if codes and k == features[-1]:
+                notes.append(f"The last column, {names[k]!r}, is a feature but may be a label.")
+    return features, label, notes
 
-    def _is_text(self, column: int) -> bool:
-        cells = list(islice(filter(None, (row.cell(column) for row in self.rows)), 200))
-        return sum(map(is_word, cells)) > sum(map(is_numeral, cells))
 
-    def _is_feature(self, column: int) -> bool:
-        name = self.names[column]
-        if not any(row.cell(column) for row in self.rows):
-            reason = "is empty"
-        elif self._is_text(column):
-            reason = "holds text"
-        elif name.lower() in _INDEX_NAMES and self._counts(column):
-            reason = "looks like an index"
-        else:
-            return True
-        self.omissions.append(f"The column {name!r} {reason}, and is no feature (--features).")
+def _words(name: str) -> str:
+    """PatientID, patient_id and Patient.Id all give "patient id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def _is_coordinate(y: int, words: Mapping[int, str], numbers: Callable[[int], np.ndarray]) -> bool:
+    """A column y beside x is one, unless it alone holds classes and there is no z."""
+    x = next((k for k, name in words.items() if name == "x"), None)
+    return x is not None and (
+        "z" in words.values() or not _holds_classes(numbers(y)) or _holds_classes(numbers(x))
+    )
+
+
+def _is_whole(x: np.ndarray) -> bool:
+    return bool((x % 1 == 0).all())
+
+
+def _all_differ(x: np.ndarray) -> bool:
+    return len(np.unique(x)) == len(x)
+
+
+def _holds_classes(x: np.ndarray) -> bool:
+    return _is_whole(x) and 2 <= len(np.unique(x)) <= min(_MOST_CLASSES, len(x) / 2)
+
+
+def _numbers_rows(x: np.ndarray) -> bool:
+    """Whether it rises by one, perhaps starting anew, or is 0, 1, ... or 1, 2, ... shuffled."""
+    if len(x) < _FEWEST_ROWS or not _is_whole(x):
         return False
-
-    def _counts(self, column: int) -> bool:
-        cells = {row.cell(column) for row in self.rows}
-        return len(cells) == len(self.rows) and all(map(str.isdecimal, cells))
+    restarts = x[1:][np.diff(x) != 1]
+    counts = len(restarts) < len(x) / _FEWEST_ROWS and not restarts.any()
+    return counts or (x.min() in (0, 1) and bool((np.diff(np.sort(x)) == 1).all()))

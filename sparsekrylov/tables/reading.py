@@ -1,8 +1,7 @@
-"""Features and labels from a table."""
+"""Features and labels from a file."""
 
 import math
 import re
-import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,21 +13,18 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory
-from sparsekrylov.tables import layout, numbers
-from sparsekrylov.tables.columns import Columns
-from sparsekrylov.tables.header import check_stray_headers, is_key_list
-from sparsekrylov.tables.layout import Section
-from sparsekrylov.tables.rows import Row, find_delimiter
+from sparsekrylov.tables import cells
+from sparsekrylov.tables.cells import Row
+from sparsekrylov.tables.columns import TableWarning
+from sparsekrylov.tables.layout import Section, find_sections
+from sparsekrylov.tables.selection import choose_columns
 
+_SUMMARY_ROWS = 10  # at the end of a table, where a spreadsheet's totals stand
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|mean|average|avg|median|variance|std|std?\.? ?dev"
     r"|standard (deviation|error)|(?P<name>s\.?d|sem?|var|min(imum)?|max(imum)?|count|n))[.:]?",
     re.IGNORECASE,
 )
-
-
-class TableWarning(UserWarning):
-    """A part of a file was left out, or was read in a way that deserves a look."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,54 +60,53 @@ def read_table(
 ) -> Table:
     """Read a data set from delimited text. Whatever is left out unasked gives a `TableWarning`.
 
-    Columns are named in any letter case. By default the features are all columns of numbers, and
-    the label is a column called label, class or target, or else the only one of text. `label=False`
-    reads none. `rows` is a slice or indices from 0. `table` counts a file's tables from 1.
+    Columns are named in any letter case. By default the features are the columns of numbers but
+    for an index, an identifier and the label; `features="*"` keeps the first two. `label=False`
+    reads no label. `rows` is a slice or indices from 0. `table` counts a file's tables from 1.
+    Where the file leaves a doubt, the error names the option that decides.
     """
     path, doubts, notes = Path(path).expanduser(), list[str](), list[str]()
     if decimal is not None:
         arguments.one_of(decimal, "decimal", (".", ","))
     if delimiter is not None and len(delimiter) != 1:
         raise ValueError(f"delimiter must be one character, got {delimiter!r}")
-    text = _text(path, encoding)
+    memory.require(8.0 * path.stat().st_size, f"reading {path}")
     try:
-        delimiter = delimiter or find_delimiter(text)
+        text = cells.read_text(path, encoding)
+        delimiter = delimiter or cells.find_delimiter(text)
         need = 7.0 * len(text) + 70 * text.count(delimiter) + 330 * text.count("\n")
         memory.require(need, f"reading {path}")
-        sections = layout.find_sections(text, delimiter, header)
-        section = _section(sections, table, doubts, notes)
-        names, chosen = section.names(), _select(section.rows, rows)
+        section = _section(find_sections(text, delimiter, header), table, doubts, notes)
+        given = (
+            section.header.cells if section.header else [str(k + 1) for k in range(section.width)]
+        )
+        names = [name or f"column {k + 1}" for k, name in enumerate(given)]
+        chosen = _select(section.rows, rows)
         _check_rows(chosen, len(names))
-        check_stray_headers(chosen, section.header)
-        columns = Columns(names, chosen, doubts, notes)
-        used, target = columns.choose(features, exclude, label)
-        mark = decimal or numbers.decimal_mark(_cells(section.rows, used), delimiter)
+        used, target, said, plain = choose_columns(
+            given, section.rows, chosen, features, exclude, label
+        )
+        doubts += said
+        notes += plain
+        mark = decimal or cells.decimal_mark(_cells(section.rows, used), delimiter)
         X = _numbers(chosen, used, names, mark)
         y = None if target is None else _labels(chosen, target, names[target], doubts)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    doubts += [] if decimal else numbers.groupings(_cells(chosen, used), mark)
+    other = "," if mark == "." else "."
+    for line, cell in () if decimal else _cells(chosen, used):
+        if cell[-4:-3] == other and cell.count(other) == 1 and mark not in cell:
+            doubts.append(
+                f"{cell!r} on line {line} is read as {cells.parse(cell, mark):g}: "
+                f"the decimal mark is {mark!r}."
+            )
+            break
     if len(X) > 1 and (flat := np.array(used)[(X == X[0]).all(axis=0)]).size:
         notes.append(f"Constant, and kept as features: {', '.join(names[k] for k in flat)}.")
     for doubt in doubts:
         warnings.warn(f"{path}: {doubt}", TableWarning, stacklevel=2)
     name, lines = None if target is None else names[target], np.array([r.line for r in chosen])
     return Table(X, y, tuple(names[k] for k in used), name, lines, (*doubts, *notes))
-
-
-def _text(path: Path, encoding: str) -> str:
-    memory.require(7.0 * path.stat().st_size, f"reading {path}")
-    try:
-        if "\0" not in (text := path.read_text(encoding)):
-            return unicodedata.normalize("NFC", text).replace("\N{MINUS SIGN}", "-")
-    except LookupError:
-        raise ValueError(f"encoding must name one, such as cp1252, got {encoding!r}") from None
-    except UnicodeError:
-        pass
-    raise ValueError(
-        f"{path} is not text in the encoding {encoding.removesuffix('-sig')}; save it as "
-        "'CSV UTF-8', or name its encoding (--encoding), such as cp1252 or utf-16"
-    )
 
 
 def _section(sections: list[Section], table: Any, doubts: list[str], notes: list[str]) -> Section:
@@ -121,21 +116,23 @@ def _section(sections: list[Section], table: Any, doubts: list[str], notes: list
     section = sections[number - 1]
     if table is None and len(sections) > 1:
         starts = _lines([each.start for each in sections])
-        if is_key_list(section.rows):
+        if section.may_be_notes:
             raise ValueError(
                 f"tables start at {starts}, but the first may be notes on the second; "
                 "choose one (--table)"
             )
         doubts.append(f"Only the first of {len(sections)} tables, at {starts}, was read (--table).")
     if section.titles:
-        plain = all(row.is_text for row in section.titles)
+        plain = not any(row.has_numbers for row in section.titles)
         (notes if plain else doubts).append(f"Taken for a title: {_lines(section.titles)}.")
     if section.skipped:
         doubts.append(f"Skipped as a comment, footer or header: {_lines(section.skipped)}.")
-    if section.header and any(map(numbers.is_numeral, section.header.cells)):
+    if section.header and section.header.has_numbers:
         notes.append(f"Taken for the header, with its numbers: {_lines([section.header])}.")
     if not section.header:
-        notes.append("There is no header, so the columns are numbered from 1.")
+        notes.append(
+            f"Line {section.start.line} is read as data, and columns are numbered from 1 (--header)."
+        )
     return section
 
 
@@ -170,7 +167,7 @@ def _check_summaries(rows: list[Row]) -> None:
     """Among the last rows. Max or SD may also be a name, so they count only with another."""
     found = [
         (row.line, match)
-        for row in rows[-10:]
+        for row in rows[-_SUMMARY_ROWS:]
         if (match := _SUMMARY.fullmatch(next(filter(None, row.cells))))
         and sum(match[0] in other.cells for other in rows) == 1
     ]
@@ -186,16 +183,16 @@ def _cells(rows: list[Row], columns: list[int]) -> Iterator[tuple[int, str]]:
 
 
 def _numbers(rows: list[Row], columns: list[int], names: list[str], mark: str) -> np.ndarray:
-    values = (numbers.parse(row.cell(k), mark) for row in rows for k in columns)
+    values = (cells.parse(row.cell(k), mark) for row in rows for k in columns)
     X = np.fromiter(values, float, len(rows) * len(columns)).reshape(len(rows), -1)
     if not np.isnan(X).any():
         return X
     i, j = np.argwhere(np.isnan(X))[0]
     cell = rows[i].cell(columns[j])
     fault = f"{cell!r} is not a finite number" if cell else "the value is missing"
-    if not math.isnan(numbers.parse(cell, "," if mark == "." else ".")):
+    if not math.isnan(cells.parse(cell, "," if mark == "." else ".")):
         fault += f" with the decimal mark {mark!r} of the others"
-    elif not any(map(numbers.is_numeral, rows[i].cells)):
+    elif not rows[i].has_numbers:
         fault += "; the line holds no number, like a row of units or a subheading"
     raise ValueError(
         f"line {rows[i].line}, column {names[columns[j]]!r}: {fault}. "
@@ -205,22 +202,22 @@ def _numbers(rows: list[Row], columns: list[int], names: list[str], mark: str) -
 
 def _labels(rows: list[Row], column: int, name: str, doubts: list[str]) -> np.ndarray:
     """Equal numbers are one label, as are words that differ only in case. Letters are not."""
-    cells = [row.cell(column) for row in rows]
-    values = {cell: numbers.parse_either(cell) for cell in dict.fromkeys(cells)}
-    numerical = not any(map(numbers.is_word, values))
+    texts = [row.cell(column) for row in rows]
+    values = {cell: cells.parse_either(cell) for cell in dict.fromkeys(texts)}
+    numerical = not any(map(cells.is_word, values))
     spellings: dict[str | float, str] = {}
     labels = {}
     for cell, value in values.items():
-        if numbers.is_missing(cell) or (numerical and not numbers.is_numeral(cell)):
+        if cells.is_missing(cell) or (numerical and not cells.is_numeral(cell)):
             mark = f", only {cell!r}, which marks a missing value" if cell else ""
             raise ValueError(
-                f"line {rows[cells.index(cell)].line} has no label in the column {name!r}{mark}. "
+                f"line {rows[texts.index(cell)].line} has no label in the column {name!r}{mark}. "
                 "Mend it, or choose other rows (--rows) or no label (--no-label)"
             )
         key = value if abs(value) < 2**53 else cell.lower() if len(cell) > 1 else cell
         labels[cell] = spellings.setdefault(key, cell)
     doubts += [f"The label {a!r} is read as {b!r}." for a, b in labels.items() if a != b]
-    return np.array([labels[cell] for cell in cells], object)
+    return np.array([labels[cell] for cell in texts], object)
 
 
 def _lines(rows: list[Row]) -> str:

@@ -103,7 +103,7 @@ def test_an_encoded_row_with_a_phase(name, features):
 
 def test_memory_is_checked_before_any_map_runs(monkeypatch):
     monkeypatch.setenv(memory.LIMIT_VARIABLE, "1GB")
-    monkeypatch.setattr(comparison.Encoding, "kernel", None)
+    monkeypatch.setattr(comparison.EncodedData, "kernel", None)
     chain = sk.Circuit(16, [[("RXX", [i, i + 1], 0.3) for i in range(15)]])
     for shape, last in [((9, 30), "iqp"), ((9, 16), lambda x: chain), ((9000, 2), "iqp")]:
         with pytest.raises(MemoryError, match=r"--features.*--map"):
