@@ -131,7 +131,7 @@ def _section(sections: list[Section], table: Any, doubts: list[str], notes: list
         notes.append(f"Taken for the header, with its numbers: {_lines([section.header])}.")
     if not section.header:
         notes.append(
-            f"Line {section.start.line} is read as data, and columns are numbered from 1 (--header)."
+            f"Line {section.start.line} is read as data; columns are numbered from 1 (--header)."
         )
     return section
 
