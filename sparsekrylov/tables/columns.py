@@ -45,7 +45,7 @@ def find_features(
     """
     words = {k: _words(name) for k, name in names.items()}
     headerless = all(name.isdecimal() for name in names.values() if name)
-    features, labels, notes = [], [], []
+    features, labels, notes = list[int](), list[int](), list[str]()
 
     def ask(k: int, role: str, reason: str) -> ValueError:
         remedy = remedies[role == "the label"].format(name=names[k] or f"column {k + 1}")
@@ -72,10 +72,17 @@ def find_features(
         elif not features and len(names) > 1 and _numbers_rows(numbers(k)):
             raise ask(k, "an index", "it counts the rows")
         elif (first and headerless) or re.search(r" (no|nr|number|code|key)$", name):
-            x, last = numbers(k), numbers(max(names))
+            x = numbers(k)
+            last = numbers(max(names)) if _is_whole(x) else x
             like_last = first and _is_whole(last) and _all_differ(last)
             if len(x) >= _FEWEST_ROWS and _is_whole(x) and _all_differ(x) and not like_last:
                 raise ask(k, "an identifier", "its whole numbers all differ")
+            if (
+                len(x) >= _FEWEST_ROWS
+                and _is_whole(x)
+                and not (_is_whole(last) or _holds_classes(x))
+            ):
+                notes.append(f"The column {names[k]!r} is a feature, but may be an identifier.")
         features.append(k)
     if seek_label and len(labels) > 1:
         shown = ", ".join(repr(names[k]) for k in labels)

@@ -172,7 +172,7 @@ def _unlike_data(first: Row, sample: list[Row], rest: list[Row]) -> str:
             return f"no other row has {cell!r} in that column"
     values = _values([first, *sample])
     steps = np.diff(values)
-    ordered = (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
+    ordered = abs(np.sign(steps).sum(axis=1)) == steps.shape[1]
     whole = all(map(str.isdecimal, filter(is_numeral, first.cells)))
     alone = values.shape[1] > _CHANCE and not ordered[1:].any()
     if ordered[0] and (whole or alone or _is_even(steps[0])):

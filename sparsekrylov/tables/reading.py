@@ -94,7 +94,8 @@ def read_table(
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     other = "," if mark == "." else "."
-    for line, cell in () if decimal else _cells(chosen, used):
+    may_group = decimal is None and ('"' if other == delimiter else other) in text
+    for line, cell in _cells(chosen, used) if may_group else ():
         if cell[-4:-3] == other and cell.count(other) == 1 and mark not in cell:
             doubts.append(
                 f"{cell!r} on line {line} is read as {cells.parse(cell, mark):g}: "
