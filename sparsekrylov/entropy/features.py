@@ -8,7 +8,7 @@ import numpy as np
 
 from sparsekrylov import arguments, memory, progress
 from sparsekrylov.circuits.circuit import Circuit, dimension_of
-from sparsekrylov.circuits.unitary import ParametrisedCircuit, Unitary
+from sparsekrylov.circuits.unitary import ParametrisedCircuit, Unitary, call
 from sparsekrylov.entropy.data import as_rows
 from sparsekrylov.entropy.maps import IQP, MAPS, FeatureMap, Layers, log_softmax
 from sparsekrylov.entropy.pseudo import Entropies, entropies
@@ -50,6 +50,7 @@ class EncodedData:
         if scale is not None:
             arguments.one_of(scale, "scale", SCALES)
         self.rows, self.family, self.map = X, ParametrisedCircuit(feature_map), None
+        self.function = feature_map
         if isinstance(feature_map, str):
             self.name = feature_map.lower()
             arguments.one_of(self.name, "a feature map's name", MAPS)
@@ -112,7 +113,8 @@ class EncodedData:
                 for row in progress.track(chosen, "states")
             )
             first = next(states)
-            memory.require(self.kernel_bytes(count, len(first)), job)
+            limit = memory.limit_of(call(self.function, self.rows[0].copy()))  # of a Propagator
+            memory.require(self.kernel_bytes(count, len(first)), job, limit)
             stack = np.array([first, *states])
             K = np.abs(stack.conj() @ stack.T)
             K *= K

@@ -130,7 +130,7 @@ def parse(cell: str, decimal: str) -> float:
             return math.nan
         cell = re.sub(f"[{other}' ]", "", cell)
     try:
-        value = float(cell.replace(",", "."))
+        value = float(cell if decimal == "." else cell.replace(",", "."))
     except ValueError:
         return math.nan
     return value if math.isfinite(value) and "_" not in cell else math.nan

@@ -30,3 +30,9 @@ def test_expressibility_needs_bins_that_resolve_the_dimension():
 
     with pytest.raises(ValueError, match="bins=16384"):
         sk.expressibility(state, 1, samples=10)
+
+
+def test_a_kernel_keeps_the_memory_limit_of_its_propagators():
+    system = sk.System(sk.ising(2), memory_limit="1MB")
+    with pytest.raises(MemoryError, match="kernel"):
+        sk.fidelity_kernel(np.ones((1000, 1)), lambda x: sk.Propagator(system, x[0]))
