@@ -69,20 +69,29 @@ def exact_grade(H, O):
     """For integer entries: the order of the recurrence of <probe, L^k O> modulo a prime."""
     real, imag = np.rint(H.real).astype(np.int64), np.rint(H.imag).astype(np.int64)
     X = (np.rint(O.real) + ROOT_OF_MINUS_ONE * np.rint(O.imag)).astype(np.int64) % PRIME
-    probe = np.random.default_rng(0).integers(PRIME, size=H.shape)
-    length = 2 * H.size + 10
+
+    def step(X):
+        return (real @ X - X @ real + (imag @ X - X @ imag) % PRIME * ROOT_OF_MINUS_ONE) % PRIME
+
+    return recurrence_order(step, X, PRIME)
+
+
+def recurrence_order(step, X, prime):
+    """That of <probe, X>, <probe, step(X)>, ... modulo the prime."""
+    probe = np.random.default_rng(0).integers(prime, size=X.shape)
+    length = 2 * X.size + 10
     sequence = np.zeros(length, np.int64)
     current, previous = np.zeros((2, length + 1), np.int64)
     current[0] = previous[0] = 1
     order, shift, last = 0, 1, 1
     for k in range(length):  # Berlekamp-Massey
-        sequence[k] = (probe * X % PRIME).sum() % PRIME
-        X = (real @ X - X @ real + (imag @ X - X @ imag) % PRIME * ROOT_OF_MINUS_ONE) % PRIME
-        miss = int((current[: order + 1] * sequence[k::-1][: order + 1] % PRIME).sum() % PRIME)
+        sequence[k] = (probe * X % prime).sum() % prime
+        X = step(X)
+        miss = int((current[: order + 1] * sequence[k::-1][: order + 1] % prime).sum() % prime)
         if miss:
             before = current.copy()
-            current[shift:] -= miss * pow(last, -1, PRIME) % PRIME * previous[:-shift]
-            current %= PRIME
+            current[shift:] -= miss * pow(last, -1, prime) % prime * previous[:-shift]
+            current %= prime
             if 2 * order <= k:
                 order, previous, last, shift = k + 1 - order, before, miss, 0
         shift += 1

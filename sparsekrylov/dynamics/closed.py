@@ -21,6 +21,13 @@ _LAPACK_COPIES = 4  # of a block, at the peak of its diagonalisation
 _OVERHEAD = 1.06  # of the measured peak memory over the arrays that are counted
 
 
+def smallest_ratio(sizes: np.ndarray, fewest: int) -> float:
+    """That of neighbours among the sorted `sizes`, with at least `fewest` on either side."""
+    sizes = np.sort(sizes)
+    ratios = (sizes[:-1] / sizes[1:])[fewest - 1 : max(len(sizes) - fewest, 0)]
+    return float(ratios.min(initial=1))
+
+
 class ClosedSystem(System):
     """Unitary dynamics: in the eigenbasis, O_mn(t) = exp(i (E_m - E_n) t) O_mn."""
 
@@ -46,6 +53,14 @@ class ClosedSystem(System):
     def resolution(self, norm: float | None = None) -> float:
         """The smallest difference of frequencies that the generator as given can express."""
         return RESOLUTION * self.generator.rounding * (self.norm_bound if norm is None else norm)
+
+    def has_small_parameter(self, faintest: float) -> bool:
+        """Whether the entries lie on two scales whose ratio, to the power log2(D), is this faint.
+
+        That power is the order of perturbation theory which flips every site, as in the splitting
+        of a ferromagnet's two ground states by a weak field.
+        """
+        return bool(self._scale_ratio ** np.log2(self.dimension) < faintest)
 
     def diagonalisation_cost(self, working: float = 0.0) -> Cost:
         """With `working` more bytes for what follows it."""
@@ -96,6 +111,7 @@ class ClosedSystem(System):
         """The length of the interval, or the circle, on which the energies lie."""
         raise NotImplementedError
 
-    def has_small_parameter(self, faintest: float) -> bool:
-        """Whether perturbation theory could reach splittings and elements under `faintest`."""
+    @property
+    def _scale_ratio(self) -> float:
+        """The ratio of two scales on which the generator's entries lie, or 1."""
         raise NotImplementedError

@@ -1,6 +1,7 @@
 """Floquet dynamics: a unitary that is applied again and again, O_l = U†^l O U^l."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,15 @@ from sparsekrylov import arguments, costs, memory
 from sparsekrylov.circuits.circuit import Circuit
 from sparsekrylov.circuits.unitary import as_unitary
 from sparsekrylov.costs import Cost
-from sparsekrylov.dynamics.closed import ClosedSystem
+from sparsekrylov.dynamics.closed import ClosedSystem, smallest_ratio
 from sparsekrylov.dynamics.motion import Motion
 from sparsekrylov.dynamics.real_form import pack, unpack
 from sparsekrylov.dynamics.system import Dynamics, System
-from sparsekrylov.linalg.storage import DENSE, EPS, Matrix, dense
+from sparsekrylov.linalg.storage import DENSE, EPS, Matrix, dense, entries
 from sparsekrylov.operators.convert import as_matrix, basis_of
 from sparsekrylov.operators.operator import Operator
 
+_NEAR_IDENTITY = 0.9  # |Tr U| / D, above which all eigenphases lie within a short arc
 _ROUNDINGS = 30  # a unitary is itself the result of a computation, so it carries more than one
 
 
@@ -114,8 +116,14 @@ class FloquetSystem(ClosedSystem):
         triangle, vectors = linalg.schur(block, check_finite=False)
         return -np.angle(triangle.diagonal()), np.ascontiguousarray(vectors)
 
-    def has_small_parameter(self, faintest: float) -> bool:
-        return False
+    @cached_property
+    def _scale_ratio(self) -> float:
+        """The entries of a short time step fall with its powers too, but that hides nothing."""
+        U = self.generator.array
+        if abs(U.diagonal().mean()) > _NEAR_IDENTITY:
+            return 1.0
+        sizes = np.abs(entries(U)).ravel()
+        return smallest_ratio(sizes[sizes > self.resolution()], max(self.dimension // 2, 1))
 
 
 class _Conjugation(Motion):

@@ -10,7 +10,7 @@ from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
 from sparsekrylov import costs, memory
 from sparsekrylov.costs import Cost
-from sparsekrylov.dynamics.closed import ClosedSystem
+from sparsekrylov.dynamics.closed import ClosedSystem, smallest_ratio
 from sparsekrylov.dynamics.liouvillian import Liouvillian, evolution_cost
 from sparsekrylov.linalg.lanczos import lanczos
 from sparsekrylov.linalg.storage import Matrix, coordinates, dense, frobenius, shifted
@@ -20,6 +20,7 @@ from sparsekrylov.operators.operator import Operator
 # So many Lanczos steps from a random state miss an end of the spectrum by this share of its width
 # less than once in 10^6 (Kuczynski and Wozniakowski, SIAM J. Matrix Anal. Appl. 13, 1094 (1992)).
 _ENCLOSURE_STEPS, _ENCLOSURE_MARGIN = 40, 0.09
+_SUM_ROUNDINGS = 4  # of ||H||: what terms that cancel can leave in a sparse matrix
 _ITERATE_FROM = 256  # the dimension above which ARPACK finds the two ends faster than LAPACK
 _BLOCKED_FROM, _LAPACK_LARGEST = 512, 2**15  # where more workspace pays, and SciPy's 32-bit limit
 
@@ -120,15 +121,9 @@ class HamiltonianSystem(ClosedSystem):
                 memory.require(48.0 * self.dimension**2, job)
         return float(np.ptp(np.linalg.eigvalsh(dense(self.centred_array))))
 
-    def has_small_parameter(self, faintest: float) -> bool:
-        """H's entries lie on two scales whose ratio, to the power log2(D), is under `faintest`.
-
-        That power is the order of perturbation theory which flips every site, as in the splitting
-        of a ferromagnet's two ground states by a weak field.
-        """
+    @cached_property
+    def _scale_ratio(self) -> float:
         H, size = self.generator, self.dimension
-        if size == 1:
-            return False
         if H.paulis:
             flips, terms = H.paulis.flips != 0, ~H.paulis.is_identity
             diagonal, others = (H.paulis.coefficients[x & terms] for x in (~flips, flips))
@@ -137,15 +132,16 @@ class HamiltonianSystem(ClosedSystem):
             rows, columns, values = coordinates(self.centred_array)
             diagonal, others = values[rows == columns], values[rows != columns]
             fewest = size // 2
-        sizes = np.sort(np.abs(np.append(diagonal, others)))
-        sizes = sizes[sizes > self.resolution()]
-        if not others.any() or not len(sizes):
-            return False
-        ratios = (sizes[:-1] / sizes[1:])[fewest - 1 : max(len(sizes) - fewest, 0)]
+        sizes = np.abs(np.append(diagonal, others))
+        filled = H.row_entries > size / 2
+        residue = self.resolution() if filled else _SUM_ROUNDINGS * H.rounding * self.norm_bound
+        if not others.any() or not (real := sizes > residue).any():
+            return 1.0
+        ratio = smallest_ratio(sizes[real], fewest)
         norms = sorted([frobenius(diagonal), frobenius(others)])
-        if H.row_entries <= size / 2 and norms[0] > self.resolution() * np.sqrt(len(diagonal)):
-            ratios = np.append(ratios, norms[0] / norms[1])
-        return bool(np.min(ratios, initial=1) ** np.log2(size) < faintest)
+        if not filled and norms[0] > residue * np.sqrt(len(diagonal)):
+            return min(ratio, norms[0] / norms[1])
+        return ratio
 
     def _act(self, x: np.ndarray) -> np.ndarray:
         """The centred H over `width_bound`, on one state."""

@@ -26,6 +26,7 @@ _PURE_ROUNDING = 0.2  # of its bound: the most that rounding really makes of a s
 # Arnoldi's residual is new beyond the first multiple of its change in the perturbed run, and is
 # rounding under the second. The change can be 0 by chance, so the floor is added to both.
 _NEW, _DEPENDENT, _FLOOR = 1e4, 3, 1e-14
+_BLURRED = 1e-7  # an error of half the digits could hide a real residual
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def span_powers(
             if new := distance > _NEW * change + _FLOOR:
                 run.accept(k, residual)
                 other.accept(k, perturbed)
-            yield _Offer(k, distance, error, new, distance > error)
+            yield _Offer(k, distance, error, new, distance > error or error > _BLURRED)
 
     found = _shares(offers(), caps, most, total, patience=1)
     return run.vectors[: found.lower.sum()], found

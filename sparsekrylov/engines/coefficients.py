@@ -1,5 +1,6 @@
 """Lanczos coefficients with their errors, which a second, perturbed run measures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +10,13 @@ from sparsekrylov.linalg.storage import EPS
 from sparsekrylov.result import Count
 
 _SAFETY = 3  # one perturbed run is one sample of the error, and may be on the small side
+_UNKNOWN = 1  # a coefficient that changes by its own size says nothing of the true one
 _NEGLIGIBLE = 1e-10  # a relative error under this is rounding, and is reported as 0
 
 
 @dataclass(frozen=True)
 class Coefficients:
-    """A `chain`, and a `perturbed` one, computed with everything that rounding leaves open changed.
+    """A `chain`, and `perturbed` ones, computed with everything that rounding leaves open changed.
 
     Past `determined` coefficients, if that is set, their difference no longer measures the error.
     The Krylov dimension lies in [lower, upper], and no coefficient exceeds `width`. If exact
@@ -22,7 +24,7 @@ class Coefficients:
     """
 
     chain: Chain
-    perturbed: Chain
+    perturbed: Sequence[Chain]
     width: float
     lower: int
     upper: int
@@ -32,20 +34,21 @@ class Coefficients:
     def values(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The first `count` b_n that certainly exist, and their errors."""
         count = min(count, self.lower - 1)
-        later = self.perturbed.b[len(self.chain.b) :]
+        later = self.perturbed[0].b[len(self.chain.b) :]
         b = np.concatenate([self.chain.b, later, np.zeros(count)])[:count]
-        change = drift(self.chain, self.perturbed)[: self.determined][:count]
+        change = drift(self.chain, *self.perturbed)[: self.determined][:count]
         change = np.maximum(change, EPS * self.width / b[: len(change)])
+        known = np.count_nonzero(np.maximum.accumulate(change) < _UNKNOWN)
         errors = np.full(count, self.width)
-        errors[: len(change)] = np.minimum(relative_error(change) * b[: len(change)], self.width)
+        errors[:known] = np.minimum(relative_error(change[:known]) * b[:known], self.width)
         return b, errors
 
 
-def drift(chain: Chain, other: Chain) -> np.ndarray:
-    """The relative difference of the coefficients that both have. It never shrinks again."""
-    count = min(len(chain.b), len(other.b))
-    change = np.abs(chain.b[:count] - other.b[:count]) + np.abs(chain.a[:count] - other.a[:count])
-    return np.maximum.accumulate(change / chain.b[:count])
+def drift(chain: Chain, *others: Chain) -> np.ndarray:
+    """The largest relative difference of the coefficients that all have. It never shrinks again."""
+    n = min(len(each.b) for each in (chain, *others))
+    changes = [np.abs(chain.b[:n] - x.b[:n]) + np.abs(chain.a[:n] - x.a[:n]) for x in others]
+    return np.maximum.accumulate(np.max(changes, axis=0) / chain.b[:n])
 
 
 def relative_error(change: np.ndarray) -> np.ndarray:

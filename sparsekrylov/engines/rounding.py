@@ -9,17 +9,23 @@ import numpy as np
 
 from sparsekrylov import kernels
 from sparsekrylov.dynamics.closed import ClosedSystem
+from sparsekrylov.linalg.storage import entries
+from sparsekrylov.operators.operator import Operator
 
 SIGNIFICANCE = 30  # an amplitude is real beyond this many times its estimated rounding error
 # The faintest effect of a small parameter that a spectrum still shows, and that snapshots do.
 SPECTRUM_FAINTEST, SNAPSHOT_FAINTEST = 1e-10, 1e-5
 _CLEARANCE = 1e3  # real values this far above their rounding are not the tail of a smooth decay
 _SCALE_STEP = 20  # a step this wide among the lower values shows a second scale
+_NO_CHANCE = 1e4  # and one this wide does so anywhere: chance makes it once in so many times
 _CHANCE_STEP = 300  # random times alone can make the distances of snapshots drop this far
 _GAP_CLEARANCE = 1e4  # resolutions, under which the narrowest real gap has a likely neighbour below
 _MULTIPLETS = 0.05  # a median gap under this share of the mean shows levels in tight clusters
 _ROUNDED_GAP = 1 / 3  # of the resolution: the widest gap that rounding alone opens
 _START_ROUNDINGS = 100  # that a vector gathers in being built, normalised and orthogonalised
+_RESIDUE = (
+    1e-6  # of the largest entry: hardly a value that a model gives, but one that rounding may
+)
 _BAND = 128  # neighbouring eigenstates whose mixing is summed one by one
 
 
@@ -48,6 +54,38 @@ def spread(
         sums += mixing.max(axis=1, keepdims=True) * total
 
 
+def looks_computed(O: Operator) -> bool:
+    """Whether a matrix has the tiny entries that a numerical change of basis leaves for zeros."""
+    if O.paulis:
+        return False
+    sizes = np.abs(entries(O.array))
+    return bool(sizes.min(where=sizes > 0, initial=np.inf) < _RESIDUE * sizes.max())
+
+
+def spread_across_blocks(system: ClosedSystem, weights: np.ndarray) -> np.ndarray:
+    """`spread` of a whole matrix of weights, with mixing between any two eigenstates.
+
+    Our own rounding keeps to the blocks. But if the user's diagonalisation made those blocks, its
+    rounding is in the observable, and that mixed all eigenstates.
+    """
+    norm, states = system.spectral_norm or 1.0, np.arange(system.dimension)
+    levels = system.spectrum.energies / norm, np.zeros_like(system.blocks.labels)
+    return kernels.mixing(*levels, states, system.resolution(1.0), system.period / norm) @ weights
+
+
+def carried(system: ClosedSystem, O: Operator) -> float:
+    """The relative error of an observable, for the methods that never see its eigenbasis.
+
+    One that was brought into the eigenbasis of a diagonal generator has the error of those
+    eigenvectors: a rounding of ||H|| over the narrowest gap.
+    """
+    if system.blocks.sizes[0] > 1 or not looks_computed(O):
+        return O.rounding
+    gaps = np.diff(np.sort(system.spectrum.energies))
+    narrowest = gaps.min(where=gaps > resolution(system), initial=np.inf)
+    return max(O.rounding, system.generator.rounding * system.spectral_norm / narrowest)
+
+
 def gathered(system: ClosedSystem, rounding: float, time: float) -> float:
     """A bound on the error of a unit vector that was given with `rounding`, after this time."""
     return _START_ROUNDINGS * rounding + time * system.resolution() / 2
@@ -68,7 +106,7 @@ def merges_are_real(system: ClosedSystem, gaps: np.ndarray) -> bool:
         return not width or width > _GAP_CLEARANCE**2 * least
     if gaps.max(where=gaps <= least, initial=0) > _ROUNDED_GAP * least:
         return False
-    if wide.min() < _GAP_CLEARANCE * least or np.median(wide) < _MULTIPLETS * wide.mean():
+    if wide.min() < _GAP_CLEARANCE * least or forms_multiplets(wide):
         return False
     return stands_clear(wide / width, wide.min() / least)
 
@@ -78,14 +116,26 @@ def stands_clear(values: np.ndarray, clearance: float) -> bool:
 
     The nearest value is `clearance` times its rounding error. That must be a wider step than any
     between the values, or they could be the top of a series such as 1, 1e-7, 1e-14. Nor may many
-    values lie on a lower scale than the rest: that shows a small parameter, whose powers can be
-    any size.
+    values lie on a lower scale than the rest.
     """
     if clearance < _CLEARANCE:
         return False
-    steps = _steps(values)
-    hierarchy = steps[max(1, len(steps) // 4) : -1].max(initial=1) > _SCALE_STEP
-    return bool(steps.max(initial=1) < clearance and not hierarchy)
+    return bool(_steps(values).max(initial=1) < clearance and not has_two_scales(values))
+
+
+def has_two_scales(values: np.ndarray) -> bool:
+    """Whether the sorted `values` have a step with many below it, or one too wide for chance.
+
+    That shows a small parameter, whose powers can be any size.
+    """
+    steps = _steps(values)[:-1]
+    many_below = steps[max(1, len(values) // 4) :]
+    return bool(many_below.max(initial=1) > _SCALE_STEP or steps.max(initial=1) > _NO_CHANCE)
+
+
+def forms_multiplets(gaps: np.ndarray) -> bool:
+    """Whether the levels with these positive `gaps` crowd into tight clusters."""
+    return bool(len(gaps) and np.median(gaps) < _MULTIPLETS * gaps.mean())
 
 
 def ends_cleanly(distances: list[float], error: float) -> bool:

@@ -109,9 +109,10 @@ def _moments(chain: Chain, times: np.ndarray) -> np.ndarray:
 
 
 def _errors(found: Coefficients, times: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    """From the same packet on the perturbed chain, cut where its coefficients mean nothing."""
-    other = found.perturbed if found.determined is None else found.perturbed.cut(found.determined)
-    change = np.maximum.accumulate(np.abs(_moments(other, times) - moments) / (1 + moments), axis=1)
+    """From the same packet on the perturbed chains, cut where their coefficients mean nothing."""
+    others = [x if found.determined is None else x.cut(found.determined) for x in found.perturbed]
+    largest = np.max([np.abs(_moments(chain, times) - moments) for chain in others], axis=0)
+    change = np.maximum.accumulate(largest / (1 + moments), axis=1)
     if found.determined is not None and (change > _PASSED).any():
         raise FallsShort(
             f"by t = {times[(change > _PASSED).any(axis=0).argmax()]:g} the wave packet passes the "

@@ -83,10 +83,9 @@ class SpectralMeasure:
         return SpectralMeasure(ordered.nodes[starts], weights, self.symmetric, at_zero)
 
     def perturbed(
-        self, node_error: float, amplitude_errors: np.ndarray | float
+        self, node_error: float, amplitude_errors: np.ndarray | float, rng: np.random.Generator
     ) -> "SpectralMeasure":
         """The measure as another rounding might have left it. An amplitude is a weight's root."""
-        rng = np.random.default_rng(0)
         nodes = self.nodes + rng.uniform(-node_error, node_error, len(self.nodes))
         nodes = np.abs(nodes) if self.symmetric else nodes
         amplitudes = np.sqrt(self.weights) + amplitude_errors * rng.uniform(-1, 1, len(nodes))

@@ -58,6 +58,7 @@ def test_brackets_hold_the_exact_grade(seed):
     for method in ["spectral", "sparse"] if seed < 15 else ["spectral"]:
         result = sk.krylov_grade(H, O, method)
         assert result.lower <= grade <= result.upper
+        assert result.exact or seed % 4 > 0 or method == "sparse"  # no small parameter, no doubt
     result = sk.krylov_grade(np.pi * H + np.eye(2**n) / 7, O / 3)
     assert (result.lower, result.upper, result.method) == (grade, grade, "modular")
 
@@ -76,18 +77,20 @@ def test_brackets_hold_the_exact_grade(seed):
 def test_a_small_parameter_widens_the_bracket(n, couplings, O, method):
     H = chain(n, **couplings).toarray()
     result = sk.krylov_grade(H, O, method)
-    assert result.lower <= literal.exact_grade(H, literal.pauli(n, O)) <= result.upper
+    grade = literal.exact_grade(H, literal.pauli(n, O))
+    assert (0.6 if method == "spectral" else 0.1) * grade <= result.lower <= grade <= result.upper
+    assert result.upper <= 4**n - 2**n + 1
 
 
 def test_the_ferromagnets_doublets_are_not_taken_for_degenerate():
     result = sk.krylov_grade(MODELS["ferromagnet8"], "Z0", "spectral")
-    assert result.lower <= 113 <= result.upper
+    assert 90 <= result.lower <= 113 <= result.upper
 
 
 @pytest.mark.parametrize(("n", "h"), [(5, 3e-4), (6, 1e-4), (7, 1e-3), (8, 1e-3), (8, 3e-3)])
 def test_a_weak_field_still_splits_the_parity_doublets(n, h):
     result = sk.krylov_grade(sk.ising(n, h), "Z0")
-    assert result.lower <= result.upper == ising_grade(n)
+    assert 0.4 * result.upper <= result.lower <= result.upper == ising_grade(n)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +124,7 @@ def test_modular_states_a_resolution_when_it_had_to_round():
 
 def test_elements_that_sink_into_the_noise_widen_the_bracket():
     result = sk.krylov_grade(sk.mixed_field_ising(9, disorder=0.3), "Z0")
-    assert result.lower < result.upper == 512**2 - 512 + 1
+    assert 0.9 * result.upper < result.lower < result.upper == 512**2 - 512 + 1
 
 
 @pytest.mark.parametrize(("model", "O", "grade"), [c for c in RESOLVED if MODELS[c[0]].Ns <= 256])
@@ -151,7 +154,7 @@ def test_single_precision_is_not_read_as_splitting():
     U = unitary_group.rvs(16, random_state=0)
     H, O = MODELS["heisenberg4"].toarray(), literal.pauli(4, "Z0")
     result = sk.krylov_grade(*((U @ A @ U.conj().T).astype(np.complex64) for A in (H, O)))
-    assert result.lower <= 23 <= result.upper
+    assert result.lower == 23 <= result.upper
     assert sk.krylov_grade(H.astype(np.float32), "Z0", "spectral").exact
 
 

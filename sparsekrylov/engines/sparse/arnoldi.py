@@ -39,10 +39,11 @@ class SparseArnoldi(WholeOperators[ClosedSystem], FindsDimensions, BuildsBases):
 
     def _span(self, caps: np.ndarray, size: int) -> tuple[np.ndarray, Bracket]:
         rng, starts = np.random.default_rng(0), self._unit_vectors()
-        pairs = zip(starts, self.observables, strict=True)
-        others = [perturbed(x, _START_ROUNDINGS * O.rounding, rng) for x, O in pairs]
+        pairs = zip(starts, self._given_errors, strict=True)
+        others = [perturbed(x, _START_ROUNDINGS * error, rng) for x, error in pairs]
         error = _STEP_ROUNDINGS * self.system.generator.rounding
-        return span_powers(self._step, starts, others, error, caps, size, self.allowed)
+        vectors, found = span_powers(self._step, starts, others, error, caps, size, self.allowed)
+        return vectors, self._with_what_could_hide(found)
 
     def _step(self, x: np.ndarray) -> np.ndarray:
         return self.motion.advance(x, 1)

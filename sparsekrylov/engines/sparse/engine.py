@@ -117,37 +117,32 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
             lower, upper = int(found.lower[0]), int(found.upper[0])
             return Span(lower, upper, vectors if lower == upper else None)
 
-        O, system = self.observables[0], self.system
-        error = max(O.rounding, system.generator.rounding) * system.norm_bound
+        system = self.system
+        error = max(self._given_errors[0], system.generator.rounding) * system.norm_bound
         options = system.width_bound, error, self.allowed, span
         start = self._unit_vectors()[0]
         found, vectors = guarded_lanczos(self.motion.apply, start, count, stored, *options)
         return replace(found, upper=self.allowed if self._may_miss else found.upper), vectors
-
-    @cached_property
-    def _may_miss(self) -> bool:
-        """Whether a space that seems closed may have more, too faint for this engine."""
-        return self.system.has_small_parameter(rounding.SNAPSHOT_FAINTEST)
 
     def _span(self, caps: np.ndarray, size: int) -> tuple[np.ndarray, Bracket]:
         job = f"a basis of {size} snapshots"
         memory.require(self._span_cost(size).bytes, job)
         basis = Basis(self.entries, size)
         found = span_snapshots(basis, self._snapshots(), caps, self.allowed)
-        if self._may_miss:
-            found = Bracket.within(found.lower, self.allowed)
-        return basis.vectors, found
+        return basis.vectors, self._with_what_could_hide(found)
 
     def _snapshots(self) -> Iterator[tuple[np.ndarray, float]]:
         """The observables at irregular times, with the error that they have gathered."""
         vectors = self._unit_vectors()
-        now, given = 0.0, max(O.rounding for O in self.observables)
+        now, given = 0.0, max(self._given_errors)
         for t in progress.track(irregular_times(self._bandwidth), "snapshots"):
             vectors, now = [self.motion.advance(x, t - now) for x in vectors], t
             yield np.array(vectors), rounding.gathered(self.system, given, t)
 
     def _tries_states_first(self, caps: np.ndarray) -> bool:
         """Whether a few states are worth trying before whole operators."""
+        if self._given_errors != [O.rounding for O in self.observables]:
+            return False
         low = len(caps) * float(caps.max()) < _LOW_CAPS * self.allowed
         return self.entries > _LARGE_OPERATOR and low
 

@@ -8,6 +8,8 @@ import numpy as np
 from sparsekrylov import kernels
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.motion import Motion
+from sparsekrylov.engines import rounding
+from sparsekrylov.engines.algorithm_one import Bracket
 from sparsekrylov.engines.capabilities import Closed, Correlates, Evolves, MatrixEngine
 
 
@@ -50,6 +52,18 @@ class WholeOperators(MatrixEngine[Closed], Evolves, Correlates):
 
     def _motion_cost(self, stops: float, time: float) -> Cost:
         return self.system.motion_cost(self.observables, stops, time)
+
+    @cached_property
+    def _may_miss(self) -> bool:
+        """Whether a space that seems closed may have more, too faint for this engine."""
+        return self.system.has_small_parameter(rounding.SNAPSHOT_FAINTEST)
+
+    @cached_property
+    def _given_errors(self) -> list[float]:
+        return [rounding.carried(self.system, O) for O in self.observables]
+
+    def _with_what_could_hide(self, found: Bracket) -> Bracket:
+        return Bracket.within(found.lower, self.allowed) if self._may_miss else found
 
     def _unit_vectors(self) -> list[np.ndarray]:
         return [self.motion.vectorise(O.array / O.norm) for O in self.observables]

@@ -60,13 +60,13 @@ def guarded_lanczos(
         chain, vectors = run(0)
         determined = int((drift(chain, other) < _LOST).sum())
         if not determined == len(chain.b) == len(other.b):
-            return Coefficients(chain, other, width, determined + 1, allowed, determined), vectors
+            return Coefficients(chain, [other], width, determined + 1, allowed, determined), vectors
         upper = len(chain.a) if determined < steps else allowed
-        return Coefficients(chain, other, width, len(chain.a), upper), vectors
+        return Coefficients(chain, [other], width, len(chain.a), upper), vectors
 
     count, closed = min(count, allowed - 1), _CLOSED * _EXAGGERATION * rounding
     found, vectors = twice(count)
-    if found.determined is None and not relative_error(drift(found.chain, found.perturbed)).any():
+    if found.determined is None and not relative_error(drift(found.chain, *found.perturbed)).any():
         return found, vectors
     space = span(min(allowed, max(2 * count, allowed if allowed <= _ALWAYS_SPANNED else _TRIED)))
     if space.upper < found.lower:  # the snapshots missed a weight that the recurrence resolved

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import kernels
+from sparsekrylov import kernels, memory
 from sparsekrylov.dynamics.closed import ClosedSystem
 from sparsekrylov.engines import rounding
 from sparsekrylov.engines.spectral.components import Components
@@ -72,22 +72,31 @@ class Frequencies:
         """`dimension`, plus whatever could hide under the rounding or the resolution."""
         system, matrices = self._system, [O.array for O in self._observables]
         allowed = system.blocks.dimension_bound(matrices)
-        if allowed <= self.dimension or system.has_small_parameter(rounding.SPECTRUM_FAINTEST):
+        if allowed <= self.dimension or self.has_small_parameter:
             return max(allowed, self.dimension)
         allowed = system.blocks.dimension_bound(matrices, self._levels)
         if allowed <= self.dimension:
             return self.dimension
         if not rounding.stands_clear(self._sizes, self.clearance):
             return allowed
-        # Under a short time step, the wide gap up to pi says nothing about the others.
-        empty_end = self._upper_ends and self._gaps.argmax() == len(self._gaps) - 1
-        if rounding.merges_are_real(system, self._gaps[: -1 if empty_end else None]):
+        if rounding.merges_are_real(system, self._inner_gaps):
             return self.dimension
         high, low = self._levels[self._states].T
         transitions = np.sort((high * len(self._levels) + low)[high != low])
         distinct = len(self._starts) - 2 - self._upper_ends
         merges = np.count_nonzero(np.diff(transitions, prepend=-1)) - distinct
         return min(allowed, self.dimension + 2 * len(matrices) * max(int(merges), 0))
+
+    @cached_property
+    def has_small_parameter(self) -> bool:
+        """Whether the entries show one or, since a basis can hide it, the spectrum does."""
+        gaps = self._inner_gaps[self._inner_gaps > self.resolution]
+        return (
+            self._system.has_small_parameter(rounding.SPECTRUM_FAINTEST)
+            or rounding.forms_multiplets(gaps)
+            or rounding.has_two_scales(gaps / gaps.max(initial=0))
+            or rounding.has_two_scales(self._sizes)
+        )
 
     def operators(self, coordinates: np.ndarray) -> dict[Pair, np.ndarray]:
         """The eigenbasis tiles of the operators sum_i coordinates[:, i] (unit operator i)."""
@@ -102,6 +111,12 @@ class Frequencies:
         dense[:, m, n], dense[:, n, m] = values, values.conj()
         pairs = blocks.pairs([O.array for O in self._observables])
         return {(a, b): dense[:, blocks.tiles[a], blocks.tiles[b]] for a, b in pairs}
+
+    @property
+    def _inner_gaps(self) -> np.ndarray:
+        """Under a short time step, the wide gap up to pi says nothing about the others."""
+        empty_end = self._upper_ends and self._gaps.argmax() == len(self._gaps) - 1
+        return self._gaps[: -1 if empty_end else None]
 
     @cached_property
     def _sizes(self) -> np.ndarray:
@@ -143,24 +158,41 @@ class Frequencies:
         )
         gain = (rounding.SIGNIFICANCE * self._system.generator.rounding) ** 2
         floor = np.array([rounding.SIGNIFICANCE * O.rounding for O in self._observables]) ** 2
+        across = [self._across_blocks(*each) for each in zip(self._observables, tiles, strict=True)]
         count = 0
         for a, b in pairs:
             values = np.zeros((len(tiles), sizes[a], sizes[b]), dtype)
             spread = np.zeros(values.shape, np.float32)
             mirror = spread if a == b else np.zeros((len(tiles), sizes[b], sizes[a]), np.float32)
             rows, columns = (chosen[a], chosen[b]) if sample else (slice(None), slice(None))
+            states = chosen[a] + blocks.tiles[a].start, chosen[b] + blocks.tiles[b].start
             for k, tile in ((k, each[a, b]) for k, each in enumerate(tiles) if (a, b) in each):
                 values[k] = tile[rows][:, columns]
+                if (whole := across[k]) is not None:
+                    spread[k], mirror[k] = whole[np.ix_(*states)], whole[np.ix_(*states[::-1])]
+                    continue
                 weights = _weights(tile)
                 rounding.spread(self._system, a, chosen[a], weights[:, columns], spread[k])
                 if a != b:
                     rounding.spread(self._system, b, chosen[b], weights[rows].T, mirror[k])
-            states = chosen[a] + blocks.tiles[a].start, chosen[b] + blocks.tiles[b].start
             levels, free = (energies, self._system.period), (array[count:] for array in found)
             count += kernels.collect_elements(
                 values, spread, mirror, gain, floor, *states, *levels, a == b, *free
             )
         return tuple(array[:count] for array in found)
+
+    def _across_blocks(self, O: Operator, tiles: dict[Pair, np.ndarray]) -> np.ndarray | None:
+        """The spread of O's weights, if it may carry the rounding of a user's diagonalisation."""
+        blocks = self._system.blocks
+        if len(blocks.sizes) == 1 or not rounding.looks_computed(O):
+            return None
+        memory.require(12.0 * blocks.dimension**2, "allowing for the rounding in the observable")
+        weights = np.zeros((blocks.dimension,) * 2, np.float32)
+        for (a, b), tile in tiles.items():
+            rows, columns = blocks.tiles[a], blocks.tiles[b]
+            weights[rows, columns] = _weights(tile)
+            weights[columns, rows] = weights[rows, columns].T
+        return rounding.spread_across_blocks(self._system, weights)
 
 
 def _weights(tile: np.ndarray) -> np.ndarray:

@@ -9,14 +9,18 @@ import numpy as np
 from sparsekrylov.dynamics.closed import RESOLUTION, ClosedSystem
 from sparsekrylov.engines import rounding
 from sparsekrylov.engines.capabilities import Certify
-from sparsekrylov.engines.coefficients import Coefficients
+from sparsekrylov.engines.coefficients import Coefficients, drift
 from sparsekrylov.engines.spectral.frequencies import Frequencies
 from sparsekrylov.linalg.blocks import Pair
 from sparsekrylov.linalg.jacobi import Chain, SpectralMeasure
 from sparsekrylov.linalg.storage import dense
 from sparsekrylov.operators.operator import Operator
 
-_NODE_ERROR = 0.05  # of the resolution: what rounding typically does to an energy
+_HARMLESS = 1e-11  # a drift so small that even a thousand times more would not matter
+# At most so many more perturbed runs, within this many rotations (a few milliseconds). Sorting a
+# node costs as much as the last number of rotations.
+_MORE_RUNS, _MORE_ROTATIONS, _ROTATIONS_PER_NODE = 4, 1e7, 200
+_NODE_ERROR = 0.1  # of the resolution: as much as rounding does to most frequencies
 # Elements sink into the rounding, and no symmetry removes them, if the faintest kept one is within
 # this factor of its threshold and at least this share of those that the blocks allow is kept.
 _SINKING, _NEARLY_ALL = 2, 0.75
@@ -28,10 +32,22 @@ def chains(
     other: SpectralMeasure,
     amplitude_errors: np.ndarray | float,
     count: int,
-) -> tuple[Chain, Chain]:
-    """The chain of the `best` measure, and that of the `other` one under fresh rounding errors."""
-    node_error = _NODE_ERROR * rounding.resolution(system)
-    return best.chain(count), other.perturbed(node_error, amplitude_errors).chain(count)
+) -> tuple[Chain, list[Chain]]:
+    """The chain of the `best` measure, and some of the `other` one under fresh rounding errors.
+
+    Where the error comes from a few close nodes, one run can leave them in place by chance. So if
+    the first shows any error at all, more follow while they are cheap.
+    """
+    rng, node_error = np.random.default_rng(0), _NODE_ERROR * rounding.resolution(system)
+
+    def run() -> Chain:
+        return other.perturbed(node_error, amplitude_errors, rng).chain(count)
+
+    chain, first = best.chain(count), run()
+    if drift(chain, first).max(initial=0) < _HARMLESS:
+        return chain, [first]
+    more = int(_MORE_ROTATIONS // (len(other.nodes) * max(len(first.b), _ROTATIONS_PER_NODE)))
+    return chain, [first, *(run() for _ in range(min(more, _MORE_RUNS)))]
 
 
 def operator_coefficients(
@@ -57,7 +73,7 @@ def operator_coefficients(
     elif (
         table.clearance < _SINKING
         and table.dimension > _NEARLY_ALL * upper
-        and not system.has_small_parameter(rounding.SPECTRUM_FAINTEST)
+        and not table.has_small_parameter
     ):
         # The elements that sink into the rounding are real, and are kept. They lie far from the
         # large ones in frequency, where rounding is at its lowest.

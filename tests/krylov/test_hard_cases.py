@@ -1,0 +1,97 @@
+"""Brackets and errors hold the truth of long arithmetic, and are not wider than they need be."""
+
+import literal
+import long_arithmetic as long
+import numpy as np
+import pytest
+from scipy.stats import unitary_group
+
+import sparsekrylov as sk
+
+pytestmark = pytest.mark.filterwarnings("ignore::sparsekrylov.InexactWarning")
+
+
+def kicked(n, J, h, kick):
+    """Each angle is (k, rest), for k pi / 4 + rest."""
+    bonds = [(f"Z{i} Z{i + 1}", *J) for i in range(n - 1)]
+    return bonds + [(f"{p}{i}", *angle) for p, angle in (("Z", h), ("X", kick)) for i in range(n)]
+
+
+@pytest.mark.parametrize("method", ["spectral", "sparse"])
+@pytest.mark.parametrize(
+    ("n", "angles", "O", "grade"),
+    [
+        (4, [(1, 0), (0, 0.02), (1, 0)], "X2", 241),
+        (3, [(0, 0.61), (0, 0.2137), (0, 1e-4)], "X1", 33),
+        (3, [(0, 0.61), (0, 0.2137), (0, 1e-4)], "Z0", 55),
+    ],
+)
+def test_kicked_chains_near_a_solvable_point(n, angles, O, grade, method):
+    gates = kicked(n, *angles)
+    assert long.rotations_grade(n, gates, O) == grade
+    result = sk.krylov_grade(sk.Floquet(long.rotations(n, gates)), O, method)
+    assert result.lower <= grade <= result.upper
+
+
+@pytest.mark.parametrize(
+    ("method", "seeds", "least_exact"),
+    [
+        ("spectral", [*range(150), 272, 352, 503, 629, 795, 1019, 1532, 1686, 2338], 0.6),
+        ("sparse", [*range(40), 209], 0.3),
+    ],
+)
+def test_floquet_brackets_hold_the_truth_and_mostly_close(method, seeds, least_exact):
+    exact = []
+    for seed in seeds:
+        n, gates, O = long.hard_circuit(seed)
+        grade = long.rotations_grade(n, gates, O)
+        result = sk.krylov_grade(sk.Floquet(long.rotations(n, gates)), O, method)
+        assert result.lower <= grade <= result.upper, seed
+        exact.append(result.exact)
+    assert np.mean(exact) > least_exact
+
+
+@pytest.mark.parametrize(
+    ("n", "h", "O"), [(4, 0, "Z0"), (4, 0, "X1"), (6, 0, "X1"), (4, 0.3, "X1"), (5, 0.3, "X2")]
+)
+def test_a_kicked_chain_with_no_small_parameter_has_an_exact_grade(n, h, O):
+    gates = kicked(n, (0, 0.61), (0, h), (0, 0.43))
+    result = sk.krylov_grade(sk.Floquet(long.rotations(n, gates)), O)
+    assert result.lower == result.upper == long.rotations_grade(n, gates, O)
+
+
+@pytest.mark.parametrize(("method", "seeds"), [("auto", range(48)), ("sparse", [0, 4, 8])])
+def test_rounding_that_an_input_carries_adds_no_dimensions(method, seeds):
+    exact = []
+    for seed in seeds:
+        H, O, grade = long.computed_input(seed)
+        result = sk.krylov_grade(H, O, method)
+        assert 0.8 * grade <= result.lower <= grade <= result.upper, seed
+        exact.append(result.exact)
+    assert np.mean(exact) > 0.6
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_basis_does_not_hide_a_small_parameter(seed):
+    rng = np.random.default_rng(seed)
+    H = literal.pauli(3, literal.random_terms(rng, 3, rng.integers(3, 9), 1000))
+    O, U = literal.pauli(3, "Z0"), unitary_group.rvs(8, random_state=seed)
+    result = sk.krylov_grade(U @ H @ U.conj().T, U @ O @ U.conj().T)
+    assert result.lower <= literal.exact_grade(H, O) <= result.upper
+
+
+def heisenberg_with_faint_disorder():
+    terms = {f"{p}{i} {p}{i + 1}": 1 for i in range(3) for p in "XYZ"}
+    return 4, terms | {f"Z{i}": 1e-7 * h for i, h in enumerate([5, -2, -3, 7])}, "Z0"
+
+
+@pytest.mark.parametrize("method", ["auto", "spectral"])
+def test_lanczos_errors_cover_splittings_near_the_resolution(method):
+    cases = [heisenberg_with_faint_disorder(), *map(long.faintly_split_chain, range(30))]
+    determined = []
+    for n, terms, O in cases:
+        b = sk.lanczos_coefficients(sk.hamiltonian(n, terms), O, method=method)
+        truth = long.lanczos(n, terms, O, len(b))
+        assert (abs(b.value - truth) <= 2 * b.error + 1e-7 * truth).all(), terms
+        determined.append(np.mean(b.error < 0.01 * truth) if len(b) else 1)
+    assert np.mean(determined) > 0.6
