@@ -43,6 +43,10 @@ DENSE_STRING_TERM = 2.5e-10  # a term on one string of a dense vector
 # Reservoirs and their capacity
 
 # Studies
+STUDY_PIECE = 2e-3  # seconds: the least that one call of a measure takes, with storing it
+STUDY_PIECE_BYTES = 3000  # a piece's labels and result, held until the run ends
+STUDY_VALUE_BYTES = 100  # a stored value with its error, in the copies that a merge makes
+WORKER_BYTES = 3e8  # a worker process that has loaded the libraries and holds nothing else
 
 
 @dataclass(frozen=True)

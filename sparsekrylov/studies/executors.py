@@ -16,14 +16,12 @@ from typing import Any
 
 import psutil
 
-from sparsekrylov import arguments, memory
-from sparsekrylov.operators.optional import is_instance
-from sparsekrylov.studies import worker
+from sparsekrylov import arguments, costs, memory
+from sparsekrylov.studies import cluster, worker
 from sparsekrylov.studies.pieces import Piece
-from sparsekrylov.studies.planning import Task
+from sparsekrylov.studies.planning import Batch
 
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
-_WORKER_BYTES = 3e8  # of the libraries
 _MOST_WAITING = 10_000  # tasks that a cluster sees at once, and may scale to
 Outcomes = Generator[tuple[Piece, bool], None, None]
 
@@ -57,17 +55,17 @@ def open_pool(executor: Any, workers: int | None, threads: int | None) -> Iterat
             count = getattr(executor, "_max_workers", None) if local else None
             yield Pool(executor, count, threads or (_share(count) if count else 1))
         else:
-            yield Pool(_dask_client(executor, stack).get_executor(pure=False), None, threads or 1)
+            yield Pool(cluster.client(executor, stack).get_executor(pure=False), None, threads or 1)
 
 
-def run_tasks(pool: Pool, job: worker.Job, tasks: list[Task]) -> Outcomes:
+def run_tasks(pool: Pool, run: worker.RunSettings, tasks: list[Batch]) -> Outcomes:
     """Outcomes as they arrive. On one machine, only as many tasks start as fit its memory."""
     window = 2 * pool.workers if pool.workers else _MOST_WAITING
-    room = memory.available() - pool.workers * _WORKER_BYTES if pool.workers else math.inf
+    room = memory.available() - pool.workers * costs.WORKER_BYTES if pool.workers else math.inf
     waiting, arrived = deque(tasks), SimpleQueue[Future]()
-    running: dict[Future, tuple[Task, Executor]] = {}
+    running: dict[Future, tuple[Batch, Executor]] = {}
 
-    def may_start(task: Task) -> bool:
+    def may_start(task: Batch) -> bool:
         if not running or not pool.workers:
             return len(running) < window
         sizes = sorted([task.bytes, *(other.bytes for other, _ in running.values())])
@@ -77,7 +75,7 @@ def run_tasks(pool: Pool, job: worker.Job, tasks: list[Task]) -> Outcomes:
         while waiting or running:
             while waiting and may_start(waiting[0]):
                 task = waiting.popleft()
-                future = _submit(pool.executor, job, task)
+                future = _submit(pool.executor, run, task)
                 running[future] = task, pool.executor
                 future.add_done_callback(arrived.put)
             future = arrived.get()
@@ -103,9 +101,9 @@ def run_tasks(pool: Pool, job: worker.Job, tasks: list[Task]) -> Outcomes:
             future.cancel()
 
 
-def _submit(executor: Executor, job: worker.Job, task: Task) -> Future:
+def _submit(executor: Executor, run: worker.RunSettings, task: Batch) -> Future:
     try:
-        return executor.submit(worker.run_task, job, task.groups)
+        return executor.submit(worker.run_task, run, task.groups)
     except BrokenExecutor as error:
         future: Future = Future()
         future.set_exception(error)
@@ -171,18 +169,3 @@ def _prepare(parent: int) -> None:
 
     threading.Thread(target=watch, daemon=True).start()
     import quspin.operators  # noqa: F401
-
-
-def _dask_client(given: Any, stack: ExitStack) -> Any:
-    if is_instance(given, "distributed", "Client"):
-        return given
-    if not isinstance(given, str) and not hasattr(given, "scheduler_address"):
-        raise TypeError(
-            "executor must be a concurrent.futures executor, or a Dask client, cluster or "
-            f"scheduler address; got {given!r}. For local processes, give workers="
-        )
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError("Dask is not installed; pip install 'sparsekrylov[cluster]'") from None
-    return stack.enter_context(Client(given, set_as_default=False))

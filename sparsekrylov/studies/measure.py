@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov.dynamics.system import System
+from sparsekrylov.engines.chooser import can_plan
 from sparsekrylov.studies import catalogue, sources, values
 from sparsekrylov.studies.fingerprint import changed, describe
 from sparsekrylov.studies.namespace import COUNT, LABELS, Claim
@@ -22,7 +23,7 @@ _DEFAULT_OBSERVABLE = "Z0"
 
 
 @dataclass(frozen=True)
-class Measure:
+class StudyMeasure:
     """One call is a piece: it takes whole `grids`, and one label of each `swept` axis.
 
     `takes` are the names of the arguments after H that the study may give. The function's own
@@ -46,7 +47,7 @@ class Measure:
 
     @property
     def planned(self) -> bool:
-        return self.built_in and "method" in self.takes
+        return self.built_in and can_plan(self.function)
 
     @cached_property
     def slow_axis(self) -> str | None:
@@ -157,7 +158,7 @@ def _kept_defaults(
 
 def parse_measure(
     table: Mapping[str, Any], shared: Mapping[str, Any], model: sources.Model, folder: Path
-) -> Measure:
+) -> StudyMeasure:
     """`shared` are the study's settings for all measures."""
     name, function = table["name"], table["measure"]
     found, built_in = signature(function), catalogue.is_built_in(function)
@@ -196,7 +197,7 @@ def parse_measure(
         swept = {"observable": labels, **swept}
     options = {key: sources.loaded(x, folder) if key in _STATES else x for key, x in chosen.items()}
     version = table.get("version")
-    return Measure(
+    return StudyMeasure(
         name, function, (*takes,), options, grids, swept, labels, observables, kept, version
     )
 

@@ -10,23 +10,24 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from sparsekrylov import costs
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import plan
-from sparsekrylov.studies import results, sources
+from sparsekrylov.studies import results
 from sparsekrylov.studies.namespace import SKETCH
 from sparsekrylov.studies.pieces import Piece, canonical, place
+from sparsekrylov.studies.sketch import same_sketch, sketch_of
 from sparsekrylov.studies.study import Study
 
 if TYPE_CHECKING:
     from xarray import Dataset
 
-_TASK_SECONDS = 0.2  # small systems travel together until they take this long
+_TASK_SECONDS = 0.2  # small systems share a task until it outweighs the cost of sending it
 _APART_SECONDS = 2.0  # a slow piece is worth another diagonalisation, on another worker
-_PIECE_SECONDS = 0.002  # the least that a call takes
-_FEWEST_TASKS = 64
+_FEWEST_TASKS = 64  # batching stops here, so that every worker still has several tasks
 
 
-class Choice(NamedTuple):
+class PlannedMethod(NamedTuple):
     """For all seeds of one measure at one size and set of parameters."""
 
     method: str
@@ -34,11 +35,11 @@ class Choice(NamedTuple):
     bytes: float
 
 
-Plans = dict[str, dict[str, Choice]]  # by measure and `ensemble`
+Plans = dict[str, dict[str, PlannedMethod]]  # by measure and `ensemble`
 
 
 @dataclass
-class Task:
+class Batch:
     """What a worker is given at once: a list of pieces for each of some Hamiltonians."""
 
     groups: list[list[Piece]]
@@ -80,7 +81,7 @@ def stored_plans(stored: "Dataset") -> Plans:
     plans = {
         name: json.loads(results.notes(stored, name)["plan"]) for name in results.names(stored)
     }
-    return {name: {key: Choice(*x) for key, x in own.items()} for name, own in plans.items()}
+    return {name: {key: PlannedMethod(*x) for key, x in own.items()} for name, own in plans.items()}
 
 
 def store_plans(plans: Plans, stored: "Dataset") -> None:
@@ -112,12 +113,14 @@ def make_plans(
                     H = study.model.build(piece.at)
                     system = System(H, limit)
                 arguments = measure.arguments(H, system, study.model.fixed | piece.at)
-                choice = Choice("direct" if measure.built_in else "function", math.nan, math.nan)
+                choice = PlannedMethod(
+                    "direct" if measure.built_in else "function", math.nan, math.nan
+                )
                 if measure.planned:
                     found = plan(measure.function, system, **arguments)
                     cost = found.costs[found.require()]
-                    seconds = _PIECE_SECONDS + float(cost.seconds)
-                    choice = Choice(found.require(), seconds, float(cost.bytes))
+                    seconds = costs.STUDY_PIECE + float(cost.seconds)
+                    choice = PlannedMethod(found.require(), seconds, float(cost.bytes))
                 own[key] = choice
             except Exception as error:
                 traceback.clear_frames(error.__traceback__)  # they hold H
@@ -134,14 +137,14 @@ def check_model(study: Study, stored: "Dataset") -> None:
     sketches = stored[SKETCH]
     for index, point in results.points(sketches.notnull().all("sketch")):
         try:
-            sketch = sources.sketch(System(study.model.build(point)))
+            sketch = sketch_of(System(study.model.build(point)))
         except Exception as error:
             raise ValueError(
                 "every Hamiltonian that has stored results is built again, to see that the model "
                 f"is unchanged, and at {place(point)} that fails: {error}. "
                 "Restore it, or choose another output file"
             ) from error
-        if not sources.same_sketch(sketches.values[index], sketch):
+        if not same_sketch(sketches.values[index], sketch):
             raise ValueError(f"at {place(point)}, {results.CHANGED_MODEL}. {results.ELSEWHERE}")
 
 
@@ -152,10 +155,10 @@ def by_hamiltonian(study: Study, pieces: list[Piece]) -> list[list[Piece]]:
     return list(groups.values())
 
 
-def make_tasks(study: Study, pieces: list[Piece], plans: Plans, parallel: bool) -> list[Task]:
+def make_tasks(study: Study, pieces: list[Piece], plans: Plans, parallel: bool) -> list[Batch]:
     """Small systems first, so that a mistake shows early."""
     groups = sorted(by_hamiltonian(study, pieces), key=lambda group: group[0].at["qubits"])
-    tasks: list[Task] = []
+    tasks: list[Batch] = []
     for group in groups:
         for task in _split(study, group, plans, parallel):
             last = tasks[-1] if tasks and parallel else None
@@ -169,16 +172,19 @@ def make_tasks(study: Study, pieces: list[Piece], plans: Plans, parallel: bool) 
 
 
 def _split(
-    study: Study, group: list[Piece], plans: Mapping[str, Mapping[str, Choice]], parallel: bool
-) -> list[Task]:
+    study: Study,
+    group: list[Piece],
+    plans: Mapping[str, Mapping[str, PlannedMethod]],
+    parallel: bool,
+) -> list[Batch]:
     """The tasks of one Hamiltonian."""
-    tasks = [Task([[]], 0, 0)]
+    tasks = [Batch([[]], 0, 0)]
     for piece in group:
         measure, choice = study.measures[piece.name], plans[piece.name][ensemble(piece)]
         # `max` passes over the NaN of a measure that has no estimate.
-        seconds = max(_PIECE_SECONDS if measure.built_in else _TASK_SECONDS, choice.seconds)
+        seconds = max(costs.STUDY_PIECE if measure.built_in else _TASK_SECONDS, choice.seconds)
         if parallel and measure.slow_axis and tasks[-1].seconds > _APART_SECONDS:
-            tasks.append(Task([[]], 0, 0))
+            tasks.append(Batch([[]], 0, 0))
         tasks[-1].groups[0].append(replace(piece, method=choice.method))
         tasks[-1].seconds += seconds
         tasks[-1].bytes = max(tasks[-1].bytes, choice.bytes)

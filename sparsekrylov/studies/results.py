@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sparsekrylov.studies import catalogue, namespace, sources
+from sparsekrylov.studies import catalogue, namespace
 from sparsekrylov.studies.fingerprint import digest
 from sparsekrylov.studies.namespace import COUNT, SKETCH, VARIABLE, Claim, Holders
 from sparsekrylov.studies.pieces import FORMAT_VERSION, Piece, versions
+from sparsekrylov.studies.sketch import same_sketch
 from sparsekrylov.studies.study import Study, joined
 
 if TYPE_CHECKING:
@@ -263,7 +264,7 @@ def _enter_sketch(results: "Dataset", sketch: list[float], index: dict[str, int]
     stored = _add(results, SKETCH, (*axes, "sketch"), float)[tuple(index[axis] for axis in axes)]
     if np.isnan(stored[0]):
         stored[:] = sketch
-    return sources.same_sketch(stored, sketch)
+    return same_sketch(stored, sketch)
 
 
 def points(chosen: "DataArray") -> Iterator[tuple[tuple[int, ...], dict[str, Any]]]:

@@ -57,16 +57,18 @@ def run_study(
     if shard is not None and path is None:
         raise ValueError("a shard needs out, the file that all shards share")
     with open_pool(executor, workers, threads) as pool:
-        job = worker.Job(worker.Parcel(parsed), path, pool.threads if pool else threads)
+        run = worker.RunSettings(
+            worker.PickledStudy(parsed), path, pool.threads if pool else threads
+        )
         stored = _stored(parsed, path)
         left = [piece for piece, done in planning.all_pieces(parsed, stored, shard) if not done]
-        plans, new = _plan(job, pool, stored, left, shard)
+        plans, new = _plan(run, pool, stored, left, shard)
         left = [piece for piece in left if piece.file_name not in new] if new else left
         if path and left:
             stored = store.update(path, parsed, {}, partial(planning.store_plans, plans), True)
             plans = planning.stored_plans(stored)
         try:
-            _collect(job, pool, planning.make_tasks(parsed, left, plans, bool(pool)), new)
+            _collect(run, pool, planning.make_tasks(parsed, left, plans, bool(pool)), new)
         except BaseException:
             if path:
                 with suppress(OSError, ValueError):  # the pieces are on disk in any case
@@ -100,7 +102,7 @@ def plan_study(
     listed = list(planning.all_pieces(parsed, stored, shard))
     left = [piece for piece, done in listed if not done]
     plans, failures = _plan(
-        worker.Job(worker.Parcel(parsed), None, None), None, stored, left, shard
+        worker.RunSettings(worker.PickledStudy(parsed), None, None), None, stored, left, shard
     )
     rows = []
     for piece, done in listed:
@@ -110,7 +112,7 @@ def plan_study(
         own = {"measure": piece.name, **piece.at, **(choice._asdict() if choice else {})}
         rows.append(own | {"state": state})
     axes = dict.fromkeys(axis for name in parsed.measures for axis in parsed.piece_axes(name))
-    return pd.DataFrame(rows, columns=["measure", *axes, *planning.Choice._fields, "state"])
+    return pd.DataFrame(rows, columns=["measure", *axes, *planning.PlannedMethod._fields, "state"])
 
 
 def _stored(study: Study, out: Path | None) -> "Dataset":
@@ -120,7 +122,7 @@ def _stored(study: Study, out: Path | None) -> "Dataset":
 
 
 def _plan(
-    job: worker.Job, pool: "Pool | None", stored: "Dataset", left: list[Piece], shard: Any
+    run: worker.RunSettings, pool: "Pool | None", stored: "Dataset", left: list[Piece], shard: Any
 ) -> tuple[Plans, dict[str, Piece]]:
     """The methods, and the pieces that cannot run. A measure that can run nowhere is an error.
 
@@ -132,13 +134,13 @@ def _plan(
         return plans, {}
 
     def make(pieces: list[Piece], plans: Plans) -> Any:
-        call = partial(_make_plans, job, pieces, plans)
+        call = partial(_make_plans, run, pieces, plans)
         return pool.executor.submit(call).result() if pool and not pool.workers else call()
 
     plans, errors = make(unplanned, plans)
     stuck = {piece.name for piece, _ in errors if not plans[piece.name]}
     if stuck and shard is not None:  # it may run in another shard
-        everywhere = planning.all_pieces(job.parcel.study, stored, None)
+        everywhere = planning.all_pieces(run.pickled.study, stored, None)
         plans, _ = make([piece for piece, _ in everywhere if piece.name in stuck], plans)
     texts: dict[int, str] = {}
     for piece, error in errors:
@@ -151,30 +153,30 @@ def _plan(
     return plans, {x.file_name: replace(x, failure=texts[id(error)]) for x, error in errors}
 
 
-def _make_plans(job: worker.Job, pieces: list[Piece], plans: Plans) -> Any:
-    return planning.make_plans(job.parcel.study, pieces, plans, job.memory_limit())
+def _make_plans(run: worker.RunSettings, pieces: list[Piece], plans: Plans) -> Any:
+    return planning.make_plans(run.pickled.study, pieces, plans, run.memory_limit())
 
 
 def _collect(
-    job: worker.Job, pool: "Pool | None", tasks: list[planning.Task], new: dict[str, Piece]
+    run: worker.RunSettings, pool: "Pool | None", tasks: list[planning.Batch], new: dict[str, Piece]
 ) -> None:
     from sparsekrylov.studies.executors import run_tasks
 
     count = sum(len(group) for task in tasks for group in task.groups)
-    with closing(run_tasks(pool, job, tasks) if pool else _in_turn(job, tasks)) as outcomes:
+    with closing(run_tasks(pool, run, tasks) if pool else _in_turn(run, tasks)) as outcomes:
         for _, (piece, on_disk) in zip(
             progress.track(range(count), "pieces"), outcomes, strict=True
         ):
             new[piece.file_name] = piece
-            if job.out and piece.parts and not on_disk:
-                store.keep(job.out, piece)
+            if run.out and piece.parts and not on_disk:
+                store.keep(run.out, piece)
 
 
-def _in_turn(job: worker.Job, tasks: list[planning.Task]) -> "Outcomes":
-    with limited(job.threads):
+def _in_turn(run: worker.RunSettings, tasks: list[planning.Batch]) -> "Outcomes":
+    with limited(run.threads):
         for task in tasks:
             for group in task.groups:
-                yield from worker.run_group(job, group)
+                yield from worker.run_group(run, group)
 
 
 def _merge(study: Study, out: Path, new: dict[str, Piece], shard: Any) -> "Dataset":

@@ -18,7 +18,6 @@ from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators.convert import is_pauli_text
 from sparsekrylov.operators.files import load_matrix
 from sparsekrylov.operators.models import MATRIX_FREE_QUBITS, MODELS
-from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.pauli import parse_terms
 from sparsekrylov.studies import values
 from sparsekrylov.studies.fingerprint import changed
@@ -192,30 +191,6 @@ def state(given: Any, qubits: int, system: System) -> Any:
         raise ValueError(f"state {given!r} needs H on all states of {qubits} qubits; give a vector")
     memory.require(24.0 * 2**qubits, f"a state of {qubits} qubits")
     return np.eye(1, 2**qubits, int((given * qubits)[:qubits], 2))[0]
-
-
-def sketch(system: System) -> list[float]:
-    """Four numbers that tell two systems apart unless they agree to rounding."""
-    marks = _marks(system.generator)
-    # What a Pauli string means depends on the sector's states, which H's matrix does not show.
-    states = np.asarray(getattr(system.basis, "states", [])).astype(float)
-    sector = np.sqrt(states).sum() if len(states) and states[0] + 1 != len(states) else 0
-    return [system.dimension + system.period + float(sector), *marks]
-
-
-def same_sketch(a: Any, b: Any) -> bool:
-    return abs(a[0] - b[0]) <= 1e-14 * a[0] and np.abs(np.subtract(a, b)[1:]).max() <= 1e-13 * a[1]
-
-
-def _marks(H: Operator) -> list[float]:
-    """The norm, and the sum of the entries under irregular phases."""
-    if H.paulis:
-        rows, columns, entries = H.paulis.flips, H.paulis.signs, H.paulis.coefficients
-    else:
-        stored = H.matrix.tocoo()
-        rows, columns, entries = stored.row, stored.col, stored.data
-    total = (entries * np.exp(1j * np.sqrt(2.0 * rows + 3) * np.sqrt(5.0 * columns + 7))).sum()
-    return [H.norm / H.dimension**0.5 if H.paulis else H.norm, float(total.real), float(total.imag)]
 
 
 def _label(O: Any, k: int) -> str:

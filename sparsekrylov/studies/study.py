@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, memory
+from sparsekrylov import arguments, costs, memory
 from sparsekrylov.studies import catalogue, measure, namespace, sources, values
 from sparsekrylov.studies.fingerprint import describe
-from sparsekrylov.studies.measure import Measure
+from sparsekrylov.studies.measure import StudyMeasure
 from sparsekrylov.studies.signature import signature
 
 _KEYS = ("model", "qubits", "seeds", "parameters", "measures", "observables", "memory_limit")
@@ -24,7 +24,7 @@ class Study:
     """`settings` holds each measure's, as they were when the study was read."""
 
     model: sources.Model
-    measures: dict[str, Measure]
+    measures: dict[str, StudyMeasure]
     memory_limit: float | None
     settings: dict[str, dict[str, Any]]
     model_settings: dict[str, Any]
@@ -118,7 +118,10 @@ def _check_size(study: Study) -> None:
         size += math.prod(len(axes[key]) for key in study.piece_axes(name) | each.axes)
     if count > values.MOST_PIECES:
         raise ValueError(f"the study has {count:,} pieces; the limit is {values.MOST_PIECES:,}")
-    memory.require(100 * size + 3000 * count, "collecting the study's results")
+    memory.require(
+        costs.STUDY_VALUE_BYTES * size + costs.STUDY_PIECE_BYTES * count,
+        "collecting the study's results",
+    )
 
 
 def _summary(value: Any) -> Any:

@@ -14,14 +14,15 @@ from typing import Any
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import plan
 from sparsekrylov.result import Result
-from sparsekrylov.studies import catalogue, pieces, sources
+from sparsekrylov.studies import catalogue, pieces
 from sparsekrylov.studies.fingerprint import Walk, is_installed
 from sparsekrylov.studies.pieces import Piece
+from sparsekrylov.studies.sketch import sketch_of
 from sparsekrylov.studies.study import Study
 from sparsekrylov.studies.threads import limited
 
 
-class Parcel:
+class PickledStudy:
     """A study on its way to a worker. It is pickled once, and only if it leaves the process.
 
     The user's own modules travel with it, since a worker may lack them or hold an older import.
@@ -55,35 +56,35 @@ class Parcel:
 
 
 @dataclass(frozen=True)
-class Job:
+class RunSettings:
     """What all tasks of a run have in common. `threads` is each one's share of the cores."""
 
-    parcel: Parcel
+    pickled: PickledStudy
     out: Path | None
     threads: int | None
 
     def memory_limit(self) -> float | None:
         """The study's, within one thread's share of a Dask worker."""
-        limits = [self.parcel.study.memory_limit]
+        limits = [self.pickled.study.memory_limit]
         with suppress(KeyError, ValueError):  # not on a Dask worker
             worker = sys.modules["distributed"].get_worker()
             limits.append((worker.memory_manager.memory_limit or 0) / worker.state.nthreads)
         return min(filter(None, limits), default=None)
 
 
-def run_task(job: Job, groups: list[list[Piece]]) -> list[tuple[Piece, bool]]:
+def run_task(run: RunSettings, groups: list[list[Piece]]) -> list[tuple[Piece, bool]]:
     """Each piece, finished or failed, and whether it is on disk."""
-    with limited(job.threads):
-        return [outcome for group in groups for outcome in run_group(job, group)]
+    with limited(run.threads):
+        return [outcome for group in groups for outcome in run_group(run, group)]
 
 
-def run_group(job: Job, group: list[Piece]) -> Iterator[tuple[Piece, bool]]:
+def run_group(run: RunSettings, group: list[Piece]) -> Iterator[tuple[Piece, bool]]:
     """The pieces of one Hamiltonian. Each is stored at once, if this machine sees the output."""
-    study, out = job.parcel.study, job.out if job.out and job.out.exists() else None
+    study, out = run.pickled.study, run.out if run.out and run.out.exists() else None
     try:
         H = study.model.build(group[0].at)
-        system = System(H, job.memory_limit())
-        sketch = None if study.model.built_in else sources.sketch(system)
+        system = System(H, run.memory_limit())
+        sketch = None if study.model.built_in else sketch_of(system)
     except Exception as error:
         yield from ((failed(piece, error), False) for piece in group)
         return

@@ -16,7 +16,7 @@ import xarray as xr
 from threadpoolctl import threadpool_info
 
 import sparsekrylov as sk
-from sparsekrylov import memory
+from sparsekrylov import costs, memory
 from sparsekrylov.studies import executors, pieces
 
 STUDY = {
@@ -123,7 +123,7 @@ def test_tasks_that_fill_the_memory_run_one_at_a_time(monkeypatch):
         return submitted[-1]
 
     study = {"qubits": 8, "seeds": 4, "measures": ["grade"]}
-    room = 1.5 * sk.plan_study(study).bytes[0] + 2 * executors._WORKER_BYTES
+    room = 1.5 * sk.plan_study(study).bytes[0] + 2 * costs.WORKER_BYTES
     monkeypatch.setattr(memory, "available", lambda limit=None: room)
     monkeypatch.setattr(executors, "_submit", watched)
     with ThreadPoolExecutor(2) as executor:
