@@ -43,7 +43,7 @@ from .result import (
     Result,
 )
 from .studies.run import StudyWarning, plan_study, run_study
-from .studies.store import load_study
+from .studies.store import load_study, save_study
 from .tables import Table, TableWarning, read_table, write_table
 
 __version__: str
@@ -106,6 +106,7 @@ __all__ = [
     "read_table",
     "reservoir_ipc",
     "run_study",
+    "save_study",
     "show_progress",
     "simplex_entropy",
     "spread_complexity",

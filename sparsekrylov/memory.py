@@ -15,10 +15,11 @@ import psutil
 LIMIT_VARIABLE = "SPARSEKRYLOV_MEMORY_LIMIT"
 _TOO_SMALL_TO_ASK = 16_000_000  # asking the system would cost more than such a job does
 _UNITS = ("", "k", "m", "g", "t")
-# Mount point, limit file and usage file of control groups, by the controller that owns memory.
+# Mount point, limit files and usage file of control groups, by the controller that owns memory.
+# Past memory.high the kernel does not kill a job, but slows it to a crawl.
 _CGROUPS = {
-    "": ("sys/fs/cgroup", "memory.max", "memory.current"),
-    "memory": ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes"),
+    "": ("sys/fs/cgroup", ("memory.max", "memory.high"), "memory.current"),
+    "memory": ("sys/fs/cgroup/memory", ("memory.limit_in_bytes",), "memory.usage_in_bytes"),
 }
 _call_limit: ContextVar[float | None] = ContextVar("memory_limit", default=None)
 Arguments = ParamSpec("Arguments")
@@ -96,15 +97,23 @@ def cgroup_rooms(root: Path = Path("/")) -> Iterator[int]:
     """Free bytes in each Linux control group above this process. File cache counts as free."""
     for line in _read(root / "proc/self/cgroup").splitlines():
         _, controller, group = line.split(":", 2)
+        controller = "memory" if "memory" in controller.split(",") else controller
         if controller not in _CGROUPS:
             continue
-        mount, limit_file, usage_file = _CGROUPS[controller]
+        mount, limit_files, usage_file = _CGROUPS[controller]
         own = Path(group.lstrip("/"))
         for folder in (root / mount / part for part in (own, *own.parents)):
-            limit = _read(folder / limit_file)
-            if limit.isdigit():
-                cache = re.findall(r"inactive_file (\d+)", _read(folder / "memory.stat")) or [0]
-                yield int(limit) - int(_read(folder / usage_file) or 0) + int(cache[-1])
+            texts = (_read(folder / name) for name in limit_files)
+            if limits := [int(text) for text in texts if text.isdigit()]:
+                yield min(limits) - int(_read(folder / usage_file) or 0) + _file_cache(folder)
+
+
+def _file_cache(folder: Path) -> int:
+    """Both of the kernel's lists can be reclaimed. Version 1's "total_" includes subgroups."""
+    stat = dict(re.findall(r"^(\w+) (\d+)$", _read(folder / "memory.stat"), re.MULTILINE))
+    return sum(
+        int(stat.get(f"total_{x}", stat.get(x, 0))) for x in ("active_file", "inactive_file")
+    )
 
 
 def _read(path: Path) -> str:

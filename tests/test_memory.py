@@ -62,6 +62,29 @@ def test_a_containers_limit_may_be_set_on_a_parent_group(tmp_path, line, folder,
     assert list(memory.cgroup_rooms(tmp_path)) == [500]
 
 
+@pytest.mark.parametrize(
+    ("line", "files"),
+    [
+        (
+            "0::/",
+            {"memory.max": "max", "memory.high": "1000", "memory.current": "900"}
+            | {"memory.stat": "file 750\nshmem 50\ninactive_file 200\nactive_file 500"},
+        ),
+        (
+            "4:cpu,memory:/",
+            {"memory/memory.limit_in_bytes": "1000", "memory/memory.usage_in_bytes": "900"}
+            | {"memory/memory.stat": "active_file 1\ntotal_inactive_file 9\ntotal_active_file 691"},
+        ),
+    ],
+)
+def test_all_file_cache_counts_as_free(tmp_path, line, files):
+    paths = {"proc/self/cgroup": line} | {f"sys/fs/cgroup/{x}": files[x] for x in files}
+    for name, text in paths.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert list(memory.cgroup_rooms(tmp_path)) == [800]
+
+
 def test_the_choice_weighs_time_and_remembers_the_diagonalisation():
     system = sk.System(sk.mixed_field_ising(13))
     assert sk.plan(sk.autocorrelation, system, "Z0", 1e-3).method == "sparse"

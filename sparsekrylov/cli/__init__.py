@@ -2,12 +2,30 @@
 
 import sys
 import warnings
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from sparsekrylov import progress
-from sparsekrylov.cli import entropy, krylov, reservoir, run
+from sparsekrylov.cli import entropy, krylov, output, reservoir, run
 from sparsekrylov.result import InexactWarning
+
+
+class _Command(TyperCommand):
+    """Refuses a repeated option, of which the parser would silently keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+            if given.count(option) > 1 and not option.multiple and not is_switch:
+                names = " or ".join([option.opts[0], *option.secondary_opts])
+                raise ValueError(
+                    f"{self.name} takes {names} once, got it {given.count(option)} times"
+                )
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="Krylov spaces, quantum reservoirs, and the pseudo-entropy of feature maps.",
@@ -20,14 +38,15 @@ for command in (
     *(krylov.scaling, krylov.grade, krylov.observability, krylov.lanczos),
     *(reservoir.ipc, entropy.entropy, run.run),
 ):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 
 
 def main(argv: list[str] | None = None) -> None:
     try:
         with progress.show_progress(), warnings.catch_warnings():
             warnings.simplefilter("ignore", InexactWarning)  # the commands print their brackets
+            warnings.showwarning = output.print_warning
             app(argv, prog_name="sparsekrylov")
     except (ValueError, TypeError, MemoryError, ArithmeticError, OSError) as error:
-        print(error, file=sys.stderr)
+        print(str(error) or type(error).__name__, file=sys.stderr)
         sys.exit(1)

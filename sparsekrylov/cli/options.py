@@ -1,8 +1,8 @@
 """Options that the commands share, and what they stand for."""
 
-import inspect
 import json
 import re
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +13,9 @@ from typer import Option
 from sparsekrylov import arguments
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators.files import load_matrix
-from sparsekrylov.operators.models import MATRIX_FREE_QUBITS, MODELS
+from sparsekrylov.operators.models import MODELS
+from sparsekrylov.studies import seeds, sources, values
+from sparsekrylov.studies.signature import signature
 
 Model = Annotated[str | None, Option(help=f"{', '.join(MODELS)}.  [default: ising]")]
 Qubits = Annotated[int | None, Option(help="The model's size.")]
@@ -39,8 +41,6 @@ Figure = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 GRID = "A number, a list 5,10,20, or a range start:stop or start:stop:count."
-_MOST_POINTS = 1_000_000
-_FIXED = ("n", "seed", "matrix_free")
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class Source:
 
     def load(self, qubits: int | None, file: Path | None) -> tuple[System, dict[str, Any]]:
         """The system, and a record of what it is."""
+        record: dict[str, Any]
         if file is not None:
             if self.model or self.settings or self.seed is not None:
                 raise ValueError("--hamiltonian replaces --model, --seed and --set; give either")
@@ -70,21 +71,28 @@ class Source:
             return system, record | {"qubits": own, "dimension": system.dimension}
         if qubits is None:
             raise ValueError("give --qubits for a built-in model, or --hamiltonian for a file")
-        name = (self.model or "ising").lower().replace("-", "_")
+        name = sources.model_name(self.model or "ising")
         arguments.one_of(name, "--model", MODELS)
-        parameters = {"seed": self.seed or 0} | self._parameters(name)
-        system = System(
-            MODELS[name](qubits, matrix_free=qubits >= MATRIX_FREE_QUBITS, **parameters),
-            self.memory_limit,
-        )
-        return system, {"model": name, **parameters, "qubits": qubits, "dimension": 2**qubits}
+        parameters = self._parameters(name)
+        point = {"qubits": qubits, "seed": self.seed or 0}
+        model = sources.parse_model(name, [qubits], [point["seed"]], parameters, Path.cwd())
+        system = System(model.build(point), self.memory_limit)
+        if self.seed and seeds.ignores_seed(model, {}):
+            warnings.warn(
+                f"--seed changes nothing, since {name} has no disorder with these parameters",
+                stacklevel=1,
+            )
+        record = {"model": name, "seed": point["seed"], **parameters}
+        return system, record | {"qubits": qubits, "dimension": 2**qubits}
 
     def _parameters(self, model: str) -> dict[str, Any]:
-        known = [p for p in inspect.signature(MODELS[model]).parameters if p not in _FIXED]
+        known = sources.parameter_names(signature(MODELS[model]).takes)
         parameters = {}
         for setting in self.settings or []:
             name, _, text = (part.strip() for part in setting.partition("="))
             arguments.one_of(name, f"a parameter of {model}", known)
+            if name in parameters:
+                raise ValueError(f"--set gives {name} twice; to sweep it, run a study")
             try:
                 flag = text.lower() in ("true", "false")
                 parameters[name] = json.loads(text.lower()) if flag else float(text)
@@ -103,10 +111,10 @@ def observables(texts: list[str] | None) -> tuple[list[str], list[Any]]:
 
 
 def observable(texts: list[str] | None, command: str) -> tuple[str, Any]:
-    names, values = observables(texts)
+    names, operators = observables(texts)
     if len(names) > 1:
         raise ValueError(f"{command} takes one --observable, got {len(names)}")
-    return names[0], values[0]
+    return names[0], operators[0]
 
 
 def grid(text: str, name: str, whole: bool = False) -> np.ndarray:
@@ -114,23 +122,19 @@ def grid(text: str, name: str, whole: bool = False) -> np.ndarray:
 
     With `whole`, the inner points of a range are rounded.
     """
-    values = []
+    points: list[float] = []
     for item in text.split(","):
         try:
-            start, *rest = (float(x) for x in re.split(r":|(?<=[\d. ])-", item.strip()))
-            stop = rest[0] if rest else start
-            count = rest[1] if len(rest) == 2 else (stop - start) // 1 + 1
-            if len(rest) > 2 or stop < start or not 1 <= count <= _MOST_POINTS or count % 1:
-                raise ValueError
+            numbers = [float(x) for x in re.split(r":|(?<=[\d. ])-", item.strip())]
         except ValueError:
+            numbers = []
+        if not 1 <= len(numbers) <= 3 or numbers[:2] != sorted(numbers[:2]):
             raise ValueError(
                 f"{name} must be a number, a list such as 5,10,20, or a rising range such as 4-12 "
-                f"or start:stop:count, of up to {_MOST_POINTS:,} points; got {text!r}"
-            ) from None
-        points = (
-            np.linspace(start, stop, int(count)) if len(rest) == 2 else start + np.arange(count)
-        )
-        if whole:
-            points[1:-1] = points[1:-1].round()
-        values.append(np.unique(points))
-    return arguments.integers(np.concatenate(values), name) if whole else np.concatenate(values)
+                f"or start:stop:count; got {text!r}"
+            )
+        if len(numbers) > 1:
+            table = dict(zip(("start", "stop", "num"), numbers, strict=False))
+            numbers = values.range_points(table, name, must_reach=False)
+        points += values.rounded(numbers) if whole else dict.fromkeys(numbers)
+    return arguments.integers(points, name) if whole else arguments.reals(points, name)

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import sys
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
@@ -25,6 +26,11 @@ def print_row(cells: Iterable[Any], widths: Iterable[int]) -> None:
     from tqdm import tqdm
 
     tqdm.write("  ".join(f"{cell!s:>{width}}" for cell, width in zip(cells, widths, strict=False)))
+
+
+def print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    """The text alone, without the line of source code that Python would add."""
+    print(message, file=sys.stderr)
 
 
 def print_grid(T: np.ndarray, V: np.ndarray, values: np.ndarray, errors: np.ndarray) -> None:

@@ -1,7 +1,6 @@
 """The command `run`."""
 
 import math
-import sys
 import warnings
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +11,10 @@ import sparsekrylov as sk
 from sparsekrylov import memory
 from sparsekrylov.cli import options, output
 from sparsekrylov.studies import results
+
+_DRY_RUN_IS_LOCAL = (
+    "--dry-run plans for this machine, and takes no account of --workers, --scheduler or --threads"
+)
 
 
 def run(
@@ -34,11 +37,20 @@ def run(
 ) -> None:
     """A sweep over sizes, seeds and parameters. Running again resumes it."""
     out = out or study.with_suffix(".nc")
-    if dry_run:
-        _print_plan(sk.plan_study(study, out, shard=shard), as_json)
-        return
-    with warnings.catch_warnings(record=True) as caught:
+    shown: list[type[Warning]] = []
+
+    def show(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        shown.append(category)
+        output.print_warning(message)
+
+    with warnings.catch_warnings():
         warnings.simplefilter("always", sk.StudyWarning)
+        warnings.showwarning = show  # at once, and not after hours of work
+        if dry_run:
+            if scheduler or workers or threads:
+                warnings.warn(_DRY_RUN_IS_LOCAL, stacklevel=1)
+            _print_plan(sk.plan_study(study, out, shard=shard), as_json)
+            return
         found = sk.run_study(study, out, scheduler, workers=workers, shard=shard, threads=threads)
     axes = {name: dict(found[name].sizes) for name in results.names(found)}
     missing = int(found.attrs["missing"])
@@ -48,9 +60,7 @@ def run(
         for name, sizes in axes.items():
             print(f"{name} over {', '.join(f'{axis} ({size})' for axis, size in sizes.items())}")
         print(f"Results: {out}" + f" (pieces still missing: {missing})" * bool(missing))
-    for warning in caught:
-        print(warning.message, file=sys.stderr)
-    if any(warning.category is sk.StudyWarning for warning in caught):
+    if sk.StudyWarning in shown:
         raise Exit(1)
 
 

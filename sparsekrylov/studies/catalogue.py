@@ -84,22 +84,22 @@ def claims(function: Any, name: str) -> list[Claim]:
 
 
 def parts(result: Any, name: str, grids: dict[str, int], members: str | None) -> Parts:
-    """What is stored of a result on the `grids`. Several observables lie along `members`."""
+    """What is stored of a result. `grids` has the position of each grid among the result's axes.
+
+    Several observables lie along `members`. The stored arrays have the grids first.
+    """
     value = _numbers(result.value if isinstance(result, Result) else result, name)
-    on_grids = value.shape[: len(grids)] == tuple(grids.values())
-    if grids and not on_grids and isinstance(result, Result):
-        raise ValueError(f"{name} must have the shape of {', '.join(grids)}, got {value.shape}")
-    axes = tuple(grids) if on_grids else ()
-    own = tuple(f"{name}_axis{k}" for k in range(value.ndim - len(axes)))
-    if isinstance(result, Lanczos):
-        own = ("n",)
-    axes += own
+    own = [f"{name}_axis{k}" for k in range(value.ndim - len(grids))]
+    own = ["n"] if isinstance(result, Lanczos) else own
+    for grid in sorted(grids, key=grids.__getitem__):
+        own.insert(grids[grid], grid)
+    axes = tuple(own)
     found: dict[str, tuple[tuple[str, ...], Any]] = {"": (axes, value)}
     if isinstance(result, Result):
         found["_error"] = axes, np.broadcast_to(result.error, value.shape)
     if isinstance(result, Count):
         found |= {"_lower": (axes, result.lower), "_upper": (axes, result.upper)}
-        if value.ndim == 1 and members is not None:
+        if value.ndim == 1 and not grids and members is not None:
             shape, axes = (value.shape, (members,)) if members else ((), ())
             found = {ending: (axes, np.reshape(x, shape)) for ending, (_, x) in found.items()}
         found["_resolution"] = (), result.resolution
@@ -116,7 +116,18 @@ def parts(result: Any, name: str, grids: dict[str, int], members: str | None) ->
         missing = np.full(value.shape, np.nan)
         degrees = [by_degree.get(degree, missing) for degree in range(1, max(by_degree) + 1)]
         found["_by_degree"] = ("degree", *axes), degrees
-    return {ending: (dims, _numbers(x, name)) for ending, (dims, x) in found.items()}
+    order = (*grids, *(axis for axis in axes if axis not in grids))
+    return {end: _ordered(dims, _numbers(x, name), order) for end, (dims, x) in found.items()}
+
+
+def _ordered(
+    dims: tuple[str, ...], array: np.ndarray, order: tuple[str, ...]
+) -> tuple[tuple[str, ...], np.ndarray]:
+    """With its last axes in this `order`, if it has them."""
+    if not {*order} <= {*dims}:
+        return dims, array
+    new = (*(axis for axis in dims if axis not in order), *order)
+    return new, array.transpose([dims.index(axis) for axis in new])
 
 
 def _numbers(value: Any, name: str) -> np.ndarray:

@@ -38,6 +38,10 @@ class Pool:
     threads: int | None
     renew: Callable[[], Executor] | None = None
 
+    def on_a_worker(self, call: Callable[[], Any]) -> Any:
+        """A cluster's workers have memory and files of their own. Local ones share ours."""
+        return call() if self.workers else self.executor.submit(call).result()
+
 
 @contextmanager
 def open_pool(executor: Any, workers: int | None, threads: int | None) -> Iterator[Pool | None]:
@@ -55,7 +59,9 @@ def open_pool(executor: Any, workers: int | None, threads: int | None) -> Iterat
             count = getattr(executor, "_max_workers", None) if local else None
             yield Pool(executor, count, threads or (_share(count) if count else 1))
         else:
-            yield Pool(cluster.client(executor, stack).get_executor(pure=False), None, threads or 1)
+            client = cluster.client(executor, stack)
+            stack.enter_context(cluster.tolerating_silence(client))
+            yield Pool(client.get_executor(pure=False), None, threads or 1)
 
 
 def run_tasks(pool: Pool, run: worker.RunSettings, tasks: list[Batch]) -> Outcomes:

@@ -1,6 +1,7 @@
 """Digests of users' functions and data, which change when their results could."""
 
 import copyreg
+import dataclasses
 import dis
 import hashlib
 import json
@@ -17,7 +18,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from sparsekrylov.studies.released_names import MODULE_OF
+from sparsekrylov.studies.syntax import nested_codes, syntax_of
+
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, range, PurePath, np.generic)
+_STANDARD_LIBRARY = str(PurePath(dis.__file__).parent)
 _BOOKKEEPING = {"__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__"}
 
 
@@ -26,22 +31,28 @@ def digest(plain: Any) -> str:
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def describe(value: Any) -> Any:
+def describe(value: Any, portable: bool = False) -> Any:
     """`value` as JSON: itself where it is plain, and otherwise a digest of what it holds."""
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, bool | int | float | str | None):
         return value
     if isinstance(value, list | tuple):
-        return [describe(item) for item in value]
+        return [describe(item, portable) for item in value]
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {key: describe(item) for key, item in value.items()}
-    return f"{type(value).__name__}:{Walk(value).digest}"
+        return {key: describe(item, portable) for key, item in value.items()}
+    return f"{type(value).__name__}:{Walk(value, portable).digest}"
 
 
-def changed(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+def changed(
+    options: Mapping[str, Any], defaults: Mapping[str, Any], portable: bool = False
+) -> dict[str, Any]:
     """Those that are not at their defaults, so that a later release may add options."""
-    described = {key: describe(value) for key, value in options.items()}
-    return {k: x for k, x in described.items() if k not in defaults or x != describe(defaults[k])}
+    described = {key: describe(value, portable) for key, value in options.items()}
+    return {
+        k: x
+        for k, x in described.items()
+        if k not in defaults or x != describe(defaults[k], portable)
+    }
 
 
 class Uses(NamedTuple):
@@ -57,9 +68,13 @@ class Walk:
     Installed libraries count by name alone, except for the one that `root` comes from. The other
     `modules` that were met are the user's own. Such a module counts whole, unless the code at
     hand only takes attributes from it by name.
+
+    A `portable` digest is the same under every Python: it takes functions by their syntax where
+    their source can be had. The other kind takes their bytecode, and is what release 0.2 stored.
     """
 
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: Any, portable: bool = False) -> None:
+        self._portable = portable
         self.modules: set[ModuleType] = set()
         self._home = str(getattr(getattr(root, "func", root), "__module__", "")).partition(".")[0]
         self._seen: dict[int, tuple[Any, str]] = {}  # holding each object keeps its id unique
@@ -95,7 +110,9 @@ class Walk:
             yield from self._function_parts(value)
         elif isinstance(value, type):
             yield value.__qualname__
-            if self._is_own(value.__module__):
+            if self._is_own(value.__module__) and self._portable:
+                yield value.__bases__, _written_members(value)
+            elif self._is_own(value.__module__):
                 yield value.__bases__, _chosen(vars(value), sorted({*vars(value)} - _BOOKKEEPING))
         elif isinstance(value, property | cached_property):
             yield value.fget if isinstance(value, property) else value.func
@@ -113,13 +130,20 @@ class Walk:
         ):
             with suppress(ValueError):  # not yet assigned
                 cells[name] = cell.cell_contents
+        module, name = str(function.__module__), function.__qualname__
+        if module.startswith("sparsekrylov.") and name.isidentifier():  # wherever it stands today
+            yield MODULE_OF.get(name, "sparsekrylov"), name, None
+            yield None
+            return
         if not self._is_own(function.__globals__.get("__name__", "")):
-            yield function.__module__, function.__qualname__, getattr(function, "__wrapped__", None)
+            home = module.partition(".")[0] if self._portable else function.__module__
+            yield home, function.__qualname__, getattr(function, "__wrapped__", None)
             yield cells if "<locals>" in function.__qualname__ else None
             return
         steps = _steps(function.__code__)
         uses = _uses(function.__code__, steps)
-        yield function.__code__, function.__defaults__, function.__kwdefaults__, vars(function)
+        code = (self._portable and syntax_of(function)) or function.__code__
+        yield code, function.__defaults__, function.__kwdefaults__, vars(function)
         if any(x.opname == "LOAD_GLOBAL" and x.argval in ("globals", "eval") for x in steps):
             yield _contents(function.__globals__)
         reached = [_chosen(function.__globals__, uses.names), cells]
@@ -163,19 +187,29 @@ class Walk:
         return True
 
 
+def _written_members(cls: type) -> list[Any]:
+    """Without the special members that Python generates, which differ between its versions."""
+
+    def is_written(name: str, member: Any) -> bool:
+        if not (name.startswith("_") and name.endswith("_")):
+            return True
+        member = getattr(member, "__func__", member)
+        file = member.__code__.co_filename if isinstance(member, FunctionType) else "<string>"
+        generated = file == "<string>" and (dataclasses.is_dataclass(cls) or issubclass(cls, tuple))
+        library = file.startswith(_STANDARD_LIBRARY) and not is_installed(file)
+        return isinstance(member, FunctionType) and not (generated or library or "__annot" in name)
+
+    fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
+    members = {name: x for name, x in sorted(vars(cls).items()) if is_written(name, x)}
+    return [members, [(x.name, x.default, x.default_factory) for x in fields]]
+
+
 def is_installed(file: str) -> bool:
     return "site-packages" in file or "dist-packages" in file
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
-
-
 def _steps(code: CodeType) -> list[dis.Instruction]:
-    steps = (step for inner in _codes(code) for step in dis.get_instructions(inner))
+    steps = (step for inner in nested_codes(code) for step in dis.get_instructions(inner))
     return [step for step in steps if step.opname != "EXTENDED_ARG"]
 
 
@@ -190,7 +224,9 @@ def _uses(code: CodeType, steps: list[dis.Instruction]) -> Uses:
             dotted.add(step.argval)
         else:
             bare.add(step.argval)
-    return Uses(sorted({name for inner in _codes(code) for name in inner.co_names}), dotted - bare)
+    return Uses(
+        sorted({name for inner in nested_codes(code) for name in inner.co_names}), dotted - bare
+    )
 
 
 def _contents(namespace: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from sparsekrylov.studies import catalogue, sources, values
 from sparsekrylov.studies.fingerprint import changed, describe
 from sparsekrylov.studies.namespace import COUNT, LABELS, Claim
 from sparsekrylov.studies.signature import REQUIRED, Signature, signature
+from sparsekrylov.studies.sketch import sketch_of_value
 
 _ONE_OBSERVABLE = ("O", "observable")
 _STATES = ("state", "initial_state")  # which may be files
@@ -39,7 +40,8 @@ class StudyMeasure:
     labels: list[str]
     observables: Any
     kept: list[str]
-    version: Any = None
+    version: Any
+    from_study: set[str]  # the keys that it would take from the top of the study
 
     @cached_property
     def built_in(self) -> bool:
@@ -71,8 +73,24 @@ class StudyMeasure:
         axes += [("member", COUNT)] * (self.members == "member")
         return catalogue.claims(self.function, self.name) + axes
 
-    def settings(self) -> dict[str, Any]:
-        """All that decides its values, as of now."""
+    @property
+    def has_user_code(self) -> bool:
+        """Whether a call runs a function of the user's, as the measure or as one of its options."""
+        return not self.built_in or any(map(sources.is_function, self.options.values()))
+
+    @property
+    def given_by_functions(self) -> list[Any]:
+        """The observables and the state, where they are functions of the number of qubits."""
+        given = [*sources.listed(self.observables), self.options.get("state")]
+        return list(filter(sources.is_function, given))
+
+    def function_values(self, qubits: int) -> list[Any]:
+        """Sketches of what those functions return."""
+        returned = (sources.listed(function(qubits)) for function in self.given_by_functions)
+        return [[sketch_of_value(sources.sized(x, qubits)) for x in each] for each in returned]
+
+    def settings(self) -> list[dict[str, Any]]:
+        """All that decides its values as of now, in the two forms of `Walk`."""
         function: Any = self.function.__name__ if self.built_in else self.function
         if self.version is not None:
             function = {"version": self.version}
@@ -80,7 +98,11 @@ class StudyMeasure:
         own |= {"swept": sorted(self.swept), "own defaults": self.kept}
         defaults = signature(self.function).takes if self.built_in else {}
         defaults.pop("seed", None)  # without an option, it is the study's
-        return describe(own) | {"options": describe(self.grids) | changed(self.options, defaults)}
+        grids = describe(self.grids)
+        return [
+            describe(own, portable) | {"options": grids | changed(self.options, defaults, portable)}
+            for portable in (False, True)
+        ]
 
     def arguments(self, H: Any, system: System, at: Mapping[str, Any]) -> dict[str, Any]:
         """For the piece `at` these labels. `at` also holds the model's parameters."""
@@ -197,8 +219,19 @@ def parse_measure(
         swept = {"observable": labels, **swept}
     options = {key: sources.loaded(x, folder) if key in _STATES else x for key, x in chosen.items()}
     version = table.get("version")
+    from_study = {key for key in (*own, *["observables"] * observed) if key not in table}
     return StudyMeasure(
-        name, function, (*takes,), options, grids, swept, labels, observables, kept, version
+        name,
+        function,
+        (*takes,),
+        options,
+        grids,
+        swept,
+        labels,
+        observables,
+        kept,
+        version,
+        from_study,
     )
 
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from sparsekrylov.studies.catalogue import Parts
 from sparsekrylov.studies.fingerprint import digest
+from sparsekrylov.studies.inputs import Inputs
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "numba", "quspin")
@@ -25,7 +26,8 @@ _PLAIN = ("name", "key", "at", "method", "sketch", "versions")  # stored as they
 class Piece:
     """The measure `name` `at` one label of each axis. `key` is the digest of its settings.
 
-    It is still to do, or has its `parts`, or a `failure`. `sketch` tells a user's H from others.
+    It is still to do, or has its `parts`, or a `failure`. `sketch` tells a user's H from others,
+    and `inputs` are what the user's functions took from outside.
     """
 
     name: str
@@ -36,6 +38,7 @@ class Piece:
     sketch: list[float] | None = None
     versions: str = ""
     failure: str = ""
+    inputs: Inputs = field(default_factory=dict)
 
     @cached_property
     def file_name(self) -> str:
@@ -72,7 +75,7 @@ def write_piece(out: Path, piece: Piece) -> None:
         for ending, (axes, array) in piece.parts.items()
     }
     document = {key: getattr(piece, key) for key in _PLAIN}
-    document |= {"format_version": FORMAT_VERSION, "parts": parts}
+    document |= {"format_version": FORMAT_VERSION, "parts": parts, "inputs": piece.inputs}
     write_whole(out, folder_of(out) / piece.file_name, json.dumps(document).encode())
 
 
@@ -96,7 +99,8 @@ def _decoded(document: dict[str, Any]) -> Piece | None:
         if array.dtype.char not in "dD" or [*map(type, axes)] != [str] * array.ndim:
             return None
         parts[ending] = tuple(axes), array
-    piece = Piece(**{key: document[key] for key in _PLAIN}, parts=parts)
+    plain = {key: document[key] for key in _PLAIN}
+    piece = Piece(**plain, parts=parts, inputs={**document.get("inputs", {})})
     texts = all(isinstance(text, str) and text for text in (piece.method, piece.versions))
     sketched = piece.sketch is None or [*map(type, piece.sketch)] == [float] * 4
     return piece if "" in parts and texts and sketched else None

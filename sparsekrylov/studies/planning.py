@@ -14,9 +14,7 @@ from sparsekrylov import costs
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import plan
 from sparsekrylov.studies import results
-from sparsekrylov.studies.namespace import SKETCH
-from sparsekrylov.studies.pieces import Piece, canonical, place
-from sparsekrylov.studies.sketch import same_sketch, sketch_of
+from sparsekrylov.studies.pieces import Piece, canonical
 from sparsekrylov.studies.study import Study
 
 if TYPE_CHECKING:
@@ -128,24 +126,6 @@ def make_plans(
                 if study.model.built_in or isinstance(error, MemoryError):
                     refused[piece.name, key] = error
     return plans, failures
-
-
-def check_model(study: Study, stored: "Dataset") -> None:
-    """Build the Hamiltonians of a user's model that have results, to see that they are the same."""
-    if SKETCH not in stored:
-        return
-    sketches = stored[SKETCH]
-    for index, point in results.points(sketches.notnull().all("sketch")):
-        try:
-            sketch = sketch_of(System(study.model.build(point)))
-        except Exception as error:
-            raise ValueError(
-                "every Hamiltonian that has stored results is built again, to see that the model "
-                f"is unchanged, and at {place(point)} that fails: {error}. "
-                "Restore it, or choose another output file"
-            ) from error
-        if not same_sketch(sketches.values[index], sketch):
-            raise ValueError(f"at {place(point)}, {results.CHANGED_MODEL}. {results.ELSEWHERE}")
 
 
 def by_hamiltonian(study: Study, pieces: list[Piece]) -> list[list[Piece]]:

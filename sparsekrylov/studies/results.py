@@ -15,9 +15,10 @@ import numpy as np
 
 from sparsekrylov.studies import catalogue, namespace
 from sparsekrylov.studies.fingerprint import digest
+from sparsekrylov.studies.inputs import FILE
 from sparsekrylov.studies.namespace import COUNT, SKETCH, VARIABLE, Claim, Holders
 from sparsekrylov.studies.pieces import FORMAT_VERSION, Piece, versions
-from sparsekrylov.studies.sketch import same_sketch
+from sparsekrylov.studies.sketch import same_sketch, same_value
 from sparsekrylov.studies.study import Study, joined
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ CHANGED_MODEL = (
     "it has changed, or draws random numbers without the seed"
 )
 ELSEWHERE = "The stored results are untouched; choose another output file"
+STATE_A_VERSION = ". If the change cannot alter its values, give the measure the option version=1"
 
 
 def names(results: "Dataset") -> list[str]:
@@ -103,10 +105,14 @@ def adopt(results: "Dataset | None", study: Study) -> "Dataset":
         results = None
     if results is None:
         attributes = {"format_version": FORMAT_VERSION, "versions": versions()}
-        results = xr.Dataset(attrs=attributes | {"model": json.dumps([study.model_settings])})
+        results = xr.Dataset(
+            attrs=attributes | {"model": json.dumps(_distinct(study.model_settings))}
+        )
     for name, settings in study.settings.items():
-        if name in names(results) and not _agrees(results, [name], "settings", settings):
-            results = results.drop_vars(variables(results, name))
+        if name in names(results):
+            _accept_first_version(results, name, study)
+            if not _agrees(results, [name], "settings", settings):
+                results = results.drop_vars(variables(results, name))
     unused = {*results.coords} - {dim for x in results.data_vars.values() for dim in x.dims}
     results = results.drop_vars([*unused & {*results.dims}])
     holders = _holders(results)
@@ -120,33 +126,72 @@ def adopt(results: "Dataset | None", study: Study) -> "Dataset":
             _add(results, name, (*axes, *measure.grids), float)
             _add(results, f"{name}_method", axes, object)
             notes(results, name).update(
-                settings=json.dumps([study.settings[name]]),
-                settings_key=digest([study.model_settings, study.settings[name]]),
+                settings=json.dumps(_distinct(study.settings[name])),
+                settings_key=digest([study.model_settings[0], study.settings[name][0]]),
                 grids=json.dumps(measure.axes),
                 names=json.dumps(dict(measure.claims)),
                 plan="{}",
             )
+        if not finished(results, name).any():
+            notes(results, name)["grid_axes"] = "found"  # see `placed_by_shape`
         notes(results, name)["asked"] = json.dumps(study.piece_axes(name))
     return results.assign_attrs(settings=json.dumps(study.as_given))
 
 
 def remember_state(results: "Dataset", study: Study) -> None:
     """A function that fills a cache or counts its calls is the same function after the run."""
-    now = [(results.attrs, "model", study.model.settings)]
-    now += [(notes(results, name), "settings", x.settings()) for name, x in study.measures.items()]
-    for attributes, key, settings in now:
-        if settings not in (stored := json.loads(attributes[key])):
-            attributes[key] = json.dumps([*stored, settings])
+    now = [(results.attrs, "model", study.model_settings + study.model.settings())]
+    for name, measure in study.measures.items():
+        now.append((notes(results, name), "settings", study.settings[name] + measure.settings()))
+    for attributes, key, forms in now:
+        attributes[key] = json.dumps(_distinct([*json.loads(attributes[key]), *forms]))
 
 
-def _agrees(results: "Dataset", measures: list[str], key: str, settings: dict[str, Any]) -> bool:
+def knows_every_form(results: "Dataset", study: Study) -> bool:
+    """Not so in a file of release 0.2, or after a change of Python: see `Walk`."""
+    pairs = [(results.attrs["model"], study.model_settings)]
+    pairs += [(notes(results, name)["settings"], x) for name, x in study.settings.items()]
+    return all(form in json.loads(stored) for stored, forms in pairs for form in forms)
+
+
+def _distinct(forms: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [form for k, form in enumerate(forms) if form not in forms[:k]]
+
+
+def _accept_first_version(results: "Dataset", name: str, study: Study) -> None:
+    """By giving a stored measure its first `version`, the user vouches for today's function."""
+    if study.measures[name].version is None:
+        return
+    stored, new = json.loads(notes(results, name)["settings"]), study.settings[name]
+    code = [form for form in stored if not isinstance(form["function"], dict)]
+    if any(old | {"function": form["function"]} == form for old in code for form in new):
+        notes(results, name)["settings"] = json.dumps(_distinct(new))
+
+
+def placed_by_shape(results: "Dataset") -> dict[str, bool]:
+    """The measures whose values release 0.2 stored, and whether it put them on their grids.
+
+    It went by their shape and the order of the function's arguments. New values must match.
+    """
+    old = (name for name in names(results) if "grid_axes" not in notes(results, name))
+    grids = {
+        name: json.loads(notes(results, name)["grids"]).keys() - {"observable"} for name in old
+    }
+    return {x: grids[x] <= {*results[x].dims} for x in grids if finished(results, x).any()}
+
+
+def _agrees(results: "Dataset", measures: list[str], key: str, forms: list[dict[str, Any]]) -> bool:
     """Whether the stored settings are these. Others are an error once they have results."""
     attributes = results.attrs if key == "model" else notes(results, measures[0])
-    old, *equivalent = json.loads(attributes[key])
-    if settings in (old, *equivalent):
+    stored = json.loads(attributes[key])
+    if any(form in stored for form in forms):
         return True
     if not any(finished(results, name).any() for name in measures):
         return False
+    pairs = [(old, form) for form in forms for old in stored]
+    old, settings = min(
+        pairs, key=lambda pair: sum(pair[0].get(k) != x for k, x in pair[1].items())
+    )
     changed = _first_change(old, settings)
     hint = ""
     if changed == "options":
@@ -159,6 +204,7 @@ def _agrees(results: "Dataset", measures: list[str], key: str, settings: dict[st
     )
     subject = "the model" if key == "model" else measures[0]
     remedy = "" if key == "model" else ", or give the measure another name"
+    remedy += STATE_A_VERSION * (changed == "function" and was.startswith('"function:'))
     raise ValueError(
         f"the settings of {subject} have changed since its results were stored: "
         f"{changed} was {was}, and is now {now}. {hint}{ELSEWHERE}{remedy}"
@@ -198,15 +244,32 @@ def fill(results: "Dataset", pieces: list[Piece]) -> "Dataset":
         name: {axis: [positions[axis][x] for x in labels] for axis, labels in labelled.items()}
         for name, labelled in grids.items()
     }
+    inputs = {name: json.loads(notes(results, name).get("inputs", "{}")) for name in grids}
     for piece in pieces:
+        if piece.inputs and (failure := _enter_inputs(inputs[piece.name], piece)):
+            piece = replace(piece, parts={}, failure=failure)
         index = {axis: positions[axis][label] for axis, label in piece.at.items()}
         if piece.parts and piece.name not in started:  # only a result shows all its axes
             results = results.drop_vars(piece.name, errors="ignore")
             started.add(piece.name)
         _enter(results, piece, index, spots[piece.name])
+    for name in filter(inputs.get, inputs):
+        notes(results, name)["inputs"] = json.dumps(inputs[name])
     used = {results.attrs["versions"], *(piece.versions for piece in pieces if piece.parts)}
     results.attrs["versions"] = "\n".join(sorted({*"\n".join(used).splitlines()}))
     return _counted(results)
+
+
+def _enter_inputs(recorded: dict[str, Any], piece: Piece) -> str:
+    """Add the piece's inputs to those `recorded` for its measure, or say how they contradict."""
+    for key, new in piece.inputs.items():
+        old = recorded.get(key)
+        if old is not None and new is not None and not same_value(old, new):
+            if key.startswith(FILE):
+                return f"the file {key.removeprefix(FILE)} changed while the study ran"
+            return "the function for an observable or a state gave other pieces another value"
+    recorded.update({k: x for k, x in piece.inputs.items() if x is None or k not in recorded})
+    return ""
 
 
 def _admitted(results: "Dataset", pieces: list[Piece], grids: dict[str, Any]) -> Iterator[Piece]:

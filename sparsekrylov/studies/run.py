@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sparsekrylov import progress
-from sparsekrylov.studies import planning, results, store, worker
+from sparsekrylov.studies import planning, results, resuming, seeds, store, values, worker
 from sparsekrylov.studies.pieces import Piece, folder_of
 from sparsekrylov.studies.planning import Plans
 from sparsekrylov.studies.study import Study, parse_study
@@ -60,9 +60,12 @@ def run_study(
         run = worker.RunSettings(
             worker.PickledStudy(parsed), path, pool.threads if pool else threads
         )
-        stored = _stored(parsed, path)
+        stored = _stored(run, pool)
+        run = replace(run, placed_by_shape=results.placed_by_shape(stored))
         left = [piece for piece, done in planning.all_pieces(parsed, stored, shard) if not done]
         plans, new = _plan(run, pool, stored, left, shard)
+        _remark_on_settings(parsed)
+        _remark_on_old_axes(run)
         left = [piece for piece in left if piece.file_name not in new] if new else left
         if path and left:
             stored = store.update(path, parsed, {}, partial(planning.store_plans, plans), True)
@@ -79,8 +82,14 @@ def run_study(
         stored = results.fill(stored, list(new.values()))
     elif new or folder_of(path).exists():
         stored = _merge(parsed, path, new, shard)
+    elif not results.knows_every_form(stored, parsed):
+        with suppress(OSError):  # a finished study may be read-only
+            stored = _merge(parsed, path, new, shard)
     _report([piece for piece in results.failures(stored) if piece.file_name in new])
-    return results.requested(stored, parsed)
+    found = results.requested(stored, parsed)
+    if note := seeds.note_on_stored(found):
+        warnings.warn(note, stacklevel=2)
+    return found
 
 
 def plan_study(
@@ -98,12 +107,13 @@ def plan_study(
     import pandas as pd
 
     parsed = parse_study(study)
-    stored = _stored(parsed, None if out is None else store.resolved(out))
+    path = None if out is None else store.resolved(out)
+    run = worker.RunSettings(worker.PickledStudy(parsed), path, None)
+    stored = _stored(run, None)
     listed = list(planning.all_pieces(parsed, stored, shard))
     left = [piece for piece, done in listed if not done]
-    plans, failures = _plan(
-        worker.RunSettings(worker.PickledStudy(parsed), None, None), None, stored, left, shard
-    )
+    plans, failures = _plan(run, None, stored, left, shard)
+    _remark_on_settings(parsed)
     rows = []
     for piece, done in listed:
         failure = failures.get(piece.file_name) if failures else None
@@ -115,10 +125,41 @@ def plan_study(
     return pd.DataFrame(rows, columns=["measure", *axes, *planning.PlannedMethod._fields, "state"])
 
 
-def _stored(study: Study, out: Path | None) -> "Dataset":
-    stored = results.adopt(None, study) if out is None else store.current(out, study)
-    planning.check_model(study, stored)
+def _stored(run: worker.RunSettings, pool: "Pool | None") -> "Dataset":
+    """What is stored so far, once it is known to belong to this study."""
+    study = run.pickled.study
+    stored = results.adopt(None, study) if run.out is None else store.current(run.out, study)
+    resuming.check_model(study, stored)
+    if recorded := resuming.recorded_inputs(study, stored):
+        check = partial(_check_inputs, run, recorded)
+        pool.on_a_worker(check) if pool else check()
     return stored
+
+
+def _check_inputs(run: worker.RunSettings, recorded: dict[str, Any]) -> None:
+    assert run.out is not None
+    resuming.check_inputs(run.pickled.study, recorded, run.out)
+
+
+def _remark_on_settings(study: Study) -> None:
+    if study.unused:
+        warnings.warn(f"no measure uses the study's {', '.join(study.unused)}", stacklevel=3)
+    if note := seeds.note_on_built_in(study.model):
+        warnings.warn(note, stacklevel=3)
+
+
+def _remark_on_old_axes(run: worker.RunSettings) -> None:
+    """Release 0.2 took a result's axes to follow the function's arguments, which is in doubt if
+    those name grids of one length in another order than the library's own functions do."""
+    for name, measure in run.pickled.study.measures.items():
+        grids, usual = measure.grids, [key for key in values.GRIDS if key in measure.grids]
+        moved = [len(grids[key]) for key, other in zip(grids, usual, strict=True) if key != other]
+        if run.placed_by_shape.get(name) and len({*moved}) < len(moved) and max(moved) > 1:
+            warnings.warn(
+                f"release 0.2 stored {name} as if its axes were {', '.join(grids)}; if the "
+                "function returns them in another order, compute it again in another output file",
+                stacklevel=3,
+            )
 
 
 def _plan(
@@ -135,7 +176,7 @@ def _plan(
 
     def make(pieces: list[Piece], plans: Plans) -> Any:
         call = partial(_make_plans, run, pieces, plans)
-        return pool.executor.submit(call).result() if pool and not pool.workers else call()
+        return pool.on_a_worker(call) if pool else call()
 
     plans, errors = make(unplanned, plans)
     stuck = {piece.name for piece, _ in errors if not plans[piece.name]}

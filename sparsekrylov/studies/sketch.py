@@ -1,11 +1,14 @@
-"""A few numbers that identify a Hamiltonian, and allow for another machine's rounding."""
+"""A few numbers that identify a Hamiltonian or an observable, up to another machine's rounding."""
 
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators.operator import Operator
+from sparsekrylov.operators.optional import is_instance
+from sparsekrylov.studies.fingerprint import describe
 
 _SAME_SPACE = 1e-14  # the first number is a sum of positive terms, good to a few roundings
 _SAME_ENTRIES = 1e-13  # of the norm: the rounding of a long sum whose terms cancel
@@ -25,6 +28,34 @@ def same_sketch(a: Any, b: Any) -> bool:
     return same_space and np.abs(np.subtract(a, b)[1:]).max() <= _SAME_ENTRIES * a[1]
 
 
+def sketch_of_value(value: Any) -> Any:
+    """Of an observable, a state or a list of them, as JSON. Texts are kept as they are."""
+    if isinstance(value, list | tuple):
+        return [sketch_of_value(item) for item in value]
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biufc" and 0 < value.ndim < 3:
+        value = sparse.coo_array(np.atleast_2d(value).astype(complex, copy=False))
+    if is_instance(value, "qutip", "Qobj"):
+        value = value.to("csr").data_as("csr_matrix")
+    if hasattr(value, "tocsr"):
+        matrix = value.tocsr().tocoo()
+        total = _phased_sum(matrix.row, matrix.col, matrix.data)
+        sums = np.linalg.norm(matrix.data), total.real, total.imag
+        return {"sketch": [float(x) for x in (matrix.shape[1], *sums)]}
+    return describe(value, portable=True)
+
+
+def same_value(a: Any, b: Any) -> bool:
+    """For two results of `sketch_of_value`."""
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(same_value, a, b))
+    sketches = all(isinstance(x, dict) and "sketch" in x for x in (a, b))
+    return a == b or (sketches and same_sketch(a["sketch"], b["sketch"]))
+
+
+def _phased_sum(rows: np.ndarray, columns: np.ndarray, entries: np.ndarray) -> complex:
+    return (entries * np.exp(1j * np.sqrt(2.0 * rows + 3) * np.sqrt(5.0 * columns + 7))).sum()
+
+
 def _checksums(H: Operator) -> list[float]:
     """The norm, and the sum of the entries under irregular phases."""
     if H.paulis:
@@ -32,5 +63,5 @@ def _checksums(H: Operator) -> list[float]:
     else:
         stored = H.matrix.tocoo()
         rows, columns, entries = stored.row, stored.col, stored.data
-    total = (entries * np.exp(1j * np.sqrt(2.0 * rows + 3) * np.sqrt(5.0 * columns + 7))).sum()
+    total = _phased_sum(rows, columns, entries)
     return [H.norm / H.dimension**0.5 if H.paulis else H.norm, float(total.real), float(total.imag)]

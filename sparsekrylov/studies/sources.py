@@ -3,7 +3,7 @@
 import inspect
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -44,16 +44,17 @@ class Model:
     def built_in(self) -> bool:
         return self.kind in MODELS
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        options = changed(self.fixed, signature(self.function).takes if self.built_in else {})
-        return {"model": self.kind, "axes": sorted(self.axes), "options": options}
+    def settings(self) -> list[dict[str, Any]]:
+        """In the two forms of `Walk`, either of which identifies the model."""
+        defaults = signature(self.function).takes if self.built_in else {}
+        own = {"model": self.kind, "axes": sorted(self.axes)}
+        return [own | {"options": changed(self.fixed, defaults, x)} for x in (False, True)]
 
-    def build(self, point: Mapping[str, Any]) -> Any:
+    def build(self, point: Mapping[str, Any], matrix_free: bool = False) -> Any:
         options = self.fixed | {key: point[key] for key in self.axes}
         qubits = options.pop("qubits")
         if self.built_in:
-            options["matrix_free"] = qubits >= MATRIX_FREE_QUBITS
+            options["matrix_free"] = matrix_free or qubits >= MATRIX_FREE_QUBITS
         if not self.seeded:
             del options["seed"]
         return self.function(qubits, **options)
@@ -78,7 +79,7 @@ def parse_model(
     if not seeded and "seed" not in parameters and len(axes["seed"]) > 1:
         remedy = "put {seed} in its name" if kind == "file" else "give it an argument named seed"
         raise ValueError(f"the model takes no seed, so all seeds would be alike; {remedy}")
-    own = [key for key in takes if key not in ("qubits", "seed", "matrix_free")]
+    own = parameter_names(takes)
     for key in parameters:
         if key in axes or not found.takes_any:
             values.known(key, own, "parameter of the model")
@@ -91,13 +92,22 @@ def parse_model(
     return Model(kind, function, fixed, axes | swept, seeded)
 
 
+def model_name(text: str) -> str:
+    return text.strip().lower().replace("-", "_")
+
+
+def parameter_names(takes: Iterable[str]) -> list[str]:
+    """Those arguments of a model that the user sets."""
+    return [key for key in takes if key not in ("qubits", "seed", "matrix_free")]
+
+
 def _source(model: Any, folder: Path) -> tuple[str, Callable[..., Any], Signature]:
     """The kind, the function, and what it takes."""
     if _is_file(model):
         fields = {name: REQUIRED for name, _ in _FIELD.findall(str(model))}
         return "file", partial(_load_hamiltonian, folder, str(model)), Signature(fields, {})
     if isinstance(model, str):
-        name = model.strip().lower().replace("-", "_")
+        name = model_name(model)
         values.known(name, MODELS, "model")
         model = MODELS[name]
     if not inspect.isroutine(model) and (not callable(model) or hasattr(model, "shape")):
@@ -148,11 +158,11 @@ def _load_hamiltonian(folder: Path, pattern: str, qubits: int, **labels: Any) ->
 
 def parse_observables(given: Any, folder: Path) -> tuple[list[str], Any]:
     """Their labels and values. A function that lists them for each size has no labels."""
-    if _is_function(given):
+    if is_function(given):
         return [], given
     observables = listed(given)
     names = [_label(O, k) for k, O in enumerate(observables)]
-    alike = [k for k, O in enumerate(observables) if _is_function(O) and names.count(names[k]) > 1]
+    alike = [k for k, O in enumerate(observables) if is_function(O) and names.count(names[k]) > 1]
     for k in alike:
         names[k] += f"_{k}"
     return values.axis(names, "observables"), [loaded(O, folder) for O in observables]
@@ -178,7 +188,7 @@ def loaded(value: Any, folder: Path) -> Any:
 
 def sized(value: Any, qubits: int) -> Any:
     """An observable or a state may be a function of the number of qubits."""
-    return value(qubits) if _is_function(value) else value
+    return value(qubits) if is_function(value) else value
 
 
 def state(given: Any, qubits: int, system: System) -> Any:
@@ -206,6 +216,6 @@ def _is_file(value: Any) -> bool:
     return isinstance(value, Path) or (isinstance(value, str) and bool(_FILE.search(value)))
 
 
-def _is_function(value: Any) -> bool:
+def is_function(value: Any) -> bool:
     """QuSpin's and QuTiP's operators can be called too."""
     return inspect.isroutine(value) or isinstance(value, partial)

@@ -2,12 +2,14 @@
 
 import io
 import os
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sparsekrylov.studies import pieces, results
+from sparsekrylov.studies.lock import locked
 from sparsekrylov.studies.pieces import Piece
 from sparsekrylov.studies.study import Study
 
@@ -30,18 +32,56 @@ def load_study(path: str | os.PathLike) -> "Dataset":
     return stored if results.reshaped(stored) else results.fill(stored, results.fits(stored, loose))
 
 
+def save_study(results: "Dataset", path: str | os.PathLike) -> None:
+    """Write a study's results, or a selection of them, to a file that `load_study` opens.
+
+    Unlike `to_netcdf`, this writes complex values whichever netCDF libraries are installed.
+    """
+    import xarray as xr
+
+    if not isinstance(results, xr.Dataset) or "format_version" not in results.attrs:
+        raise TypeError(
+            "results must be the Dataset of a study, or a selection from it, with its attributes; "
+            f"got a {type(results).__name__}. Save others by to_netcdf(path, engine='h5netcdf')"
+        )
+    # netCDF4 reads complex numbers as records of their two parts, unless told otherwise.
+    records = {name: x for name, x in results.data_vars.items() if x.dtype.names == ("r", "i")}
+    results = results.assign(
+        {name: (x.dims, x.values["r"] + 1j * x.values["i"], x.attrs) for name, x in records.items()}
+    )
+    out = resolved(path)
+    with _writing(out):
+        pieces.write_whole(out, out, _netcdf(results.drop_encoding()), durable=True)
+        with suppress(OSError):  # not empty
+            pieces.folder_of(out).rmdir()
+
+
 def resolved(path: str | os.PathLike) -> Path:
     return Path(path).expanduser().resolve()
-
-
-def lock_file(out: Path) -> Path:
-    return out.with_name(f".{out.name}.lock")
 
 
 def current(out: Path, study: Study) -> "Dataset":
     """All that is stored, with room for `study`."""
     loose = [piece for _, piece in pieces.read_pieces(out, {})]
-    return _merged(out, _read(out), study, loose)
+    stored = _read(out)
+    if stored is not None:
+        return _merged(out, stored, study, loose)
+    merged = _merged(out, None, study, [x for x in loose if _outlives_output(x, study)])
+    if count := sum(int(results.done(merged, name).sum()) for name in study.measures):
+        warnings.warn(
+            f"{out} does not exist, but {count} finished pieces of this study still lie in "
+            f"{pieces.folder_of(out)} and are reused; delete that folder too to compute them again",
+            stacklevel=4,
+        )
+    return merged
+
+
+def _outlives_output(piece: Piece, study: Study) -> bool:
+    """Deleting the output asks for a fresh start. A piece that was left behind is still used if
+    computing it again is sure to give the same: the same libraries, and no code of the user's."""
+    measure = study.measures.get(piece.name)
+    built_in = measure and not measure.has_user_code and not measure.given_by_functions
+    return bool(built_in) and piece.sketch is None and piece.versions == pieces.versions()
 
 
 def _merged(out: Path, stored: "Dataset | None", study: Study, loose: list[Piece]) -> "Dataset":
@@ -68,11 +108,18 @@ def update(
     """
     with _writing(out):
         files = dict(pieces.read_pieces(out, {name: x for name, x in new.items() if x.parts}))
-        loose = [piece for path, piece in files.items() if piece is not new.get(path.name)]
         stored = _read(out)
+        for path in list(files) if stored is None else ():
+            if path.name not in new and not _outlives_output(files[path], study):
+                del files[path]
+                path.unlink(missing_ok=True)
+        loose = [piece for path, piece in files.items() if piece is not new.get(path.name)]
         copy = None if stored is None else stored.copy(deep=True)
         merged = _merged(out, copy, study, [*loose, *new.values()])
         change(merged)
+        for name in results.names(merged):
+            if "inputs" in results.notes(merged, name):
+                results.notes(merged, name).setdefault("folder", str(out.parent))
         if stored is None or not stored.identical(merged):
             pieces.write_whole(out, out, _netcdf(merged), durable=True)
         if not shared or not merged.attrs["missing"]:
@@ -93,11 +140,9 @@ def keep(out: Path, piece: Piece) -> None:
 
 @contextmanager
 def _writing(out: Path) -> Iterator[None]:
-    from filelock import FileLock
-
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(lock_file(out)):
+        with locked(out):
             yield
     except OSError as error:
         reason = f"cannot write {out}: {error.strerror or error}. What was stored is intact"

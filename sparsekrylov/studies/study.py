@@ -21,14 +21,18 @@ _KEYS = ("model", "qubits", "seeds", "parameters", "measures", "observables", "m
 
 @dataclass(frozen=True)
 class Study:
-    """`settings` holds each measure's, as they were when the study was read."""
+    """`settings` holds each measure's, as they were when the study was read.
+
+    The keys in `unused` were given for all measures, and none takes them from there.
+    """
 
     model: sources.Model
     measures: dict[str, StudyMeasure]
     memory_limit: float | None
-    settings: dict[str, dict[str, Any]]
-    model_settings: dict[str, Any]
+    settings: dict[str, list[dict[str, Any]]]
+    model_settings: list[dict[str, Any]]
     as_given: dict[str, Any]
+    unused: list[str]
 
     @property
     def axes(self) -> values.Axes:
@@ -80,9 +84,22 @@ def parse_study(source: Any) -> Study:
     limit = memory.parse_size(given["memory_limit"]) if "memory_limit" in given else None
     settings = {each.name: each.settings() for each in listed}
     measures = {each.name: each for each in listed}
-    study = Study(model, measures, limit, settings, model.settings, _summary(given))
+    unused = _unused(given, listed)
+    study = Study(model, measures, limit, settings, model.settings(), _summary(given), unused)
     _check_size(study)
     return study
+
+
+def _unused(given: Mapping[str, Any], measures: list[StudyMeasure]) -> list[str]:
+    """An option that no measure has is an error. Grids and observables often stay in a file
+    while its measures come and go, so those are only reported."""
+    shared = [key for key in given if key not in _KEYS or key == "observables"]
+    unused = [key for key in shared if not any(key in x.from_study for x in measures)]
+    for key in unused:
+        if key not in (*values.GRIDS, "observables") and not any(key in x.takes for x in measures):
+            names = ", ".join(x.name for x in measures)
+            raise ValueError(f"{key} is an option of none of the measures ({names}); remove it")
+    return unused
 
 
 def _read(source: Any) -> tuple[Mapping[str, Any], Path]:
@@ -124,12 +141,14 @@ def _check_size(study: Study) -> None:
     )
 
 
-def _summary(value: Any) -> Any:
+def _summary(value: Any, name: str = "") -> Any:
     """The settings as a reader would want them: functions by name, and files without folders."""
     if isinstance(value, Mapping):
-        return {str(key): _summary(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [_summary(item) for item in value]
+        return {str(key): _summary(item, str(key)) for key, item in value.items()}
+    if isinstance(value, range):
+        return values.axis(value, name) if value else []
+    if isinstance(value, list | tuple):
+        return [_summary(item, name) for item in value]
     if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "biufU":
         return value.tolist()
     return value.name if isinstance(value, Path) else getattr(value, "__name__", describe(value))

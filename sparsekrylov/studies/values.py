@@ -14,6 +14,7 @@ from sparsekrylov import arguments
 
 MOST_PIECES = 1_000_000  # and the most points on an axis
 GRIDS = ("T", "V", "noise", "times")
+_STEP_ROUNDING = 1e-9  # of a step: ends such as pi are rounded, and miss a whole number of steps
 Axes = dict[str, list[Any]]
 
 
@@ -56,13 +57,17 @@ def whole_axis(value: Any, name: str, minimum: int = 1) -> list[int]:
     """Of whole numbers. The inner points of a range are rounded."""
     points = _items(value, name)
     if isinstance(value, Mapping):
-        points[1:-1] = map(round, points[1:-1])
-        points = list(dict.fromkeys(points))
+        points = rounded(points)
     # Integers do not pass through floats, which would round a large seed.
     arguments.integers(_numbers([x for x in points if type(x) is not int], name), name, minimum)
     if min(points) < minimum:
         raise ValueError(f"{name} must be at least {minimum}, got {min(points)}")
     return axis([int(x) for x in points], name)
+
+
+def rounded(points: list[Any]) -> list[Any]:
+    """The points of a range, with the inner ones rounded and repeats left out."""
+    return list(dict.fromkeys([points[0], *map(round, points[1:-1]), points[-1]]))
 
 
 def grid(value: Any, name: str) -> list[Any]:
@@ -82,19 +87,22 @@ def _numbers(items: list[Any], name: str) -> np.ndarray:
 
 def _items(value: Any, name: str) -> list[Any]:
     if isinstance(value, Mapping):
-        return _range(value, name)
+        return range_points(value, name)
     listed = (
         not isinstance(value, str) and hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
     )
     items = value if listed else [value]
+    if isinstance(items, range) and items:  # `len` overflows on a long enough range
+        _check_count((items[-1] - items[0]) // items.step + 1, name)
     _check_count(len(items), name)
     return [item.item() if isinstance(item, np.generic) else item for item in items]
 
 
-def _range(table: Mapping[str, Any], name: str) -> list[Any]:
+def range_points(table: Mapping[str, Any], name: str, must_reach: bool = True) -> list[Any]:
     """`num` points from `start` to `stop`, or one at each `step`, which is 1 unless given.
 
     Each is rounded once from exact decimals, so that 0.3 is the same label in every range.
+    Unless the steps `must_reach` the stop, they end at the last point before it.
     """
     for key in table:
         known(key, ("start", "stop", "num", "step"), f"key of the range {name}")
@@ -104,10 +112,21 @@ def _range(table: Mapping[str, Any], name: str) -> list[Any]:
         raise ValueError(f"the range {name} takes num or step, not both")
     if "num" in table:
         count = arguments.integer(table["num"], f"{name}.num")
+        if count == 1 and start != stop:
+            raise ValueError(f"{name} cannot go from {ends[0]:g} to {ends[1]:g} in one point")
     else:
         size = abs(_exact(table.get("step", 1), f"{name}.step"))
         steps = abs(stop - start) / size if size else None
-        if steps is None or abs(steps - round(steps)) > 1e-9:
+        if steps and steps < 1 - _STEP_ROUNDING:
+            raise ValueError(
+                f"the range {name} from {ends[0]:g} to {ends[1]:g} is shorter than its step of "
+                f"{float(size):g}; give its number of points, as in "
+                + ("num = 5" if must_reach else f"{ends[0]:g}:{ends[1]:g}:5")
+            )
+        if steps and not must_reach:
+            steps = Fraction(math.floor(steps + _STEP_ROUNDING))
+            stop = start + steps * size
+        if steps is None or abs(steps - round(steps)) > _STEP_ROUNDING:
             raise ValueError(
                 f"{name} needs num or another step, since steps of {float(size):g} "
                 f"from {ends[0]:g} miss {ends[1]:g}"

@@ -1,23 +1,27 @@
 """What runs wherever the executor puts it."""
 
 import pickle
-import sys
 import sysconfig
 import traceback
-from collections.abc import Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from sparsekrylov import memory
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import plan
 from sparsekrylov.result import Result
-from sparsekrylov.studies import catalogue, pieces
+from sparsekrylov.studies import catalogue, cluster, grid_axes, inputs, pieces
 from sparsekrylov.studies.fingerprint import Walk, is_installed
+from sparsekrylov.studies.measure import StudyMeasure
 from sparsekrylov.studies.pieces import Piece
-from sparsekrylov.studies.sketch import sketch_of
+from sparsekrylov.studies.sketch import same_value, sketch_of
 from sparsekrylov.studies.study import Study
 from sparsekrylov.studies.threads import limited
 
@@ -62,13 +66,12 @@ class RunSettings:
     pickled: PickledStudy
     out: Path | None
     threads: int | None
+    placed_by_shape: dict[str, bool] = field(default_factory=dict)  # see `results.placed_by_shape`
+    identity: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def memory_limit(self) -> float | None:
-        """The study's, within one thread's share of a Dask worker."""
-        limits = [self.pickled.study.memory_limit]
-        with suppress(KeyError, ValueError):  # not on a Dask worker
-            worker = sys.modules["distributed"].get_worker()
-            limits.append((worker.memory_manager.memory_limit or 0) / worker.state.nthreads)
+        """The study's, within one task's share of a Dask worker."""
+        limits = self.pickled.study.memory_limit, cluster.task_memory()
         return min(filter(None, limits), default=None)
 
 
@@ -93,7 +96,7 @@ def run_group(run: RunSettings, group: list[Piece]) -> Iterator[tuple[Piece, boo
             yield earlier, True  # from a worker that was lost, or from another run
             continue
         try:
-            done = replace(_compute(study, H, system, piece), sketch=sketch)
+            done = replace(_compute(run, H, system, piece), sketch=sketch)
         except Exception as error:
             yield failed(piece, error), False
         else:
@@ -109,20 +112,72 @@ def failed(piece: Piece, error: BaseException) -> Piece:
     return replace(piece, failure=f"{type(error).__name__}: {error}{where}")
 
 
-def _compute(study: Study, H: Any, system: System, piece: Piece) -> Piece:
-    measure = study.measures[piece.name]
+def _compute(run: RunSettings, H: Any, system: System, piece: Piece) -> Piece:
+    study = run.pickled.study
+    measure, found = study.measures[piece.name], inputs.Inputs()
     arguments = measure.arguments(H, system, study.model.fixed | piece.at)
-    # Only "auto" confirms a count in exact arithmetic, so it stays wherever it keeps to the plan.
-    automatic = measure.planned and arguments["method"] == "auto"
-    if automatic and plan(measure.function, system, **arguments).method != piece.method:
-        arguments["method"] = piece.method
-    result = measure.function(system, **arguments)
-    if measure.built_in and not isinstance(result, Result):
-        result = Result(result, 0, piece.method)
-    grids = {key: len(labels) for key, labels in measure.grids.items()}
+    if measure.planned:
+        arguments = _with_planned_method(measure, system, arguments, piece.method)
+    call = partial(measure.function, system, **arguments)
+    with memory.within(system.memory_limit):
+        if run.out and measure.has_user_code and measure.version is None:
+            with inputs.files_read(run.out) as found:
+                result = call()
+        else:
+            result = call()
+        if measure.built_in and not isinstance(result, Result):
+            result = Result(result, 0, piece.method)
+        grids = _grid_positions(run, measure, result, call)
+    if run.out and measure.given_by_functions:
+        qubits = piece.at["qubits"]
+        first, second = measure.function_values(qubits), measure.function_values(qubits)
+        found[f"{inputs.VALUE}{qubits}"] = first if same_value(first, second) else None
     parts = catalogue.parts(result, piece.name, grids, measure.members)
     method = result.method if isinstance(result, Result) else piece.method
-    return replace(piece, method=method, parts=parts, versions=pieces.versions())
+    return replace(piece, method=method, parts=parts, versions=pieces.versions(), inputs=found)
+
+
+def _with_planned_method(
+    measure: StudyMeasure, system: System, arguments: dict[str, Any], method: str
+) -> dict[str, Any]:
+    """Only "auto" confirms a count in exact arithmetic, so it stays where it keeps to the plan."""
+    if (
+        arguments["method"] != "auto"
+        or plan(measure.function, system, **arguments).method == method
+    ):
+        return arguments
+    # With "auto", `samples` is meant for the sizes that are sampled. Other methods refuse it.
+    unsampled = {"samples": None} if "samples" in arguments and method != "stochastic" else {}
+    return arguments | {"method": method} | unsampled
+
+
+def _grid_positions(
+    run: RunSettings, measure: StudyMeasure, result: Any, call: Callable[..., Any]
+) -> grid_axes.Positions:
+    in_order = {grid: k for k, grid in enumerate(measure.grids)}
+    if measure.built_in or not measure.grids:
+        return in_order
+    known = _known_positions(run.identity, measure.name)
+    found = grid_axes.positions(result, measure.grids, call, known)
+    if isinstance(result, Result) and not found:
+        grids, shape = ", ".join(measure.grids), np.shape(result.value)
+        raise ValueError(f"{measure.name} must have an axis for each of {grids}, got {shape}")
+    if measure.name not in run.placed_by_shape:
+        return found
+    if not run.placed_by_shape[measure.name]:
+        return {}
+    if found != in_order:
+        raise ValueError(
+            f"release 0.2 stored {measure.name} as if its axes were {', '.join(in_order)}, which "
+            "they are not, so the stored values are misplaced; choose another output file"
+        )
+    return found
+
+
+@lru_cache(maxsize=256)
+def _known_positions(run: str, measure: str) -> dict[Any, grid_axes.Positions]:
+    """What this process has found out about a measure's axes, for as long as the run lasts."""
+    return {}
 
 
 def _stored(out: Path, piece: Piece) -> bool:

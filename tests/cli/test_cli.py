@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 import sparsekrylov as sk
+from sparsekrylov.cli import main
 
 
 def test_scaling(run):
@@ -62,6 +63,16 @@ def test_ranges(run):
     assert (answer["T"], answer["V"]) == ([0.5, 1.5, 2.5], [1, 41, 80, 120])
 
 
+def test_a_range_keeps_an_end_that_rounding_would_lose(run):
+    assert run("observability --qubits 2 -T 0.3:2.3 -V 2 --json")["T"] == [0.3, 1.3, 2.3]
+
+
+def test_a_seed_without_disorder_is_reported(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["grade", "--model", "xxz", "--qubits", "3", "--seed", "1"])
+    assert capsys.readouterr().err.startswith("--seed changes nothing")
+
+
 def test_an_infinite_time_is_null(run):
     np.save("H.npy", np.eye(2))
     assert run("observability --hamiltonian H.npy --json")["zeno_time"] is None
@@ -98,6 +109,16 @@ def test_matrix_files(run):
         ("grade --hamiltonian one.npy --qubits 3", "dimension 2"),
         ("observability --qubits 3 --V 0", "V must be at least 1"),
         ("observability --qubits 3 --T 5:1", "--T must be"),
+        ("observability --qubits 3 --T 1e-6:5e-6", "shorter than its step of 1"),
+        ("lanczos --qubits 3 --times 0,0.1-0.9", "as in 0.1:0.9:5"),
+        ("observability --qubits 3 --T 1:5:1", "in one point"),
+        ("observability --qubits 3 --T 1:1e12", "1 to 1,000,000 values"),
+        ("observability --qubits 3 --T 1:inf", "finite"),
+        ("grade --hamiltonian one.npy --hamiltonian two.npz", "takes --hamiltonian once"),
+        ("observability --qubits 3 -T 1 --T=2", "takes --T once"),
+        ("entropy data.csv --header --no-header", "takes --header or --no-header once"),
+        ("run a.toml --out a.nc --out b.nc", "takes --out once"),
+        ("grade --qubits 3 --set h=1 --set h=2", "gives h twice"),
         ("observability --qubits 3 --figure no/where.png", "cannot write"),
     ],
 )

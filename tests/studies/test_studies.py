@@ -283,6 +283,43 @@ def test_measures_share_a_diagonalisation(monkeypatch):
     assert len(made) == 4
 
 
+def test_samples_do_not_stand_in_the_way_of_the_planned_method(tmp_path):
+    study = {"qubits": 9, "T": 1e-3, "V": 2, "measures": [{"name": "observability", "samples": 2}]}
+    old = sk.run_study(study)
+    (ensemble,) = json.loads(old.observability_method.plan)
+    other = "sparse" if old.observability_method == "spectral" else "spectral"
+    old.observability_method.attrs["plan"] = json.dumps({ensemble: [other, 1, 1]})
+    sk.save_study(old, tmp_path / "a.nc")
+    assert sk.run_study(study | {"seeds": 2}, tmp_path / "a.nc").observability_method[0, 1] == other
+
+
+def test_a_users_measure_may_take_method():
+    measures = {"m": lambda H, method: sk.krylov_grade(H, "Z0", method)}
+    found = sk.run_study({"qubits": 3, "method": "sparse", "measures": measures})
+    assert (found.m.item(), found.m_method.item()) == (25, "sparse")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"model": "mixed_field_ising"}, "all seeds give the same Hamiltonian, so"),
+        ({"model": "xxz", "parameters": {"disorder": [0, 1]}}, "Hamiltonian at disorder 0, so"),
+        ({"model": lambda n, seed: sk.ising(n)}, "same Hamiltonian at qubits 3, so"),
+        ({"model": lambda n, **others: sk.ising(n)}, "same Hamiltonian at qubits 3, so"),
+        ({"T": 5, "observables": "Z0"}, "no measure uses the study's T, observables"),
+    ],
+)
+def test_settings_without_effect_are_reported(change, message):
+    with pytest.warns(UserWarning, match=message):
+        sk.run_study({"qubits": 3, "seeds": 3, "measures": "heisenberg_time"} | change)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("model", ["ising", partial(sk.xxz, disorder=1e-9)])
+def test_seeds_that_differ_are_not(model):
+    assert not sk.run_study({"model": model, "qubits": 3, "seeds": 2, "measures": "grade"}).missing
+
+
 def test_an_ensemble_keeps_its_planned_method(tmp_path):
     study = {"qubits": 9, "T": 1, "V": 2, "measures": [{"name": "observability", "samples": 2}]}
     assert sk.plan_study(study).method[0] == "spectral"
@@ -329,6 +366,12 @@ def test_an_ensemble_keeps_its_planned_method(tmp_path):
         ({"qubits": [3.5]}, "whole number"),
         ({"qubits": "4-12"}, "a list of numbers"),
         ({"seeds": 10**12}, "1 to 1,000,000 values"),
+        ({"T": range(1, 10**12)}, "T must hold 1 to 1,000,000 values"),
+        ({"qubits": range(1, 10**30)}, "qubits must hold 1 to 1,000,000 values"),
+        ({"parameters": {"h": range(10**30)}}, "h must hold 1 to 1,000,000 values"),
+        ({"parameters": {"h": {"start": 1e-12, "stop": 5e-12}}}, "shorter than its step"),
+        ({"parameters": {"h": {"start": 1, "stop": 2, "num": 1}}}, "in one point"),
+        ({"count": 5}, r"count is an option of none of the measures \(grade\)"),
         ({"seeds": 10**6}, "the limit is 1,000,000"),
         ({"measures": "observability", "T": {"start": 1, "stop": 2, "nun": 3}}, "mean 'num'"),
         ({"measures": "observability", "T": [1, np.nan]}, "T must be finite"),

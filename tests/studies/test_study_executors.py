@@ -1,5 +1,7 @@
 """A study has the same values wherever it runs, and whatever happens to its processes."""
 
+import asyncio
+import ctypes
 import os
 import signal
 import subprocess
@@ -156,6 +158,36 @@ assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
 def test_dask(serial, client, tmp_path):
     agree(sk.run_study(STUDY, executor=client), serial)
     agree(sk.run_study(STUDY, tmp_path / "a.nc", client.scheduler.address), serial)
+
+
+def test_a_dask_task_stays_clear_of_its_workers_limit(client):
+    def peak(H):
+        return psutil.Process().memory_info().rss + H.memory_limit
+
+    limit = max(x["memory_limit"] for x in client.scheduler_info()["workers"].values())
+    found = sk.run_study({"qubits": 2, "measures": {"peak": peak}}, executor=client)
+    assert 0.75 * limit < found.peak < 0.85 * limit
+
+
+def test_a_dask_worker_may_be_silent_during_a_long_call(client):
+    def silent(H):
+        return ctypes.PyDLL(None).sleep(6)  # like LAPACK, it holds Python's global lock
+
+    def set_limit(seconds, dask_scheduler):
+        before, dask_scheduler.worker_ttl = dask_scheduler.worker_ttl, seconds
+        return before
+
+    async def check_soon(dask_scheduler):
+        await asyncio.sleep(5.5)  # ten heartbeats are the least that Dask allows
+        await dask_scheduler.check_worker_ttl()
+
+    study = {"qubits": 2, "measures": {"silent": silent}}
+    workers, usual = client.run(os.getpid), client.run_on_scheduler(set_limit, 1)
+    client.run(exec, "import sparsekrylov.studies.run, quspin.operators")
+    client.run_on_scheduler(check_soon, wait=False)
+    assert sk.run_study(study, executor=client).silent == 0
+    assert client.run_on_scheduler(set_limit, usual) == 1
+    assert client.run(os.getpid) == workers
 
 
 def test_dask_workers_get_todays_version_of_a_module(client, tmp_path, monkeypatch):
