@@ -24,6 +24,7 @@ _MODULES = {
     "find_slots": "strings_table",
     "add_to_table": "strings_table",
     "pack_table": "strings_table",
+    "matrix_step": "strings_matrix",
     "dense_step": "strings_dense",
     "one_blas_thread": "blas",
     "place_tile": "tiles",

@@ -13,6 +13,7 @@ from sparsekrylov.kernels.strings_bits import (
     occupied,
     product_phases,
     straddle,
+    times,
     trailing_zeros,
 )
 
@@ -74,10 +75,7 @@ def commute_strings(
                         out[n, place >> 6] ^= (factors[f, 1] & LETTER) << (np.int64(place) & 63)
                 term = offset + np.uint64(count_bits(shifts & (ONE << shift) - ONE))
                 coupling = as_float(as_word(couplings[term]) ^ (~twos >> shift) << 63)
-                if prime:
-                    out[n, words] = as_word(float(int(coupling) * int(value) % prime))
-                else:
-                    out[n, words] = as_word(coupling * value)
+                out[n, words] = as_word(times(coupling, value, prime))
                 out[n, words + 1] = as_word(coupling * perturbed)
                 n += ONE
         if not len(out):

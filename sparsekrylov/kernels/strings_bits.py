@@ -49,7 +49,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
         int32 = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
         builder.call(function, [address, int32(1), int32(3), int32(1)])
 
     return types.void(array, types.intp), generate
@@ -88,3 +88,15 @@ def scramble(word: np.uint64) -> np.uint64:
     """A hash whose high bits depend on every bit of the word."""
     word *= GOLDEN
     return (word ^ word >> 32) * GOLDEN
+
+
+@kernel
+def random_number(seed: int, index: int) -> float:
+    """Uniform between -1 and 1, and the same whichever thread asks."""
+    return np.int64(scramble(np.uint64(seed) * GOLDEN + np.uint64(index))) * 2.0**-63
+
+
+@kernel
+def times(factor: float, value: float, prime: int) -> float:
+    """The product, modulo the prime unless that is 0."""
+    return float(int(factor) * int(value) % prime) if prime else factor * value

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparsekrylov.kernels.runtime import kernel
-from sparsekrylov.kernels.strings_bits import GOLDEN, ONE, count_bits, product_phases, scramble
+from sparsekrylov.kernels.strings_bits import ONE, count_bits, product_phases, random_number
 
 
 @kernel
@@ -54,8 +54,7 @@ def dense_step(
                     value, perturbed = current[source, origin], current[source, origin + ONE]
                     total[to] += coupling * value
                     total[to + ONE] += coupling * perturbed
-        offset = scramble(np.uint64(seed) * GOLDEN + np.uint64(block)) >> 32
-        random = noise[2 * (np.int64(offset) % ((len(noise) - length) // 2)) :]
+        random = noise[2 * int(abs(random_number(seed, block)) * (len(noise) - length) / 2) :]
         for j in range(length):
             new, old = scales[0, j] * total[j], scales[1, j] * previous[block, j]
             magnitude = abs(new) + abs(old)

@@ -9,12 +9,12 @@ import numpy as np
 
 from sparsekrylov.kernels.runtime import kernel
 from sparsekrylov.kernels.strings_bits import (
-    GOLDEN,
     ONE,
     ZERO,
     as_float,
     as_word,
     prefetch,
+    random_number,
     scramble,
 )
 
@@ -106,7 +106,7 @@ def pack_table(
             value, perturbed, magnitude = float(int(value) % prime), 0.0, 1.0
         for w in range(words):
             segment[target + w] = segment[source + w]
-        random = np.int64(scramble(np.uint64(seed) * GOLDEN + np.uint64(slot))) * 2.0**-63
+        random = random_number(seed, slot)
         segment[target + words] = as_word(value)
         segment[target + words + 1] = as_word(perturbed + noise * random * magnitude)
         kept += abs(value) > cancelled * magnitude

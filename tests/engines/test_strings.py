@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from sparsekrylov.engines import strings
-from sparsekrylov.engines.strings import sparse, table
+from sparsekrylov.engines.strings import matrix, sparse, table, vectors
 from sparsekrylov.kernels.runtime import task_threads
 
 PRIME = 2**31 - 1
@@ -137,6 +137,7 @@ def random_case(seed, sites, terms, count, summed=False):
 
 HEISENBERG = {f"{a}0,0 {a}{end}": 1 for a in "XYZ" for end in ("0,1", "1,0")}
 ALL_TO_ALL = {f"X{i} X{j}": 1 / (j - i) for i, j in combinations(range(40), 2)}
+LEAD = chain(40, {"Z": 1}, {"X": -1.05, "Z": [0] * 5 + [0.5] * 35})
 CASES = {
     "chain, one site": (CHAIN, lattice({"Z7": 2}), 12, False),
     "chain, a bond": (CHAIN, lattice({"X0 X1": 1, "": 0.5}), 11, False),
@@ -146,6 +147,7 @@ CASES = {
     "chain, long bonds": (lattice({"Z0 Z9": 1, "X0 X1": 0.3}), lattice({"Y0": 1}), 6, True),
     "free chain, summed": (lattice({"Z0 Z1": 1, "X0": 0.7}), lattice({"X0": 1}), 150, True),
     "free chain, one site": (lattice({"X0 X1": 1, "Y0 Y1": 1}), lattice({"Z0": 1}), 40, False),
+    "a free lead into a chaotic chain": (LEAD, Z0, 22, False),
     "square, summed": (SQUARE, lattice({"Z0,0": 1}), 9, True),
     "square, one site": (SQUARE, lattice({"X3,-2": 1}), 9, False),
     "square, a bond": (lattice(HEISENBERG), lattice({"Z0,0 Z0,1": 1}), 3, False),
@@ -255,6 +257,39 @@ def test_strings_that_cancel_do_not_breed():
     assert [step.strings for step in edge] == [1] * 99
 
 
+def test_strings_that_start_to_multiply_leave_the_matrix(monkeypatch):
+    """One string runs down a free lead, and breeds where the chain becomes chaotic."""
+    returns, to_sparse = [], matrix.MatrixVectors.to_sparse
+    monkeypatch.setattr(
+        matrix.MatrixVectors, "to_sparse", lambda x: returns.append(1) or to_sparse(x)
+    )
+    whole = {s: round(20 * x) for s, x in LEAD.items()}
+
+    def run():
+        return strings.coefficients(LEAD, Z0, 36)[0], list(
+            islice(strings.moments(whole, Z0, PRIME), 37)
+        )
+
+    b, moments = run()
+    assert len(returns) == 2
+    monkeypatch.setattr(vectors, "MOST_COLUMNS", 0)
+    expected = run()
+    np.testing.assert_allclose(b, expected[0], rtol=1e-13)
+    assert moments == expected[1]
+
+
+@pytest.mark.parametrize("summed", [False, True])
+def test_moments_of_long_free_strings(summed):
+    H, O = lattice({"Z0 Z1": 12345, "X0": PRIME - 987654}), lattice({"X0": 1})
+    assert list(islice(strings.moments(H, O, PRIME, summed=summed), 45)) == literal_moments(
+        H, O, 45, summed
+    )
+
+
+def test_an_anderson_chain_of_50_sites_closes_at_its_grade():
+    assert sum(1 for _ in strings.steps(anderson(50), Z0)) + 1 == 50 * 49 + 1
+
+
 def test_a_weak_coupling_is_not_taken_for_the_end():
     H, O = finite({"Z0 Z1": 1, "X1": 1e-15}), finite({"X0": 1})
     np.testing.assert_allclose(strings.coefficients(H, O, 9)[0], literal(H, O, 9), rtol=1e-12)
@@ -289,11 +324,16 @@ def test_threads_batches_and_full_tables_change_no_result(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("H", "O", "summed"), [(CHAIN, lattice({"Z0": 1}), True), (mixed_field(11), Z0, False)]
+    ("H", "O", "summed"),
+    [
+        (CHAIN, lattice({"Z0": 1}), True),
+        (mixed_field(11), Z0, False),
+        (lattice({"Z0 Z1": 1, "X0": 0.7}), lattice({"X0": 1}), False),
+    ],
 )
 def test_the_coefficients_that_fit_come_before_memory_runs_out(H, O, summed):
-    strings.coefficients(H, O, 3, summed=summed)
-    found, limit = [], 30e6
+    strings.coefficients(H, O, 22, summed=summed)
+    found, limit = [], 20e6
     tracemalloc.start()
     with pytest.raises(MemoryError, match=r"Lanczos coefficient \d+ on Pauli strings") as error:
         found.extend(strings.steps(H, O, summed=summed, memory_limit=limit))

@@ -88,9 +88,7 @@ class DenseVectors:
         """The dense vector of these rows. A string and its mirror image share their row's sum."""
         vector = np.zeros((len(self._outer_kinds), self._length, 2))
         for symmetry in window.problem.symmetries:
-            image = np.zeros_like(rows)
-            places = np.array([window.index[symmetry(site)] for site in window.sites])
-            kernels.move_sites(0, len(rows), rows, places, image)
+            image = window.adopt(rows, map(symmetry, window.sites))
             blocks, keys = np.divmod(image[:, 0].astype(np.int64), 4**self._inner)
             share = rows[:, 1:].view(float) / len(window.problem.symmetries)
             vector[blocks, self._places[keys]] += share

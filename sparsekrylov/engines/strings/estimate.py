@@ -6,9 +6,11 @@ import numpy as np
 
 from sparsekrylov import costs, memory
 from sparsekrylov.engines.strings.dense import dense_bytes, dense_seconds, least_products
+from sparsekrylov.engines.strings.matrix import matrix_bytes
 from sparsekrylov.engines.strings.sparse import BATCH_BYTES, SparseVectors
 from sparsekrylov.engines.strings.table import LOAD
 from sparsekrylov.engines.strings.terms import Problem, Terms
+from sparsekrylov.engines.strings.vectors import MOST_COLUMNS, SLOW_GROWTH
 from sparsekrylov.engines.strings.window import SITES_PER_WORD
 
 _TRIAL_STEPS, _TRIAL_WORDS = 40, 100_000  # the trial ends at so many steps, or words of products
@@ -74,6 +76,12 @@ def _price(
     seconds = costs.STRING_STEP + products * each
     held = 8 * strings * ((words + 3) / LOAD + 2 * (words + 2))  # the table, and two vectors
     held += np.minimum(8 * (words + 3) * products, 2 * BATCH_BYTES)
+    gains = np.maximum(np.diff(strings, prepend=0), 0)
+    slow = gains < (SLOW_GROWTH - 1) / 2 * strings
+    slow &= np.logical_or.accumulate(slow & (strings <= MOST_COLUMNS))
+    stored = costs.CALL + costs.STRING_ENTRY * products + 2 * costs.STRING_COLUMN * gains
+    seconds = np.where(slow, stored, seconds)
+    held = np.where(slow, matrix_bytes(2 * strings, 2 * products, words), held)
     dense = np.flatnonzero(products[:-1] > least_products(window))
     if len(dense) and memory.fits(size := dense_bytes(window, strings[dense[0]])):
         seconds[dense[0] :] = dense_seconds(window)

@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from sparsekrylov.engines.strings.sparse import SparseVectors
 from sparsekrylov.engines.strings.terms import Problem, String, Terms
+from sparsekrylov.engines.strings.vectors import Vectors
 
 LARGEST_PRIME = 2**31 - 1  # for which twice the product of two residues fits in 64 bits
 _CHECKING_PRIME = 2**31 - 19
@@ -27,13 +27,12 @@ def moments(
     """
     if not 3 < prime <= LARGEST_PRIME:
         raise ValueError(f"prime must be from 5 to 2^31 - 1, got {prime}")
-    return _moments(SparseVectors(Problem.read(H, O, summed, prime), memory_limit))
+    return _moments(Vectors(Problem.read(H, O, summed, prime), memory_limit))
 
 
-def _moments(vectors: SparseVectors) -> Iterator[int]:
+def _moments(vectors: Vectors) -> Iterator[int]:
     while True:
         yield int(vectors.squares[0])
-        vectors.previous = vectors.previous[:0]
         vectors.step(np.ones(2), np.zeros(2))
 
 
@@ -46,7 +45,7 @@ class ExactRecurrence:
 
     def __init__(self, problem: Problem, most_strings: int, memory_limit: float | None) -> None:
         exact = replace(problem, H=_residues(problem.H), O=_residues(problem.O))
-        self._vectors = SparseVectors(replace(exact, prime=_CHECKING_PRIME), memory_limit)
+        self._vectors = Vectors(replace(exact, prime=_CHECKING_PRIME), memory_limit)
         self._most_strings, self._last_square = most_strings, 1
 
     def vanishes(self, n: int) -> bool:
@@ -55,7 +54,7 @@ class ExactRecurrence:
         while vectors.steps < n and vectors.squares[0] and len(vectors) <= self._most_strings:
             square = int(vectors.squares[0])
             ratio = square * pow(self._last_square, -1, prime) % prime
-            vectors.step(np.ones(2), np.array([ratio, 0]))
+            vectors.step(np.ones(2), np.array([ratio, 0.0]))
             self._last_square = square
         return not len(vectors)
 

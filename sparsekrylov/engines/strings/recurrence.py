@@ -15,18 +15,17 @@ from itertools import islice
 
 import numpy as np
 
-from sparsekrylov import memory, progress
-from sparsekrylov.engines.strings.dense import DenseVectors, dense_bytes, least_products
+from sparsekrylov import progress
 from sparsekrylov.engines.strings.exact import ExactRecurrence
-from sparsekrylov.engines.strings.sparse import SparseVectors
-from sparsekrylov.engines.strings.table import CANCELLED
 from sparsekrylov.engines.strings.terms import Problem, Terms
+from sparsekrylov.engines.strings.vectors import Vectors
 
 # The error is this many times the largest relative distance so far between the two runs. Their
 # errors are of one size, so they can be close by chance. More noise would be a worse guard, since
 # the error of a run that loses orthogonality is quadratic in its noise.
 _SAFETY = 30
 _LOST = 0.1 / _SAFETY  # a relative distance past which the runs say nothing about the truth
+_LEAST_ERROR = 1e-11  # relative. Nearer to rounding, the distance of the runs is too erratic.
 _RESIDUE = 1e-10  # of the largest b. A smaller b on which the runs disagree is rounding alone.
 _SUSPECT = 1e-10  # a relative distance past which floats may miss the end of the Krylov space
 _CHECKED_STRINGS = 10_000  # the most for which exact arithmetic then looks for that end
@@ -71,13 +70,10 @@ def coefficients(
 
 def _steps(problem: Problem, memory_limit: float | None) -> Iterator[Step]:
     scaled, unit = problem.in_units()
-    vectors: SparseVectors | DenseVectors = SparseVectors(scaled, memory_limit)
-    exact = None
+    vectors, exact = Vectors(scaled, memory_limit), None
     earlier, b = np.ones(2), np.sqrt(vectors.squares)  # the norms of the two vectors
     distance = largest = 0.0
     while True:
-        if isinstance(vectors, SparseVectors):
-            vectors = _densified(vectors)
         vectors.step(1 / b, b / earlier)
         earlier, b = b, np.sqrt(vectors.squares)
         if not b.all():
@@ -90,11 +86,5 @@ def _steps(problem: Problem, memory_limit: float | None) -> Iterator[Step]:
             exact = exact or ExactRecurrence(problem, _CHECKED_STRINGS, memory_limit)
             if exact.vanishes(vectors.steps):
                 return
-        error = max(_SAFETY * distance, CANCELLED) * b[0] if distance < _LOST else largest
+        error = max(_SAFETY * distance, _LEAST_ERROR) * b[0] if distance < _LOST else largest
         yield Step(float(unit * b[0]), float(unit * error), float(unit * b[1]), len(vectors))
-
-
-def _densified(vectors: SparseVectors) -> SparseVectors | DenseVectors:
-    faster = vectors.products > least_products(vectors.window)
-    fits = faster and memory.fits(dense_bytes(vectors.window, len(vectors)), vectors.room)
-    return DenseVectors(vectors) if fits else vectors

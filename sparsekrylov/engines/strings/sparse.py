@@ -15,10 +15,10 @@ import numpy as np
 from sparsekrylov import kernels, memory
 from sparsekrylov.engines.strings.table import LOAD, TIGHT_LOAD, Table, table_bytes
 from sparsekrylov.engines.strings.terms import Problem
-from sparsekrylov.engines.strings.window import Window
+from sparsekrylov.engines.strings.window import ROW_WORK, Window, support_of
 
 BATCH_BYTES = 2**22  # long enough to repay waking the threads, and short enough for the cache
-_WORK = 40  # arithmetic operations that a row takes, for each word of its key
+JOB = "Lanczos coefficient {} on Pauli strings"  # as a MemoryError names it
 _SPARE = 1.1  # on the number of strings that earlier steps let one expect
 
 
@@ -30,7 +30,7 @@ class SparseVectors:
     """
 
     def __init__(self, problem: Problem, memory_limit: float | None = None) -> None:
-        self.problem, self.steps, self._budget = problem, 0, memory.available(memory_limit)
+        self.problem, self.steps, self.budget = problem, 0, memory.available(memory_limit)
         self.window = Window.around_observable(problem)
         rows = self.window.observable()
         self.window.represent(rows)
@@ -51,6 +51,8 @@ class SparseVectors:
 
     def step(self, forward: np.ndarray, backward: np.ndarray) -> None:
         """Move on to forward i [H, current] + backward previous, with a factor for each run."""
+        if not backward[0]:
+            self.previous = self.previous[:0].copy()
         rows = self.products + len(self.previous)
         values = self.previous[:, -2:].view(float)
         if self.problem.prime:
@@ -72,6 +74,12 @@ class SparseVectors:
         self._yields.append(max(distinct, 1) / max(rows, 1))
         del self._starts
 
+    def resume(self, window: Window, current: np.ndarray, previous: np.ndarray, steps: int) -> None:
+        """Go on from vectors that were stored in another way meanwhile."""
+        self.window, self.current, self.previous, self.steps = window, current, previous, steps
+        self.support = support_of(current)
+        vars(self).pop("_starts", None)
+
     def _table(self, strings: float) -> Table:
         """A table for so many strings, if it fits in memory with the vector that it will give."""
         words = self.window.words
@@ -86,38 +94,21 @@ class SparseVectors:
     def room(self) -> float:
         """The bytes that may be allocated beside those held."""
         held = self.current.nbytes + self.previous.nbytes + 8 * len(self)
-        return max(self._budget - held, 1)
+        return max(self.budget - held, 1)
 
     def _require(self, size: float) -> None:
-        memory.require(size, f"Lanczos coefficient {self.steps + 1} on Pauli strings", self.room)
+        memory.require(size, JOB.format(self.steps + 1), self.room)
 
     @cached_property
     def _starts(self) -> np.ndarray:
         """Where the products of each current string start, in the list of all of them."""
         if not self.window.holds_commutator(self.support):
-            self._widen()
+            window, sites = self.window.grown(self.support), self.window.sites
+            self._require(8 * (window.words + 2) * (len(self) + len(self.previous)))
+            self.current, self.window = window.adopt(self.current, sites), window
+            self.previous = window.adopt(self.previous, sites)
         self._require(8 * len(self))
-        starts, nothing = np.zeros(len(self) + 1, np.int64), self.current[:0]
-        work = _WORK * len(self) * len(self.window.hamiltonian[0])
-        arguments = (starts[1:], nothing, np.ones(2), 0)
-        kernels.split(kernels.commute_strings, len(self), work, *self._operands, *arguments)
-        return np.cumsum(starts, out=starts)
-
-    @property
-    def _operands(self) -> tuple:
-        return self.current, self.window.wide, *self.window.hamiltonian
-
-    def _widen(self) -> None:
-        window = self.window.grown(self.support)
-        self._require(8 * (window.words + 2) * (len(self) + len(self.previous)))
-        places = np.array([window.index[site] for site in self.window.sites])
-
-        def moved(rows: np.ndarray) -> np.ndarray:
-            out = np.zeros((len(rows), window.words + 2), np.uint64)
-            kernels.split(kernels.move_sites, len(rows), _WORK * rows.size, rows, places, out)
-            return out
-
-        self.current, self.previous, self.window = moved(self.current), moved(self.previous), window
+        return self.window.product_starts(self.current)
 
     def _batches(self, table: Table, scales: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """All the rows to be added, with their slots. Each batch overwrites the one before."""
@@ -131,13 +122,10 @@ class SparseVectors:
 
         def fill(start: int, stop: int, first: int) -> None:
             part = slice(*starts[[first + start, first + stop]] - starts[first])
-            if part.stop > part.start:
-                arguments = (starts, rows[part], scales, self.problem.prime)
-                kernels.commute_strings(first + start, first + stop, *self._operands, *arguments)
-                self.window.represent(rows[part])
-                table.slots(rows[part], slots[part])
+            self.window.commute(self.current[first + start : first + stop], scales, rows[part])
+            table.slots(rows[part], slots[part])
 
         for first, last in pairwise(cuts):
             count = starts[last] - starts[first]
-            kernels.split(fill, int(last - first), _WORK * count * self.window.words, int(first))
+            kernels.split(fill, int(last - first), ROW_WORK * count * self.window.words, int(first))
             yield rows[:count], slots[:count]

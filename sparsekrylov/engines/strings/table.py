@@ -1,12 +1,14 @@
 """The hash table of one step, in which equal strings are added up, and what rounding does there."""
 
+from functools import reduce
 from itertools import chain
+from operator import or_
 from typing import Any
 
 import numpy as np
 
 from sparsekrylov import kernels
-from sparsekrylov.engines.strings.window import Window
+from sparsekrylov.engines.strings.window import ROW_WORK, Window, support_of
 
 # A sum this far under the sum of its terms' magnitudes is zero. It is a thousand roundings,
 # because the terms bring the errors of earlier steps with them.
@@ -16,7 +18,6 @@ LOAD, TIGHT_LOAD = 0.5, 0.8  # filled shares of the slots: the fastest, and when
 _SEGMENTS = 64  # the most threads that can write at once
 _LEAST_SEGMENTED = 2**16  # slots, under which segments would fill unevenly
 _LONGEST_PROBE = 2048  # reached about once in 1e20 slots at the tight load
-_WORK = 40  # arithmetic operations that adding a row takes, for each word of its key
 
 
 def table_bytes(capacity: float, words: int) -> float:
@@ -49,7 +50,7 @@ class Table:
     def add(self, rows: np.ndarray, slots: np.ndarray) -> bool:
         """False if the table is too full, and then of no further use."""
         arguments = (self.array, self.window.wide, self.length, self.tail, rows, slots)
-        work = _WORK * len(rows) * self.window.words
+        work = ROW_WORK * len(rows) * self.window.words
         return all(kernels.split(kernels.add_to_table, self.segments, work, *arguments))
 
     def collect(self, step: int) -> tuple[np.ndarray, np.ndarray, int, int]:
@@ -62,18 +63,15 @@ class Table:
             kept, filled = kernels.pack_table(segments[segment], self.window.wide, *options)
             rows = segments[segment, : kept * width].reshape(kept, width)
             squares = _squares(rows[:, -2:].view(float), self.window.represent(rows), problem.prime)
-            return rows, squares, np.bitwise_or.reduce(rows[:, :-2], axis=0), filled
+            return rows, squares, support_of(rows), filled
 
         def pack_all(first: int, last: int) -> list[tuple[Any, ...]]:
             return [pack(segment) for segment in range(first, last)]
 
         shares = kernels.split(pack_all, self.segments, 4 * self.array.size)
-        rows, squares, keys, filled = zip(*chain.from_iterable(shares), strict=True)
-        total, order = np.sum(squares, axis=0), len(problem.symmetries)
-        if problem.prime:
-            total = total % problem.prime * pow(order, -1, problem.prime) % problem.prime
-        support = int.from_bytes(np.bitwise_or.reduce(keys).astype("<u8").tobytes(), "little")
-        return np.concatenate(rows), total if problem.prime else total / order, support, sum(filled)
+        rows, sums, supports, filled = zip(*chain.from_iterable(shares), strict=True)
+        squares = self.window.squared_norms(np.sum(sums, axis=0))
+        return np.concatenate(rows), squares, reduce(or_, supports), sum(filled)
 
 
 def _squares(values: np.ndarray, ties: np.ndarray, prime: int) -> list[float]:

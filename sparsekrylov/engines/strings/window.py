@@ -6,6 +6,7 @@ over a lattice gets a box, and each of its strings is shifted to the same corner
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import product
 
@@ -15,6 +16,7 @@ from sparsekrylov import kernels
 from sparsekrylov.engines.strings.terms import LETTERS, Problem, Site, String, translated
 
 SITES_PER_WORD = 32
+ROW_WORK = 40  # arithmetic operations that a row takes in a kernel, for each word of its key
 _EVERY_SITE = 0x5555555555555555  # times a letter: that letter on each site of a word
 _GROWTH = 1.2  # of a chain's window at a time, since every key must then be written anew
 _LARGEST_BOX = 200_000  # sites, at which one string takes 50 kB
@@ -69,7 +71,7 @@ class Window:
         return rows
 
     @cached_property
-    def hamiltonian(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _hamiltonian(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The groups, factors and couplings that `kernels.commute_strings` takes."""
         shifted: dict[tuple, dict[int, float]] = defaultdict(dict)
         for string, coupling in self.terms.items():
@@ -87,6 +89,35 @@ class Window:
             np.array(groups, np.uint64).reshape(-1, 4),
             np.array(factors, np.uint64).reshape(-1, 2),
             np.array(couplings, float),
+        )
+
+    def product_starts(self, rows: np.ndarray) -> np.ndarray:
+        """Where each row's products with the anticommuting terms start, and where they all end."""
+        starts = np.zeros(len(rows) + 1, np.int64)
+        work = ROW_WORK * len(rows) * len(self._hamiltonian[0])
+        arguments = (rows, self.wide, *self._hamiltonian, starts[1:], rows[:0], np.ones(2), 0)
+        kernels.split(kernels.commute_strings, len(rows), work, *arguments)
+        return np.cumsum(starts, out=starts)
+
+    def commute(self, rows: np.ndarray, scales: np.ndarray, out: np.ndarray) -> np.ndarray:
+        """Fill `out` with those products, as `represent` leaves them, and return what it does."""
+        if len(out):
+            arguments = (np.empty(0, np.int64), out, scales, self.problem.prime)
+            kernels.commute_strings(0, len(rows), rows, self.wide, *self._hamiltonian, *arguments)
+        return self.represent(out)
+
+    def adopt(self, rows: np.ndarray, sites: Iterable[Site]) -> np.ndarray:
+        """The rows in this window, if their keys' letters stand for these sites in turn."""
+        places = np.array([self.index[site] for site in sites], np.int64)
+        out = np.zeros((len(rows), self.words + 2), np.uint64)
+        kernels.split(kernels.move_sites, len(rows), ROW_WORK * rows.size, rows, places, out)
+        return out
+
+    def squared_norms(self, sums: np.ndarray) -> np.ndarray:
+        """From the sums of squared coefficients times the orders of their stabilisers."""
+        prime, order = self.problem.prime, len(self.problem.symmetries)
+        return (
+            sums.astype(np.int64) % prime * pow(order, -1, prime) % prime if prime else sums / order
         )
 
     @cached_property
@@ -128,6 +159,11 @@ class Window:
         for column, symmetry in zip(strides.T, symmetries, strict=True):
             column[list(symmetry.axes)] = np.multiply(symmetry.signs, own)
         return coordinates @ strides, coordinates, strides
+
+
+def support_of(rows: np.ndarray) -> int:
+    """The OR of the rows' keys."""
+    return int.from_bytes(np.bitwise_or.reduce(rows[:, :-2]).astype("<u8").tobytes(), "little")
 
 
 def _words(sites: int) -> int:

@@ -1,0 +1,50 @@
+"""The two latest vectors of the recurrence, stored in whichever of three ways is fastest now."""
+
+import numpy as np
+
+from sparsekrylov import memory
+from sparsekrylov.engines.strings.dense import DenseVectors, dense_bytes, least_products
+from sparsekrylov.engines.strings.matrix import MatrixVectors, matrix_bytes
+from sparsekrylov.engines.strings.sparse import SparseVectors
+from sparsekrylov.engines.strings.terms import Problem
+
+# A matrix pays if the strings grow by less than the first factor in two steps, and no longer once a
+# step adds the second share to them. A chaotic chain's strings grow 2.4 times in two steps.
+SLOW_GROWTH, _FAST_GAIN = 1.25, 0.3
+_FEW_STRINGS = 2000  # that any step may add to a matrix, which takes a few milliseconds
+MOST_COLUMNS = 50_000  # with which a matrix may start, since strings are numbered in Python
+
+
+class Vectors:
+    def __init__(self, problem: Problem, memory_limit: float | None) -> None:
+        self._stored: SparseVectors | MatrixVectors | DenseVectors
+        self._stored = SparseVectors(problem, memory_limit)
+        self.squares, self.steps = self._stored.squares, 0
+        self._sizes = [0, 0, len(self)]  # of the last three vectors
+
+    def __len__(self) -> int:
+        """The number of strings in the current vector, or of all strings once it is dense."""
+        return len(self._stored)
+
+    def step(self, forward: np.ndarray, backward: np.ndarray) -> None:
+        """Move on to forward i [H, current] + backward previous, with a factor for each run.
+
+        `squares` then holds the new vector's squared norm in both runs.
+        """
+        affordable = _FEW_STRINGS + _FAST_GAIN * self._sizes[-3]
+        if isinstance(self._stored, SparseVectors):
+            self._stored = self._fastest(self._stored)
+        elif isinstance(self._stored, MatrixVectors) and self._stored.gained > affordable:
+            self._stored = self._stored.to_sparse()
+        self._stored.step(forward, backward)
+        self.squares, self.steps = self._stored.squares, self._stored.steps
+        self._sizes = [*self._sizes[1:], len(self)]
+
+    def _fastest(self, sparse: SparseVectors) -> SparseVectors | MatrixVectors | DenseVectors:
+        products, window = sparse.products, sparse.window
+        filled = not sparse.problem.prime and products > least_products(window)
+        if filled and memory.fits(dense_bytes(window, len(sparse)), sparse.room):
+            return DenseVectors(sparse)
+        slow = 0 < len(sparse) <= min(SLOW_GROWTH * self._sizes[-3], MOST_COLUMNS)
+        size = matrix_bytes(2 * (len(sparse) + products), 2 * products, window.words)
+        return MatrixVectors(sparse) if slow and memory.fits(size, sparse.room) else sparse
