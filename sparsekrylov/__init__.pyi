@@ -1,5 +1,7 @@
 # The public names. Each loads its module on first use.
 
+from .capacity.of_reservoir.ipc import reservoir_ipc
+from .capacity.of_states.ipc import ipc
 from .circuits.circuit import Circuit
 from .dynamics.floquet import Floquet
 from .dynamics.propagator import Propagator
@@ -27,8 +29,6 @@ from .operators.algebra import fidelity, partial_trace
 from .operators.files import load_matrix
 from .operators.models import hamiltonian, ising, mixed_field_ising, xxz
 from .progress import show_progress
-from .reservoir.capacity import ipc
-from .reservoir.ipc import reservoir_ipc
 from .reservoir.readout import Readout, train_readout
 from .reservoir.reservoir import Reservoir
 from .reservoir.tasks import Task, memory_task, narma_task, parity_task, prediction_task

@@ -43,6 +43,16 @@ STRING_COLUMN = 1e-5  # a string, when it is numbered and its column of that mat
 DENSE_STRING_TERM = 2.5e-10  # a term on one string of a dense vector
 
 # Reservoirs and their capacity
+SMALL_STEP = 2e-6  # a step of a reservoir whose linear maps fit in the cache
+EVOLVED_ENTRY = 2e-8  # an entry of an evolved observable, turned into a row of the feature maps
+TILE_PRODUCT = 1.5e-5  # the calls for one product on a pair of tiles, in one step
+SMALL_PRODUCTS = 1e-5  # the calls for P S P^T, however small the matrices
+FEATURE_SET = 3e-4  # the calls that turn a state's moments into the capacity at one V
+MOMENT_PRODUCT = 1e-10  # and a multiplication in them
+COVARIANCE_ENTRY = 4e-11  # an entry of the features' covariance, for each step of a run
+JACKKNIFE = 2e-9  # the cube of the number of features, for all diagonalisations of a jackknife
+TARGET_VALUE = 5e-10  # one target of a regression at one step
+TARGET_FEATURE = 2e-11  # and more for each feature
 
 # Studies
 STUDY_PIECE = 2e-3  # seconds: the least that one call of a measure takes, with storing it

@@ -1,1 +1,1 @@
-"""Quantum reservoirs, their trained readout and their information processing capacity."""
+"""Simulating a quantum reservoir, and training its readout. `capacity` measures it."""

@@ -5,7 +5,7 @@ A state is held as vectors psi[r] with sum_r |psi_r><psi_r| its density matrix: 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from sparsekrylov import arguments
 from sparsekrylov.operators.convert import as_array, as_density, double
 
 _ROUNDING = 1e-12  # by which an input may pass +-1
+_NORM_TOLERANCE = 1e-6  # which a state typed to seven digits, or in single precision, meets
 
 
 def _amplitude(u: np.ndarray) -> np.ndarray:
@@ -34,7 +35,11 @@ _NAMED = {"amplitude": _amplitude, "angle": _angle, "mixed": _mixed}
 
 @dataclass(frozen=True)
 class Encoding:
-    """`site(u)` is psi[input, r, amplitude], of one site for each of the numbers u."""
+    """`site(u)` is psi[input, r, amplitude], of one site for each of the numbers u.
+
+    It is also the `InputExpansion` of a channel that replaces the input sites: the step is linear
+    in their density matrix, so the coefficients e_a(u) are its `coordinates`.
+    """
 
     site: Callable[[np.ndarray], np.ndarray]
     sites: int
@@ -66,6 +71,18 @@ class Encoding:
             psi = psi.reshape(len(u), psi.shape[1] * psi.shape[2], -1)
         return psi
 
+    @property
+    def columns(self) -> int:
+        return self.sites
+
+    def factors(self, u: np.ndarray) -> np.ndarray:
+        """One site's density matrix, as eight real numbers."""
+        return density(self.site(u)).astype(complex).reshape(-1, 4).view(float)
+
+    def coefficients(self, factors: np.ndarray) -> np.ndarray:
+        sites = np.ascontiguousarray(factors).view(complex).reshape(len(factors), -1, 2, 2)
+        return self.coordinates(np.array([reduce(np.kron, each) for each in sites]))
+
     def coordinates(self, E: np.ndarray) -> np.ndarray:
         """Of Hermitian matrices: Re E on and above the diagonal, and Im E below it."""
         rows, columns = np.nonzero(self.components)
@@ -94,7 +111,9 @@ def _own(function: Callable[[float], Any], u: np.ndarray) -> np.ndarray:
     if all(state.shape in ((2,), (2, 1)) and isinstance(state, np.ndarray) for state in states):
         psi = np.array([state.reshape(1, 2) for state in states], complex)
         norms = np.linalg.norm(psi, axis=2, keepdims=True)
-        arguments.expect(abs(norms - 1) < 1e-6, norms, "the norm of the encoding's state", "1")
+        arguments.expect(
+            abs(norms - 1) < _NORM_TOLERANCE, norms, "the norm of the encoding's state", "1"
+        )
         return psi / norms
     E = np.array([as_density(state, [2], "the encoding's state") for state in states], complex)
     weights, vectors = np.linalg.eigh(E)

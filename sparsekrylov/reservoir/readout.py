@@ -8,6 +8,8 @@ import numpy as np
 from sparsekrylov import arguments
 from sparsekrylov.reservoir.whitening import as_states, recorded, whiten
 
+_RCOND = 1e-16  # whitening has dropped what is rounding, so the solver must drop nothing more
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Readout:
@@ -77,7 +79,7 @@ def train_readout(
     if ridge:
         A = np.vstack([A, np.diag(ridge**0.5 / scales)])
         b = np.concatenate([b, np.zeros((len(scales), *y.shape[1:]))])
-    weights = (np.linalg.lstsq(A, b, rcond=1e-16)[0].T / scales).T
+    weights = (np.linalg.lstsq(A, b, rcond=_RCOND)[0].T / scales).T
     bias = y[train].mean(axis=0) - white.mean @ weights
     fitted = S @ weights + bias
     scores = _scores(fitted[held], y[held]) if test else (None, None)

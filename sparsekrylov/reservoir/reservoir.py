@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,14 @@ import numpy as np
 from sparsekrylov import arguments, memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.real_form import unpack
-from sparsekrylov.engines.chooser import Calculation, Choice, planned
-from sparsekrylov.reservoir.setup import NOISE, Clock, Driver, Setup, cycles
-from sparsekrylov.reservoir.sparse import SparseDriver
-from sparsekrylov.reservoir.spectral import SpectralDriver
+from sparsekrylov.engines.chooser import Calculation, planned
+from sparsekrylov.reservoir.channels.channel import Channel
+from sparsekrylov.reservoir.channels.registry import channel_for
+from sparsekrylov.reservoir.drivers.driver import Driver, driver_choice
+from sparsekrylov.reservoir.measurements.gaussian import GaussianNoise
+from sparsekrylov.reservoir.setup import NOISE, Clock, Setup, cycles
 
 _OWN_SEED = 1  # keeps the noise of Reservoir(seed=s) apart from that of run(seed=s)
-
-
-def drivers(setup: Setup, clock: Clock) -> dict[str, Driver]:
-    operands = setup.system, setup, clock
-    return {"spectral": SpectralDriver(*operands), "sparse": SparseDriver(*operands)}
 
 
 @dataclass(frozen=True)
@@ -78,8 +76,8 @@ class Reservoir:
             self._several, V = counts.ndim == 1, counts.ravel().tolist()
             T = V[0] if cycle is None else arguments.real(cycle, "T")
             self._clock = Clock(setup.system, T, V)
-        self._noise = arguments.real(noises(noise), "noise")
-        self._drivers: dict[str, Driver] = {}
+        self._measurement = GaussianNoise(noise)
+        self._noise = arguments.real(self._measurement.levels, "noise")
         self._state: np.ndarray | None = None
         self._own_streams = self._streams(seed, _OWN_SEED)
         self._last_streams = self._own_streams
@@ -94,7 +92,15 @@ class Reservoir:
 
     def __getstate__(self) -> dict[str, Any]:
         """What the drivers have prepared is large, and a copy prepares it again."""
-        return vars(self) | {"_drivers": {}}
+        return {name: x for name, x in vars(self).items() if name not in ("_channel", "_drivers")}
+
+    @cached_property
+    def _channel(self) -> Channel:
+        return self._measurement.disturbed(channel_for(self._setup, self._clock))
+
+    @cached_property
+    def _drivers(self) -> dict[str, Driver]:
+        return self._channel.drivers()
 
     def __repr__(self) -> str:
         setup, V = self._setup, self._clock.V if self._several else self._clock.V[0]
@@ -127,37 +133,37 @@ class Reservoir:
         gives the same noise every time. With `resume`, the state and the noise go on from where
         the last run ended, and only a seed other than that run's starts the noise anew.
         """
-        setup, clock = self._setup, self._clock
-        u = setup.encoding.checked(inputs)
+        channel = self._channel
+        u = channel.expansion.checked(inputs)
         streams = self._streams_of_run(seed, resume)
-        size = float(len(u)) * len(setup.observables) * sum(clock.V) * setup.dtype.itemsize
+        size = float(len(u)) * channel.observables * sum(channel.clock.V) * channel.dtype.itemsize
         advice = "" if memory.fits(size) else "feed the inputs in pieces, with resume=True"
-        output = Cost(0, size, advice=advice)
-        self._drivers = self._drivers or drivers(setup, clock)  # kept, with what they prepare
-        dimension = setup.system.dimension
-        choice = Choice(self._drivers, method, lambda d: d.cost(len(u)) + output, dimension)
+        choice = driver_choice(self._drivers, len(u), method, Cost(0, size, advice=advice))
         return choice.then(lambda _, driver: self._drive(driver, u, streams, resume))
 
     def _drive(self, driver: Driver, u: np.ndarray, streams: _Streams | None, resume: bool) -> Any:
         """It works on copies of the state and the streams, so a run that fails changes nothing."""
-        setup, clock, count = self._setup, self._clock, len(self._setup.observables)
-        M = self._state.copy() if resume and self._state is not None else setup.start()
+        channel, clock = self._channel, self._clock
+        M = self._state.copy() if resume and self._state is not None else channel.start()
         used = copy.deepcopy(streams)
-        generators = used.generators if used else [np.random.default_rng()] * len(clock.V)
-        outputs = [np.empty((len(u), count * V), setup.dtype) for V in clock.V]
-        columns = clock.columns(count)
-        units, offsets = np.repeat([setup.sizes, setup.offsets], len(clock.times), axis=1)
+        generators = used.generators if used else [self._unseeded()] * len(clock.V)
+        columns = channel.columns()
+        outputs = [np.empty((len(u), len(own)), channel.dtype) for own in columns]
         for rows, features in driver.run(M, u):
-            features *= units
-            features += offsets
+            features *= channel.sizes
+            features += channel.offsets
             for out, own, rng in zip(outputs, columns, generators, strict=True):
                 out[rows] = features.take(own, axis=1)
                 if self._noise:
-                    out[rows] += self._noise * rng.standard_normal(out[rows].shape)
+                    out[rows] += self._measurement.draw(out[rows], self._noise, rng)
         if streams is not None and streams is self._own_streams:
             self._own_streams = used
         self._state, self._last_streams = M, used
         return outputs if self._several else outputs[0]
+
+    def _unseeded(self) -> Any:
+        """A new generator, unless there is no noise to draw."""
+        return np.random.default_rng() if self._noise else None
 
     def _streams_of_run(self, seed: int | None, resume: bool) -> _Streams | None:
         """None where no seed was given, so that even copies of a reservoir differ in noise."""
@@ -172,9 +178,3 @@ class Reservoir:
         if seed is None:
             return None
         return _Streams(seed, [arguments.stream(seed, NOISE, V, *key) for V in self._clock.V])
-
-
-def noises(noise: Any) -> np.ndarray:
-    levels = arguments.reals(noise, "noise")
-    arguments.expect(levels >= 0, levels, "noise", "at least 0")
-    return levels

@@ -1,16 +1,13 @@
 """What a reservoir is made of, checked once."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, memory, progress
-from sparsekrylov.costs import Cost
-from sparsekrylov.dynamics.closed import ClosedSystem
+from sparsekrylov import arguments, memory
 from sparsekrylov.dynamics.system import System, as_system
 from sparsekrylov.linalg.storage import shifted
 from sparsekrylov.operators.algebra import across_cut, reduced_matrix
@@ -21,10 +18,11 @@ from sparsekrylov.operators.pauli import count_qubits
 from sparsekrylov.reservoir.encoding import as_encoding
 
 INPUTS, NOISE = 2, 3  # keys of the random streams
+_LARGE_OFFSET = 0.5  # of an observable's rms, from which its offset costs the rest precision
 
 
 class Setup:
-    """The input sites have `q` states and the others `d`.
+    """The checked arguments of a reservoir. The input sites have `q` states and the others `d`.
 
     The reservoir's state is the d x d density matrix of the others, as the real matrix Re + Im.
     """
@@ -32,8 +30,7 @@ class Setup:
     def __init__(
         self, H: Any, observables: Any, input_sites: Any, encoding: Any, start: Any, dtype: Any
     ) -> None:
-        system: Any = as_system(H)
-        self.system: ClosedSystem = system
+        self.system = system = as_system(H)
         if system.basis is not None and not is_all_qubits(system.basis):
             raise ValueError(
                 "a reservoir needs H on the full basis of qubits, since the input leaves any "
@@ -84,11 +81,11 @@ class Setup:
 
 def _without_offset(O: Operator) -> tuple[Operator, float, float]:
     """A multiple of the identity would drown the rest in its rounding, so it is not simulated."""
-    if abs(O.centre) < O.rms / 2:
+    if abs(O.centre) < _LARGE_OFFSET * O.rms:
         return O, 0.0, O.rms
     if O.paulis:
-        moving = O.paulis.coefficients * ~O.paulis.is_identity
-        rest = Operator(replace(O.paulis, coefficients=moving))
+        traceless = O.paulis.coefficients * ~O.paulis.is_identity
+        rest = Operator(replace(O.paulis, coefficients=traceless))
     else:
         rest = Operator(shifted(O.array, O.centre), O.rounding)
     return rest if rest.norm else O, O.centre, rest.rms
@@ -121,36 +118,3 @@ def cycles(system: System, T: Any, V: Any) -> tuple[np.ndarray | None, np.ndarra
     if not counts.size:
         raise ValueError("V must hold at least one number, got none")
     return times, counts
-
-
-class Driver(ABC):
-    """A way to simulate a reservoir. Features are in units of the setup's `sizes`."""
-
-    def __init__(self, system: ClosedSystem, setup: Setup, clock: Clock) -> None:
-        self.system, self.setup, self.clock = system, setup, clock
-        self.width = len(setup.observables) * len(clock.times)
-        self.least_bytes = 2.0 * setup.dtype.itemsize * system.dimension**2
-        self.batch = int(np.clip(2**18 // max(setup.d**2, self.width, setup.q**3), 4, 2048))
-
-    @abstractmethod
-    def cost(self, steps: int) -> Cost: ...
-
-    @abstractmethod
-    def advance(self, M: np.ndarray, psi: np.ndarray, out: np.ndarray | None) -> np.ndarray:
-        """The state after at most `batch` encoded inputs, whose features go to `out`."""
-
-    def expect(self, steps: int) -> None:  # noqa: B027
-        """Hear that the features of so many more steps will be asked for."""
-
-    def run(
-        self, M: np.ndarray, u: np.ndarray, read: bool = True
-    ) -> Iterator[tuple[slice, np.ndarray]]:
-        """The features of the inputs, a few rows at a time. The state M is updated in place."""
-        self.expect(len(u) * read)
-        features = np.empty((min(self.batch, len(u)), self.width))
-        for start in progress.track(range(0, len(u), self.batch), "driving the reservoir"):
-            rows = slice(start, min(start + self.batch, len(u)))
-            out = features[: rows.stop - start]
-            M[...] = self.advance(M, self.setup.encoding.states(u[rows]), out if read else None)
-            M /= np.trace(M)  # or rounding would add up over the steps
-            yield rows, out

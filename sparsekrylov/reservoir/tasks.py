@@ -7,6 +7,8 @@ import numpy as np
 from sparsekrylov import arguments, memory
 from sparsekrylov.reservoir.setup import INPUTS
 
+_DIVERGED = 10  # a NARMA series that stays bounded is of order 1, and one beyond this has run away
+
 
 class Task(NamedTuple):
     """Drive a reservoir with `inputs`, and train its readout on `targets`."""
@@ -33,7 +35,8 @@ def narma_task(steps: int, order: int = 10, amplitude: float = 0.2, seed: int | 
     """The target y' of uniform inputs u, through s = amplitude (1 + u) / 2.
 
     Order 2 is y' = 0.4 y + 0.4 y y_-1 + 0.6 s^3 + 0.1. A higher order n is
-    y' = 0.3 y + 0.05 y (y + ... + y_-(n-1)) + 1.5 s_-(n-1) s + 0.1.
+    y' = 0.3 y + 0.05 y (y + ... + y_-(n-1)) + 1.5 s_-(n-1) s + 0.1 (Atiya and Parlos, IEEE
+    Trans. Neural Netw. 11, 697 (2000)).
     """
     order = arguments.integer(order, "order", 2)
     u, now, _ = _history(steps, order - 1, seed)
@@ -45,7 +48,7 @@ def narma_task(steps: int, order: int = 10, amplitude: float = 0.2, seed: int | 
         else:
             drive = 1.5 * s[t - order + 1] * s[t] + 0.1
             y.append(y[t] * (0.3 + 0.05 * sum(y[-order:])) + drive)
-        if abs(y[-1]) > 10:
+        if abs(y[-1]) > _DIVERGED:
             raise ValueError(
                 f"NARMA diverges at order {order} and amplitude {amplitude}; lower one"
             )

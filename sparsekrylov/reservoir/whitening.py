@@ -8,6 +8,9 @@ import numpy as np
 from sparsekrylov import arguments, memory
 from sparsekrylov.linalg.storage import EPS
 
+_ROUNDINGS = 30  # that centring and QR may add to an entry; a smaller singular value is no feature
+_CACHED_ENTRIES = 8000  # of a stretch of rows, so that its QR stays in the cache
+
 
 def recorded(data: Any, name: str) -> np.ndarray:
     """As `arguments.reals`, but truth values and the mixed columns of a table are numbers too."""
@@ -51,7 +54,7 @@ def whiten(S: np.ndarray, rounding: float) -> Whitened:
     X -= mean
     X -= X.mean(axis=0)  # the rounding of the first mean would pass for a feature
     _, values, directions = np.linalg.svd(_triangle(X), full_matrices=False)
-    kept = values > (2 * rounding + 30 * EPS * count**0.5) * steps**0.5
+    kept = values > (2 * rounding + _ROUNDINGS * EPS * count**0.5) * steps**0.5
     rough = X @ (directions[kept].T / values[kept])  # orthonormal but for rounding
     L = np.linalg.cholesky(rough.T @ rough)
     factor = L.T @ (values[kept, None] * directions[kept]) * scales
@@ -59,8 +62,8 @@ def whiten(S: np.ndarray, rounding: float) -> Whitened:
 
 
 def _triangle(X: np.ndarray) -> np.ndarray:
-    """R of X = QR, from stretches of rows that fit in the cache."""
-    rows = max(8 * X.shape[1], 8000 // X.shape[1])
+    """R of X = QR by tall-skinny QR, from stretches of rows that fit in the cache."""
+    rows = max(8 * X.shape[1], _CACHED_ENTRIES // X.shape[1])
     while len(X) >= 2 * rows:
         whole = len(X) - len(X) % rows
         parts = np.linalg.qr(X[:whole].reshape(-1, rows, X.shape[1]), mode="r")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sparsekrylov.capacity.of_reservoir.ipc import reservoir_ipc
 from sparsekrylov.dynamics.propagator import Propagator
 from sparsekrylov.dynamics.system import System, as_hamiltonian
 from sparsekrylov.engines.chooser import Calculation, Choice, planned
@@ -16,7 +17,6 @@ from sparsekrylov.krylov.lanczos import lanczos_coefficients
 from sparsekrylov.krylov.observability import observability
 from sparsekrylov.krylov.spaces import krylov_dimensions, krylov_grade
 from sparsekrylov.krylov.timescales import heisenberg_time, zeno_time
-from sparsekrylov.reservoir.ipc import reservoir_ipc
 from sparsekrylov.result import Complexity, Count, Lanczos, Observability, Result
 from sparsekrylov.studies.namespace import COUNT, VARIABLE, Claim
 

@@ -10,7 +10,7 @@ from references import MODELS, chain
 from scipy.linalg import expm
 
 import sparsekrylov as sk
-from sparsekrylov.reservoir.spectral import SpectralDriver
+from sparsekrylov.reservoir.drivers.spectral import SpectralDriver
 
 STATES = {
     "ising4": [

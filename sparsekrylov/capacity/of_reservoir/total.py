@@ -1,37 +1,42 @@
 """The total capacity, from the eigenvalues l of the noise-free features' covariance.
 
-With fading memory, the capacities of all targets add up to sum l / (l + noise^2).
+With fading memory, the capacities of all targets add up to Tr[Cov (Cov + Noise)^-1]. Once the
+noise is whitened, that is sum l / (l + noise^2). Features are taken in the channel's `unit`.
 """
 
 import numpy as np
 
 from sparsekrylov.linalg.storage import EPS
-from sparsekrylov.reservoir.setup import Setup
+from sparsekrylov.reservoir.channels.channel import Channel
+from sparsekrylov.reservoir.measurements.measurement import Measurement, Moments
 
 _RESOLVED = 100  # times the rounding level, from which a noise variance hides rounding
 _GAP = 1e6  # times the rounding level, from which an eigenvalue is clear of it
 _ALIKE = 30  # the ratio of sizes up to which observables share a rounding level
 
 
-def units(setup: Setup, times: int) -> np.ndarray:
-    """Each feature's size, in units of the largest, in which the noise must then be given."""
-    return np.repeat(setup.sizes / setup.unit, times)
+def noise_whitening(measurement: Measurement, moments: Moments) -> np.ndarray | None:
+    """W such that the features W f have independent noise of one size. None if they have it."""
+    covariance = measurement.covariance(moments)
+    return None if covariance is None else np.linalg.inv(np.linalg.cholesky(covariance))
 
 
 def rounding_level(largest: float, features: int, dtype: np.dtype) -> float:
-    """Of a covariance's eigenvalues."""
+    """Of a covariance's eigenvalues: that of the eigensolver, plus that of the features."""
     return 10 * EPS * largest + features * max(1000 * EPS, 8 * float(np.finfo(dtype).eps)) ** 2
 
 
-def weights(setup: Setup, eigenvalues: np.ndarray, noise: np.ndarray, level: float) -> np.ndarray:
+def weights(
+    channel: Channel, eigenvalues: np.ndarray, noise: np.ndarray, level: float
+) -> np.ndarray:
     """w[noise, i] = 1 / (l_i + noise^2), or 0 in a direction that holds nothing but rounding."""
-    variances = (noise[:, None] / setup.unit) ** 2
+    variances = (noise[:, None] / channel.unit) ** 2
     counts = (eigenvalues > level) | (variances >= _RESOLVED * level)
     if not counts.all():
         doubtful = (eigenvalues > level) & (eigenvalues < _GAP * level)
-        unlike = setup.unit > _ALIKE * setup.sizes.min(where=setup.sizes > 0, initial=np.inf)
+        unlike = channel.unit > _ALIKE * channel.sizes.min(where=channel.sizes > 0, initial=np.inf)
         if doubtful.any() or unlike or (noise.any() and not (eigenvalues > level).any()):
-            least = setup.unit * (_RESOLVED * level) ** 0.5
+            least = channel.unit * (_RESOLVED * level) ** 0.5
             raise ValueError(
                 f"noise must be at least {1.1 * least:.2g} for this reservoir, got "
                 f"{noise.min():g}: below that, rounding decides how many features are independent"

@@ -14,8 +14,13 @@ from numpy.polynomial import legendre
 
 from sparsekrylov import arguments
 
-MOST_TARGETS = 5_000_000
-MOST_DEGREES = 40
+MOST_TARGETS = 5_000_000  # which take minutes on a record of ordinary length
+MOST_DEGREES = 40  # far above any that a record resolves, and it bounds the table of polynomials
+# Limits that independent, uniform inputs pass in all but 1 of 10^6 series. In units of
+# 1 / sqrt(steps): the Kolmogorov-Smirnov distance, a Legendre moment, and a correlation.
+_DISTANCE, _MOMENT, _CORRELATION = 3.3, 6, 7.5
+_END_GAP = 32  # the gap to an end of [-1, 1], in units of 1 / steps
+_HARMLESS_GAP = 0.004  # one that is allowed at any length, as rounded inputs leave it
 Target = tuple[tuple[int, ...], ...]
 
 
@@ -50,13 +55,13 @@ def count(degree: int, channels: int, delay: int) -> int:
     return math.comb(channels * (delay + 1) + degree - 1, degree)
 
 
-def reach(degree: int, channels: int, most: int) -> int:
+def longest_delay(degree: int, channels: int, most: int) -> int:
     """The longest delay up to which there are at `most` so many targets, or 0."""
     return max(bisect_right(range(most), most, key=lambda d: count(degree, channels, d)) - 1, 0)
 
 
 def multisets(degree: int, variables: int) -> np.ndarray:
-    """Each row falls, and the rows rise, so that those of fewer variables come first."""
+    """All targets of a degree. Each row descends, and those with shorter delays come first."""
     rows = np.arange(variables, dtype=np.int32)[:, None]
     for _ in range(degree - 1):
         ends = np.searchsorted(rows[:, 0], np.arange(variables), side="right")
@@ -103,7 +108,9 @@ def check_inputs(polynomials: Polynomials, u: np.ndarray, delay: int) -> None:
     distance = np.abs(np.sort(u, axis=0).T - np.linspace(-1, 1, 2 * steps + 1)[1::2]).max() / 2
     unreached = 1 - np.min([u.max(axis=0), -u.min(axis=0)])
     moments = np.abs(polynomials.values[:4].mean(axis=-1)).max()
-    if max(distance / 3.3, moments / 6) > steps**-0.5 or unreached > max(32 / steps, 0.004):
+    if max(distance / _DISTANCE, moments / _MOMENT) > steps**-0.5 or unreached > max(
+        _END_GAP / steps, _HARMLESS_GAP
+    ):
         raise ValueError(
             f"inputs must be uniform on all of [-1, 1], but they run from {u.min():.3g} to "
             f"{u.max():.3g} with variance {u.var():.3g}, not 1/3; pass them rescaled, or ranked"
@@ -116,7 +123,7 @@ def check_inputs(polynomials: Polynomials, u: np.ndarray, delay: int) -> None:
     for i, spectrum in enumerate(spectra):
         scores = np.abs(fft.irfft(spectrum * spectra.conj(), size)[:, : len(lags)])
         scores[i % channels :: channels, 0] = 0
-        excess = scores / (7.5 * np.sqrt(steps - lags) + 10)
+        excess = scores / (_CORRELATION * np.sqrt(steps - lags) + 10)
         if excess.max() > 1:
             lag = np.argmax(excess.max(axis=0))
             between = f"inputs {lag} steps apart" if lag else "their columns"

@@ -1,4 +1,7 @@
-"""The information processing capacity of recorded states, by regression."""
+"""The information processing capacity of recorded states, by regression.
+
+Dambre, Verstraeten, Schrauwen and Massar, Sci. Rep. 2, 514 (2012).
+"""
 
 from functools import partial
 from typing import Any
@@ -6,14 +9,17 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments
-from sparsekrylov.reservoir import targets
+from sparsekrylov.capacity.of_states import targets
+from sparsekrylov.capacity.of_states.fitting import BLOCKS, Fits, fit
 from sparsekrylov.reservoir.encoding import in_unit_range
-from sparsekrylov.reservoir.fitting import BLOCKS, Fits, fit
 from sparsekrylov.reservoir.whitening import as_states, whiten
 from sparsekrylov.result import RecordedCapacity
 
 _PROBES = 60  # the fewest targets of each degree that are tried beyond the limits
 _PROBED_DEGREES = 2  # beyond the limit; a symmetry may leave the next one empty
+_ROWS_PER_FEATURE = 5  # under which chance alone explains a fifth of every target
+_ROWS_PER_BLOCK = 4  # the fewest that give a scatter between stretches
+_ROUNDING = 1e-9  # of a sum of capacities; a smaller error is reported as 0
 
 
 def ipc(
@@ -52,26 +58,26 @@ def ipc(
     basis = _basis(S[first:], rounding)
     inside = [targets.count(g, channels, delay) for g, delay in enumerate(limits, 1)]
     probes = max(_PROBES, sum(inside) // (2 * len(inside)))
-    reaches = [
-        max(min(targets.reach(g, channels, count + probes), len(S) // 4), delay + 1)
+    probed = [
+        max(min(targets.longest_delay(g, channels, count + probes), len(S) // 4), delay + 1)
         for g, (count, delay) in enumerate(zip(inside, limits, strict=True), 1)
     ]
     for g in range(len(limits) + 1, len(limits) + 1 + _PROBED_DEGREES):
-        reaches.append(min(targets.reach(g, channels, probes), len(S) // 4))
-    polynomials = targets.Polynomials(u, max(len(reaches), 4), max(reaches))
+        probed.append(min(targets.longest_delay(g, channels, probes), len(S) // 4))
+    polynomials = targets.Polynomials(u, max(len(probed), 4), max(probed))
     targets.check_inputs(polynomials, u, max(limits))
     within, beyond, rough = [], [], basis.astype(np.float32)
-    for g, delay in enumerate(reaches, 1):
+    for g, delay in enumerate(probed, 1):
         rows = targets.multisets(g, channels * (delay + 1))
         count = inside[g - 1] if g <= len(inside) else 0
         within.append(fit(basis, polynomials, rows[:count], first, chance / sum(inside)))
-        each = chance / len(reaches) / (len(rows) - count)
+        each = chance / len(probed) / (len(rows) - count)
         beyond.append(fit(rough, polynomials, rows[count:], first, each))
     return _summary(within[: len(limits)], beyond, basis.shape, channels, max(limits))
 
 
 def least_samples(features: int) -> int:
-    return max(5 * features, 4 * BLOCKS)
+    return max(_ROWS_PER_FEATURE * features, _ROWS_PER_BLOCK * BLOCKS)
 
 
 def _basis(S: np.ndarray, rounding: float) -> np.ndarray:
@@ -97,12 +103,12 @@ def _summary(
         by_delay += np.bincount(fits.multisets[:, 0] // channels, scale * fits.kept, delay + 1)
         for i in np.flatnonzero(fits.significant):
             by_target[targets.name(fits.multisets[i], channels)] = float(scale * fits.capacity[i])
-    room = rank - total if rank - total > 1e-9 else 0.0
+    room = rank - total if rank - total > _ROUNDING else 0.0
     cut_by_delay = min(sum(fits.kept.sum() for fits in beyond[: len(within)]), room)
     cut_by_degree = min(sum(fits.kept.sum() for fits in beyond[len(within) :]), room - cut_by_delay)
     kept = np.concatenate([fits.kept for fits in within])
     sampling = 2 * np.sqrt((kept * (1 - kept) ** 2).sum() / steps)
-    sampling = float(sampling) if sampling > 1e-9 else 0.0
+    sampling = float(sampling) if sampling > _ROUNDING else 0.0
     return RecordedCapacity(
         total,
         max(room, sampling),

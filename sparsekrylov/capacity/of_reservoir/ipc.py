@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory, progress
+from sparsekrylov.capacity.of_reservoir.covariance import Covariance
+from sparsekrylov.capacity.of_reservoir.exact import Exact
+from sparsekrylov.capacity.of_reservoir.method import CapacityMethod, CapacityOptions
+from sparsekrylov.capacity.of_reservoir.regression import Regression
+from sparsekrylov.capacity.of_states.targets import degree_limit
 from sparsekrylov.engines.chooser import Calculation, Choice, planned
-from sparsekrylov.reservoir.covariance import Covariance
-from sparsekrylov.reservoir.estimator import Estimator, Job
-from sparsekrylov.reservoir.exact import Exact
-from sparsekrylov.reservoir.regression import Regression
-from sparsekrylov.reservoir.reservoir import noises
+from sparsekrylov.reservoir.channels.channel import Channel
+from sparsekrylov.reservoir.channels.registry import channel_for
+from sparsekrylov.reservoir.measurements.gaussian import GaussianNoise
 from sparsekrylov.reservoir.setup import Clock, Setup, cycles
-from sparsekrylov.reservoir.targets import degree_limit
 from sparsekrylov.result import Capacity
 
-_METHODS: dict[str, Callable[..., Estimator]] = {
+_METHODS: dict[str, Callable[..., CapacityMethod]] = {
     "exact": Exact,
     "covariance": Covariance,
     "regression": Regression,
@@ -66,36 +68,37 @@ def reservoir_ipc(
     times, counts = cycles(system, T, V)
     if noise is None:
         raise TypeError("reservoir_ipc needs the noise, on which the capacity depends; try 1e-3")
-    levels = noises(noise)
+    measurement = GaussianNoise(noise)
     steps = None if steps is None else arguments.integer(steps, "steps")
     max_degree = None if max_degree is None else degree_limit(max_degree)
-    job = Job(setup, levels.ravel(), arguments.seed(seed).entropy, steps, max_degree, max_delay)
-    shape = (() if times is None else times.shape) + counts.shape + levels.shape
+    options = CapacityOptions(arguments.seed(seed).entropy, steps, max_degree, max_delay)
+    shape = (() if times is None else times.shape) + counts.shape + measurement.levels.shape
     memory.require(500.0 * np.prod(shape, dtype=float), f"a grid of shape {shape}")
     every = counts.ravel().tolist()
     if times is None:
         grid = [(float(count), [count]) for count in every]
     else:
         grid = [(cycle, every) for cycle in times.ravel().tolist()]
-    largest = Clock(system, *max(grid, default=(0, every)))
 
-    def compute(chosen: str, engine: Estimator) -> Capacity:
-        values = [
-            engine.capacities(Clock(system, *at)) for at in progress.track(grid, "clock cycles")
-        ]
+    def channel(cycle: float, samples: list[int]) -> Channel:
+        return measurement.disturbed(channel_for(setup, Clock(system, cycle, samples)))
+
+    def compute(chosen: str, engine: CapacityMethod) -> Capacity:
+        values = [engine.capacities(channel(*at)) for at in progress.track(grid, "clock cycles")]
         total, error, *degrees = np.moveaxis(
             np.reshape(values, (*shape, 2 + engine.degrees)), -1, 0
         )
         return Capacity(total, error, chosen, dict(enumerate(degrees, 1)) or None)
 
-    engines = {name: build(system, job) for name, build in _METHODS.items()}
+    largest = channel(*max(grid, default=(0, every)))
+    engines = {name: build(largest, measurement, options) for name, build in _METHODS.items()}
     choice = Choice(
-        _honouring(engines, method), method, lambda e: e.cost(largest, len(grid)), system.dimension
+        _honouring(engines, method), method, lambda e: e.cost(len(grid)), system.dimension
     )
     return choice.then(compute)
 
 
-def _honouring(engines: dict[str, Estimator], method: str) -> dict[str, Estimator]:
+def _honouring(engines: dict[str, CapacityMethod], method: str) -> dict[str, CapacityMethod]:
     """Those that honour every option given. The user's `method` must be among them."""
     arguments.one_of(method, "method", ["auto", *engines])
     able = {name: engine for name, engine in engines.items() if not engine.objection()}

@@ -7,18 +7,22 @@ from scipy import sparse
 
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.motion import Motion
+from sparsekrylov.reservoir.drivers.driver import Driver
 from sparsekrylov.reservoir.encoding import density
-from sparsekrylov.reservoir.setup import Driver
 
 
 class SparseDriver(Driver):
-    """`expm_multiply` on the vectorised density matrix."""
+    """The vectorised density matrix moves as its dynamics says, whichever kind that is.
 
-    def advance(self, M: np.ndarray, psi: np.ndarray, out: np.ndarray | None) -> np.ndarray:
-        setup, size = self.setup, self.system.dimension
+    For a Hamiltonian that is `expm_multiply`: Al-Mohy and Higham, SIAM J. Sci. Comput. 33, 488
+    (2011).
+    """
+
+    def advance(self, M: np.ndarray, u: np.ndarray, out: np.ndarray | None) -> np.ndarray:
+        setup, size = self.setup, self.setup.system.dimension
         times = [self.clock.T] if out is None else self.clock.times
         place = np.argsort(setup.layout.ravel())
-        for step, E in enumerate(density(psi)):
+        for step, E in enumerate(density(setup.encoding.states(u))):
             x = (np.kron(E.real, M) + np.kron(E.imag, M.T))[np.ix_(place, place)].ravel()
             for j, time in enumerate(np.diff(times, prepend=0)):
                 x = self._evolve(x, time)
@@ -29,7 +33,8 @@ class SparseDriver(Driver):
 
     def cost(self, steps: int) -> Cost:
         stops, time = steps * len(self.clock.times), steps * self.clock.T
-        return self.system.motion_cost(None, stops, time) + Cost(0, 24.0 * self.system.dimension**2)
+        system = self.setup.system
+        return system.motion_cost(None, stops, time) + Cost(0, 24.0 * system.dimension**2)
 
     def _evolve(self, x: np.ndarray, time: float) -> np.ndarray:
         motion, index = self._motion
@@ -39,7 +44,7 @@ class SparseDriver(Driver):
     @cached_property
     def _motion(self) -> tuple[Motion, np.ndarray]:
         """And where each entry of its vector lies in the matrix."""
-        motion = self.system.motion()
+        motion = self.setup.system.motion()
         return motion, motion.positions()
 
     @cached_property

@@ -1,67 +1,71 @@
 """The reservoir by diagonalisation. No state is ever evolved to the sample times.
 
-The next state is sum_b K_b sigma K_b†, with K_b = <b| U |psi>. Features come from the evolved
-observables where those are few enough to store, and otherwise from the state in the eigenbasis.
+The next state is sum_b K_b sigma K_b†, with the Kraus operators K_b = <b| U |psi> of the
+encoded input psi. Features come from the evolved observables where those are few enough to store,
+and otherwise from the state in the eigenbasis. A tile is a group of H's symmetry blocks.
 """
 
 from functools import cached_property
-from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sparsekrylov import kernels, memory
+from sparsekrylov import costs, memory
 from sparsekrylov.costs import FLOPS, Cost
 from sparsekrylov.linalg.blocks import Pair
-from sparsekrylov.reservoir import linear
-from sparsekrylov.reservoir.eigenbasis import Eigenbasis
+from sparsekrylov.reservoir.drivers.driver import Driver
+from sparsekrylov.reservoir.drivers.eigenbasis import Eigenbasis
+from sparsekrylov.reservoir.drivers.kraus_map import KrausMap
+from sparsekrylov.reservoir.drivers.linear import features_of, states_along
 from sparsekrylov.reservoir.encoding import density
-from sparsekrylov.reservoir.sandwich import Sandwich
-from sparsekrylov.reservoir.setup import Driver
+
+if TYPE_CHECKING:
+    from sparsekrylov.reservoir.channels.unitary import UnitaryChannel
 
 _SMALL = 50_000  # entries of the linear step up to which it beats the Kraus operators
-_MOST_STORED = 1e9  # bytes of evolved observables
+_MOST_STORED = 1e9  # bytes of evolved observables: a gain in speed is not worth more memory
 
 
 class SpectralDriver(Driver):
-    xp: ModuleType = np
-    _steps = 0
-    _stores = False
+    def __init__(self, channel: "UnitaryChannel") -> None:
+        super().__init__(channel)
+        self.channel, self.system = channel, channel.system
+        self._steps, self._stores = 0, False
 
     def expect(self, steps: int) -> None:
         self._steps += steps
         self._stores = self._stores or self._should_store(self._steps)
 
-    def advance(self, M: np.ndarray, psi: np.ndarray, out: np.ndarray | None) -> np.ndarray:
-        setup, xp = self.setup, self.xp
+    def advance(self, M: np.ndarray, u: np.ndarray, out: np.ndarray | None) -> np.ndarray:
+        setup, psi = self.setup, self.setup.encoding.states(u)
         e = setup.encoding.coordinates(density(psi))
         if self._is_small:
-            states = np.empty((len(psi) + 1, *M.shape))
-            states[0] = M
-            kernels.drive(self._maps, e, states.reshape(len(states), -1))
+            states = states_along(self._maps, e, M)
         else:
-            states = xp.empty((len(psi) + 1, *M.shape), setup.dtype)
-            states[0] = xp.asarray(M)
+            states = np.empty((len(psi) + 1, *M.shape), setup.dtype)
+            states[0] = M
             for step, parts in enumerate(self._kraus.weights(psi)):
                 for r, weights in enumerate(parts):
                     self._kraus.load(weights, states[step])
                     image = self._kraus.product()
                     states[step + 1] = states[step + 1] + image if r else image
         if out is not None and self._stores:
-            R = self._stored
-            seen = states[:-1].reshape(len(e), -1) @ R.reshape(-1, R.shape[-1]).T
-            out[...] = (seen.reshape(len(e), len(R), -1) @ xp.asarray(e)[:, :, None])[:, :, 0]
+            out[...] = features_of(self._stored, e, states[:-1])
         elif out is not None:
             self._eigenbasis.read(states[:-1], psi, out)
         if out is not None:
-            out /= xp.trace(states[:-1], axis1=1, axis2=2)[:, None]
+            out /= np.trace(states[:-1], axis1=1, axis2=2)[:, None]
         return states[-1]
 
     def cost(self, steps: int) -> Cost:
         setup, size = self.setup, self.system.dimension
         stores = self._stores or self._should_store(self._steps + steps)
         reading = self._stored_cost(steps) if stores else self._eigenbasis_cost(steps)
-        step = 2e-6 if self._is_small else 2e-5 + 10 * size * setup.d**2 / self._flops
+        step = (
+            costs.SMALL_STEP
+            if self._is_small
+            else costs.CALL + 10 * size * setup.d**2 / self._flops
+        )
         kraus = setup.dtype.itemsize * (2 * size**2 + 6 * size * setup.d)
         states = setup.dtype.itemsize * (min(self.batch, steps) + 9) * setup.d**2
         work = Cost(steps * step + 2 * size**3 / FLOPS, kraus + states) + reading
@@ -78,20 +82,20 @@ class SpectralDriver(Driver):
 
     @cached_property
     def _maps(self) -> np.ndarray:
-        return linear.step_maps(self.setup, self.clock.T)
+        return self.channel.step_maps()
 
     @cached_property
-    def _kraus(self) -> Sandwich:
-        return Sandwich(linear.propagator(self.setup, self.clock.T), self.setup.dtype, self.xp)
+    def _kraus(self) -> KrausMap:
+        return KrausMap(self.channel.propagator(), self.setup.dtype)
 
     @cached_property
-    def _stored(self) -> Any:
+    def _stored(self) -> np.ndarray:
         vars(self).pop("_eigenbasis", None)
-        return self.xp.asarray(linear.feature_maps(self.setup, self.clock.times, self.setup.dtype))
+        return self.channel.feature_maps(self.setup.dtype)
 
     @cached_property
     def _eigenbasis(self) -> Eigenbasis:
-        return Eigenbasis(self.setup, self.clock, self._pairs, self.xp)
+        return Eigenbasis(self.setup, self.system.spectrum, self.clock.times, self._pairs)
 
     @cached_property
     def _pairs(self) -> list[Pair]:
@@ -111,7 +115,10 @@ class SpectralDriver(Driver):
     def _stored_cost(self, steps: int) -> Cost:
         setup, size = self.setup, self.system.dimension
         entries = self.width * setup.d**2 * float(setup.encoding.components.sum())
-        building = 2e-8 * size**2 + 4 * self._entries * max(self.system.blocks.widths) / FLOPS
+        building = (
+            costs.EVOLVED_ENTRY * size**2
+            + 4 * self._entries * max(self.system.blocks.widths) / FLOPS
+        )
         reading = entries * (2 + 30 / self.batch) / self._flops
         working = (48.0 if self.system.is_real else 88.0) * size**2 + 32.0 * self.batch * self.width
         return Cost(
@@ -120,12 +127,11 @@ class SpectralDriver(Driver):
 
     def _eigenbasis_cost(self, steps: int) -> Cost:
         setup, size, count = self.setup, self.system.dimension, len(self.setup.observables)
-        first, second = (
-            (1, 1) if setup.is_real else (3, 2)
-        )  # real products in each half of the sandwich
+        # The real products in K sigma, and then in (K sigma) K†.
+        first, second = (1, 1) if setup.is_real else (3, 2)
         change = 2 * setup.d * (first * size * setup.d + second * self._entries)
         flops = change + self._entries * (4 * self.width + 100 * count)
-        seconds = flops / self._flops + 1.5e-5 * len(self._pairs) * (1 + count)
+        seconds = flops / self._flops + costs.TILE_PRODUCT * len(self._pairs) * (1 + count)
         arrays = first * (size**2 + 2 * size * setup.d)
         arrays += second * (count + 2) * self._entries
         arrays += 12 * size * len(self.clock.times) + 2 * self.batch * self.width

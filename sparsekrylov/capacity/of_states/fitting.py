@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from sparsekrylov import kernels, progress
-from sparsekrylov.reservoir.targets import Polynomials
+from sparsekrylov.capacity.of_states.targets import Polynomials
 
 BLOCKS = 32  # stretches of the record, whose scatter gives each target its own threshold
 _TARGETS, _SAMPLES = 96, 800  # that are multiplied out at once, within the cache
@@ -68,7 +68,8 @@ def _passes(raw: np.ndarray, scatter: np.ndarray, steps: int, chance: float) -> 
     """Whether each R^2 is too large for a target of no capacity.
 
     If states and targets shared no inputs, R^2 would follow a beta law. As they do, the scatter of
-    the projection between blocks must also be beaten, by Box's approximation to its law.
+    the projection between blocks must also be beaten, by Box's approximation to its law
+    (Box, Ann. Math. Statist. 25, 290 (1954)).
     """
     from scipy import special
 

@@ -4,62 +4,75 @@ A step is x' = (B + sum_c f_c(u) C_c) x, with f_c orthonormal and of mean 0. So 
 m = B m, and the covariance S = B S B^T + sum_c C_c (S + m m^T) C_c^T.
 """
 
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 from numpy.polynomial import legendre
 from scipy.sparse.linalg import LinearOperator, gmres
 
-from sparsekrylov.reservoir.encoding import Encoding, density
-from sparsekrylov.reservoir.variance import no_fading_memory
+from sparsekrylov.capacity.of_reservoir.total import no_fading_memory
+from sparsekrylov.reservoir.channels.channel import InputExpansion
 
-RESTART = 30
+RESTART = 30  # of GMRES, which stores so many covariance matrices
 SQUARINGS = 27  # memory must fade within 2^27 steps, or rounding would build up
-_FADED = 1e-8
+_FADED = 1e-8  # the norm of a power of B whose square, which enters a covariance, is rounding
+_CONTRACTING = 0.3  # the squared norm of a power of B from which GMRES soon sums the rest
+_PERSISTS = 0.1  # a singular value of the last power; those of what fades are far smaller
+_NODES = 40  # of the quadrature, besides one for each degree; the named encodings need fewer
+_CONVERGED = 1e-12  # the change of a moment when the nodes are doubled, if it is only rounding
+_NEGLIGIBLE = 1e-13  # a singular value of the input's moments, which are of order 1
+_RESIDUAL = 1e-11  # by which an equation may miss after the rounding of many products
+_MIRRORED_FROM = 512  # the size from which computing half of a symmetric product saves time
 
 
 class InputMoments:
-    """The input's coordinates e(u) as `mean` + sum_c f_c(u) `spread`[c].
+    """The input's coefficients e(u) as `mean` + sum_c f_c(u) `spread`[c].
 
     `degrees[g]` is the part of `spread` that Legendre polynomials of total degree g make up.
     """
 
-    def __init__(self, encoding: Encoding, max_degree: int) -> None:
-        self._encoding, nodes = encoding, 40 + max_degree
+    def __init__(self, expansion: InputExpansion, max_degree: int) -> None:
+        self.expansion, nodes = expansion, _NODES + max_degree
         u, weights, E = self._sample(2 * nodes)
         moment, rough = (
             _second_moment(*each[1:]) for each in ((u, weights, E), self._sample(nodes))
         )
-        self.smooth = np.abs(moment - rough).max() < 1e-12 and (E != E[0]).any()
+        self.smooth = np.abs(moment - rough).max() < _CONVERGED and (E != E[0]).any()
         """Whether the quadrature has converged, on something that varies."""
         scales = np.sqrt(2 * np.arange(max_degree + 1) + 1)
         terms = np.tensordot((legendre.legvander(u, max_degree) * scales).T * weights, E, 1)
-        deviations = (np.sqrt(weights)[:, None, None] * (E - terms[0])).reshape(-1, 4)
         self._terms = terms
-        self._factors = _compressed(deviations.view(float)).view(complex).reshape(-1, 2, 2)
+        self._factors = _compressed(np.sqrt(weights)[:, None] * (E - terms[0]))
 
     @cached_property
     def mean(self) -> np.ndarray:
-        return self._products([[self._terms[0]] * self._encoding.sites])[0]
+        return self._products([[self._terms[0]] * self.expansion.columns])[0]
 
     @cached_property
     def spread(self) -> np.ndarray:
-        choices = list(product([self._terms[0], *self._factors], repeat=self._encoding.sites))
+        choices = list(product([self._terms[0], *self._factors], repeat=self.expansion.columns))
         return _compressed(self._products(choices)[1:])
 
     @cached_property
     def degrees(self) -> list[np.ndarray]:
         parts: list[list[tuple[int, ...]]] = [[()], *([] for _ in self._terms[1:])]
-        for _ in range(self._encoding.sites):
+        for _ in range(self.expansion.columns):
             parts = [
                 [(*p, k) for k in range(g + 1) for p in parts[g - k]] for g in range(len(parts))
             ]
         rows = [self._products([self._terms[list(p)] for p in part]) for part in parts]
         return [rows[0], *map(_compressed, rows[1:])]
 
+    @cached_property
+    def pairing(self) -> np.ndarray:
+        """G[g - 1, j, a, b]: the input's moments of the degree that makes up g with j."""
+        moments = [rows.T @ rows for rows in self.degrees]
+        degrees = range(len(moments))
+        return np.array([[moments[abs(g - j)] * (j <= g) for j in degrees] for g in degrees[1:]])
+
     def _products(self, choices: list) -> np.ndarray:
-        return self._encoding.coordinates(np.array([reduce(np.kron, each) for each in choices]))
+        return self.expansion.coefficients(np.array(choices))
 
     def _sample(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Gauss's rule in arccos |u|, in which sqrt(1 - u^2) is smooth, on each side of 0."""
@@ -67,7 +80,7 @@ class InputMoments:
         angles = np.pi / 4 * (x + 1)
         u, weights = np.cos(angles), np.pi / 8 * weights * np.sin(angles)
         u, weights = np.concatenate([-u, u]), np.tile(weights, 2)
-        return u, weights, density(self._encoding.site(u)).astype(complex)
+        return u, weights, self.expansion.factors(u)
 
 
 class StateMoments:
@@ -78,7 +91,7 @@ class StateMoments:
         drift, size = B @ start.ravel() - start.ravel(), len(start)
         self._powers, conserved = _fading_powers(B, np.eye(size).reshape(1, -1) / size**0.5)
         # What never fades does no harm as long as it stays as it started, as a symmetry does.
-        if max(np.abs(conserved @ moved).max(initial=0) for moved in (drift, spread)) > 1e-11:
+        if max(np.abs(conserved @ moved).max(initial=0) for moved in (drift, spread)) > _RESIDUAL:
             raise no_fading_memory(2.0**SQUARINGS)
         for P in self._powers:
             drift += P @ drift
@@ -90,25 +103,28 @@ class StateMoments:
             source = kicks.T @ kicks
             for k in range(1, g):
                 for C in np.tensordot(inputs.degrees[k], A, 1):
-                    source += _sandwich(C, self.degrees[g - k - 1])
-            self.degrees.append(_accumulate(self._powers, source))
+                    source += _congruence(C, self.degrees[g - k - 1])
+            self.degrees.append(_smith_sum(self._powers, source))
 
     def _solve(self, spread: np.ndarray) -> np.ndarray:
-        """By GMRES, with the first terms of sum_l B^l S B^lT as the preconditioner."""
+        """By GMRES, with the first terms of sum_l B^l S B^lT as the preconditioner.
+
+        Saad and Schultz, SIAM J. Sci. Stat. Comput. 7, 856 (1986).
+        """
         size, kicks = len(self.mean), spread @ self.mean
         count = next(j for j, P in enumerate(self._powers) if _is_small(P))
         head, last = self._powers[:count], self._powers[count]
 
         def apply(x: np.ndarray) -> np.ndarray:
             S = x.reshape(size, size)
-            stirred = sum((_sandwich(C, S) for C in spread), np.zeros_like(S))
-            return (S - _sandwich(last, S) - _accumulate(head, stirred)).ravel()
+            driven = sum((_congruence(C, S) for C in spread), np.zeros_like(S))
+            return (S - _congruence(last, S) - _smith_sum(head, driven)).ravel()
 
-        source = _accumulate(head, kicks.T @ kicks).ravel()
+        source = _smith_sum(head, kicks.T @ kicks).ravel()
         equation = LinearOperator((size**2,) * 2, apply, dtype=float)
         tolerance = max(1e-14, 2e-16 * 2 ** (count / 2))
         x, failed = gmres(equation, source, rtol=tolerance, restart=RESTART, maxiter=8)
-        if failed and np.linalg.norm(apply(x) - source) > 1e-11 * np.linalg.norm(source):
+        if failed and np.linalg.norm(apply(x) - source) > _RESIDUAL * np.linalg.norm(source):
             raise no_fading_memory(2.0 ** len(self._powers))
         return (x.reshape(size, size) + x.reshape(size, size).T) / 2
 
@@ -122,25 +138,25 @@ def _fading_powers(B: np.ndarray, conserved: np.ndarray) -> tuple[list[np.ndarra
         if np.linalg.norm(powers[-1]) <= _FADED:
             return (powers[:-1] if len(powers) > 1 and _is_small(powers[-2]) else powers), conserved
         _, values, rows = np.linalg.svd(powers[-1])
-        conserved = np.vstack([conserved, rows[values > 0.1]])
+        conserved = np.vstack([conserved, rows[values > _PERSISTS]])
     raise no_fading_memory(2.0**SQUARINGS)
 
 
 def _is_small(P: np.ndarray) -> bool:
-    return np.vdot(P, P) < 0.3
+    return np.vdot(P, P) < _CONTRACTING
 
 
-def _accumulate(powers: list[np.ndarray], S: np.ndarray) -> np.ndarray:
-    """sum_l B^l S B^lT, each power doubling the number of terms."""
+def _smith_sum(powers: list[np.ndarray], S: np.ndarray) -> np.ndarray:
+    """sum_l B^l S B^lT, by Smith's iteration (R. A. Smith, SIAM J. Appl. Math. 16, 198 (1968))."""
     for P in powers:
-        S += _sandwich(P, S)
+        S += _congruence(P, S)
     return S
 
 
-def _sandwich(P: np.ndarray, S: np.ndarray) -> np.ndarray:
+def _congruence(P: np.ndarray, S: np.ndarray) -> np.ndarray:
     """P S P^T for a symmetric S. A large one is computed up to its diagonal and mirrored."""
     left, size = P @ S, len(P)
-    if size < 512:
+    if size < _MIRRORED_FROM:
         return left @ P.T
     out, step = np.empty_like(S), size // 4
     for start in range(0, size, step):
@@ -151,10 +167,10 @@ def _sandwich(P: np.ndarray, S: np.ndarray) -> np.ndarray:
 
 
 def _second_moment(weights: np.ndarray, E: np.ndarray) -> np.ndarray:
-    return E.reshape(-1, 4).T * weights @ E.reshape(-1, 4)
+    return E.T * weights @ E
 
 
 def _compressed(rows: np.ndarray) -> np.ndarray:
     """The fewest rows with the same rows^T rows."""
     _, values, directions = np.linalg.svd(rows, full_matrices=False)
-    return np.ascontiguousarray((values[:, None] * directions)[values > 1e-13])
+    return np.ascontiguousarray((values[:, None] * directions)[values > _NEGLIGIBLE])

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsekrylov.reservoir.setup import Driver
-from sparsekrylov.reservoir.variance import no_fading_memory
+from sparsekrylov.capacity.of_reservoir.total import no_fading_memory
+from sparsekrylov.reservoir.channels.channel import Channel
+from sparsekrylov.reservoir.drivers.driver import Driver
 
 _BULK, _WHOLE = 0.03, 1e-8  # what is left of the effect once most, or all, of it has gone
 _WINDOW = 48  # the fewest steps over which the rate of fading is taken
+_ROUNDINGS = 30  # of the state, under which an effect cannot be followed
+_TRUSTED = 30  # the rate is extrapolated over at most so many times the steps that were followed
 
 
 @dataclass(frozen=True)
@@ -24,29 +27,30 @@ class Fading:
     steps: int = 0
 
 
-def measure_fading(driver: Driver, rng: np.random.Generator, most: float) -> Fading:
+def measure_fading(
+    channel: Channel, driver: Driver, rng: np.random.Generator, most: float
+) -> Fading:
     """It gives up as soon as the rate shows that more than `most` steps would be needed."""
-    setup = driver.setup
+    d, columns = channel.state_dimension, channel.expansion.columns
 
     def advance(M: np.ndarray, steps: int) -> np.ndarray:
-        psi = setup.encoding.states(rng.uniform(-1, 1, (steps, len(setup.sites))))
-        return np.array(driver.advance(M, psi, None), float)
+        return np.array(driver.advance(M, rng.uniform(-1, 1, (steps, columns)), None), float)
 
-    start = setup.start()
+    start = channel.start()
     effect = advance(start, 1) - start
     first = float(np.linalg.norm(effect))
-    goal = max(_WHOLE * first, 30 * np.finfo(setup.dtype).eps * np.linalg.norm(start))
+    goal = max(_WHOLE * first, _ROUNDINGS * np.finfo(channel.dtype).eps * np.linalg.norm(start))
     steps, mark, size, bulk = 0, (0, first), first, 0.0
     while size > goal:
         count = min(driver.batch, 4 + steps // 8)
         effect, steps = advance(effect, count), steps + count
-        effect -= np.trace(effect) * np.eye(setup.d) / setup.d
+        effect -= np.trace(effect) * np.eye(d) / d
         size = float(np.linalg.norm(effect))
         if not bulk and size <= max(_BULK * first, goal):
             bulk = steps / math.log(1 / _BULK)
         if size > goal and steps >= max(1.5 * mark[0], mark[0] + _WINDOW):
             rate, mark = math.log(mark[1] / size) / (steps - mark[0]), (steps, size)
-            fall = rate * (most - steps) if steps > most / 30 else math.inf
+            fall = rate * (most - steps) if steps > most / _TRUSTED else math.inf
             if bulk and fall < math.log(size / goal):
                 return Fading(bulk, math.inf, steps)
             if not bulk and fall < math.log(size / first / _BULK):

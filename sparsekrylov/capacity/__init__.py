@@ -1,0 +1,1 @@
+"""The information processing capacity (IPC): of recorded states, and of a simulated reservoir."""

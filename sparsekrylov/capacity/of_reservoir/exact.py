@@ -1,0 +1,132 @@
+"""The capacity without sampling, from the moments of the reservoir's state.
+
+The state's covariance solves a generalised discrete Lyapunov equation (see `moments`), and so does
+its part of each degree in the inputs. The feature maps turn those into capacities.
+"""
+
+from contextlib import nullcontext
+
+import numpy as np
+
+from sparsekrylov import costs, kernels
+from sparsekrylov.capacity.of_reservoir import total
+from sparsekrylov.capacity.of_reservoir.method import CapacityMethod, CapacityOptions
+from sparsekrylov.capacity.of_reservoir.moments import (
+    RESTART,
+    SQUARINGS,
+    InputMoments,
+    StateMoments,
+)
+from sparsekrylov.costs import FLOPS, Cost
+from sparsekrylov.reservoir.channels.channel import Channel
+from sparsekrylov.reservoir.measurements.measurement import Measurement
+
+_CHEAP = 32  # the dimension up to which a point takes about a second, and this method is preferred
+_DEGREES = 6  # told apart by default; higher ones usually hold little
+_NEGLIGIBLE = 1e-3  # the bound on rounding up to which a total counts as exact
+_ONE_THREAD = 8  # the dimension of the state up to which BLAS threads slow the products down
+
+
+class Exact(CapacityMethod):
+    refuses = ("steps", "max_delay")
+
+    def __init__(
+        self, largest: Channel, measurement: Measurement, options: CapacityOptions
+    ) -> None:
+        super().__init__(largest, measurement, options)
+        self.degrees = options.max_degree or _DEGREES
+        self.least_bytes = 8.0 * largest.dimension**4
+        self._kept: InputMoments | None = None
+
+    def objection(self) -> str:
+        objection = super().objection()
+        if objection and not self._inputs(self.largest).smooth:
+            return "needs a smooth encoding"
+        return objection
+
+    def cost(self, cycles: int) -> Cost:
+        channel, degrees, V = self.largest, self.degrees, self.largest.clock.V
+        size = float(channel.state_dimension**2)
+        full, most = channel.terms * size, channel.observables * max(V)
+        reduced = min(most, full)
+        solving = (250 + degrees * (15 + degrees)) * (4 * size**3 / FLOPS + costs.SMALL_PRODUCTS)
+        products = reduced * full * (most + size * degrees)
+        reading = len(V) * (costs.FEATURE_SET + products * costs.MOMENT_PRODUCT)
+        matrices = (SQUARINGS + RESTART + 2 * degrees + 10) * size**2 + 8 * size * full
+        maps = (channel.width + 2 * most + reduced * (degrees + 4)) * full + 4 * reduced**2
+        inputs = channel.terms * (4.0 * channel.terms + degrees**channel.expansion.columns)
+        cheap = channel.dimension <= _CHEAP and self._inputs(channel).smooth
+        work = Cost(cycles * (solving + reading), 0, fallback=not cheap, unasked=cheap)
+        return work + channel.preparation_cost(8 * (matrices + maps + inputs))
+
+    def capacities(self, channel: Channel) -> np.ndarray:
+        inputs = self._inputs(channel)
+        if not inputs.smooth:
+            raise ValueError("method='exact' needs a smooth encoding; use method='covariance'")
+        with kernels.one_blas_thread() if channel.state_dimension <= _ONE_THREAD else nullcontext():
+            state = StateMoments(channel.step_maps(), inputs, channel.start())
+            R = channel.feature_maps(np.dtype(float))
+            R *= (channel.sizes / channel.unit)[:, None, None]
+            used = np.asarray(R.any(axis=0))  # a symmetry leaves half of the entries out
+            parts = np.stack([state.covariance, *state.degrees])
+            maps = (self._whitened(channel, R[own], own, state) for own in channel.columns())
+            return np.array([self._read(channel, _reduced(x, used), state, parts) for x in maps])
+
+    def _inputs(self, channel: Channel) -> InputMoments:
+        """The channels of a grid share these where they share their expansion."""
+        if self._kept is None or self._kept.expansion is not channel.expansion:
+            self._kept = InputMoments(channel.expansion, self.degrees)
+        return self._kept
+
+    def _whitened(
+        self, channel: Channel, R: np.ndarray, own: np.ndarray, state: StateMoments
+    ) -> np.ndarray:
+        """The maps R of the features `own`, combined so that their noise is white."""
+
+        def moments() -> tuple[np.ndarray, np.ndarray]:
+            terms = channel.unit * _by_input_function(R, self._inputs(channel))
+            return channel.offsets[own] + terms[:, 0] @ state.mean, _covariance(terms, state)
+
+        W = total.noise_whitening(self.measurement, moments)
+        return R if W is None else np.tensordot(W, R, 1)
+
+    def _read(
+        self, channel: Channel, R: np.ndarray, state: StateMoments, parts: np.ndarray
+    ) -> np.ndarray:
+        """IPC_g = Tr[(Cov + noise^2)^-1 Cov_g], for the feature maps R[feature, a, input]."""
+        inputs, count, mean = self._inputs(channel), len(R), state.mean
+        terms = _by_input_function(R, inputs)
+        eigenvalues, vectors = np.linalg.eigh(_covariance(terms, state))
+        largest = eigenvalues[-1] + np.vdot(terms, terms) * parts[0].diagonal().max() / 10
+        level = total.rounding_level(largest, count, np.dtype(float))
+        w = total.weights(channel, eigenvalues, self.noise, level)
+        # overlaps[j, i, a, b]: of the terms a and b of direction i, in degree j of the state.
+        P = (vectors.T @ R.reshape(count, -1)).reshape(R.shape)
+        moved = (P.reshape(-1, len(mean)) @ parts[1:]).reshape(-1, *P.shape)
+        centre = P @ mean
+        overlaps = np.concatenate([[centre[:, :, None] * centre[:, None]], moved @ P.mT])
+        shares = np.tensordot(inputs.pairing, overlaps, ([1, 2, 3], [0, 2, 3]))
+        value, error = w @ eigenvalues.clip(0), total.rounding_error(w, eigenvalues, level)
+        return np.column_stack([value, error * (error > _NEGLIGIBLE), (w @ shares.T).clip(0)])
+
+
+def _by_input_function(R: np.ndarray, inputs: InputMoments) -> np.ndarray:
+    """terms[feature, c, input]: the maps that multiply 1 and each orthonormal function f_c(u)."""
+    return np.vstack([inputs.mean, inputs.spread]) @ R
+
+
+def _covariance(terms: np.ndarray, state: StateMoments) -> np.ndarray:
+    """Of the features: from the state's fluctuations, and from the present input's alone."""
+    count, present = len(terms), terms[:, 1:] @ state.mean
+    weighted = (terms.reshape(-1, len(state.mean)) @ state.covariance).reshape(count, -1)
+    return weighted @ terms.reshape(count, -1).T + present @ present.T
+
+
+def _reduced(R: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """No more rows than there are entries in use, with the same R^T R."""
+    count = max(int(used.sum()), 1)
+    if len(R) <= count or not used.any():
+        return R[:count]
+    out = np.zeros((count, *used.shape))
+    out[:, used] = np.linalg.qr(R[:, used], mode="r")
+    return out

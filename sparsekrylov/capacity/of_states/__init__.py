@@ -1,0 +1,1 @@
+"""`ipc`: the capacity of states recorded from any system, by regression on targets."""

@@ -1,0 +1,90 @@
+"""The input replaces some sites, and then the whole system evolves unitarily.
+
+This is the reservoir of Fujii and Nakajima, Phys. Rev. Applied 8, 024030 (2017):
+sigma -> Tr_inputs[U (E(u) x sigma) U†], where E(u) encodes the input and sigma is the rest.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.real_form import unpack
+from sparsekrylov.engines.capabilities import Evolves
+from sparsekrylov.engines.registry import offering
+from sparsekrylov.linalg.storage import product
+from sparsekrylov.reservoir.channels.channel import Channel
+from sparsekrylov.reservoir.drivers.driver import Driver
+from sparsekrylov.reservoir.drivers.sparse import SparseDriver
+from sparsekrylov.reservoir.drivers.spectral import SpectralDriver
+from sparsekrylov.reservoir.encoding import Encoding
+from sparsekrylov.reservoir.setup import Clock, Setup
+
+
+class UnitaryChannel(Channel):
+    def __init__(self, setup: Setup, clock: Clock) -> None:
+        super().__init__(setup, clock)
+        self.system: Any = setup.system  # which has a spectrum, since this channel applies
+
+    @staticmethod
+    def applies(setup: Setup) -> bool:
+        """To any dynamics that offers energies and orthonormal eigenvectors."""
+        return hasattr(type(setup.system), "spectrum")
+
+    @property
+    def expansion(self) -> Encoding:
+        return self.setup.encoding
+
+    @property
+    def terms(self) -> int:
+        return self.setup.q**2
+
+    def drivers(self) -> dict[str, Driver]:
+        return {"spectral": SpectralDriver(self), "sparse": SparseDriver(self)}
+
+    def preparation_cost(self, working: float) -> Cost:
+        return self.system.diagonalisation_cost(working)
+
+    def propagator(self) -> np.ndarray:
+        """U[a, i, b, j]: exp(-iHT) from input state a and rest j, to input state b and rest i."""
+        spectrum, layout, T = self.system.spectrum, self.setup.layout, self.clock.T
+        place, (q, d) = np.argsort(layout.ravel())[spectrum.blocks.order], layout.shape
+        U = np.zeros((q * d, q * d), complex)
+        for span, vectors in zip(spectrum.blocks.tiles, spectrum.vectors, strict=True):
+            phased = vectors.conj().T * np.exp(-1j * T * spectrum.energies[span])[:, None]
+            U[np.ix_(place[span], place[span])] = product(vectors, np.ascontiguousarray(phased))
+        return U.reshape(q, d, q, d).transpose(2, 1, 0, 3)
+
+    def step_maps(self) -> np.ndarray:
+        """Each entry of the next state is an observable like any other."""
+        U, (q, d) = self.propagator(), self.setup.layout.shape
+        units = np.eye(d * d).reshape(-1, d, d)
+        forward = U.transpose(1, 2, 0, 3).reshape(d, q * q * d)
+        images = (unpack(units, units).reshape(-1, d) @ forward).reshape(d * d, q * d, q * d)
+        operators = forward.reshape(q * d, q * d).conj().T @ images
+        return np.ascontiguousarray(_expectation_rows(self.setup, operators).swapaxes(0, 1))
+
+    def feature_maps(self, dtype: np.dtype) -> np.ndarray:
+        """From the observables in the Heisenberg picture, at each sample time."""
+        setup, order = self.setup, self.setup.layout.ravel()
+        R, row = np.empty((self.width, setup.encoding.components.sum(), setup.d**2), dtype), 0
+        for O in setup.observables:
+            engine = offering(self.system, (Evolves,), [O])["spectral"]
+            for stack in engine.evolve(self.clock.times):
+                if (np.diff(order) < 0).any():
+                    stack = stack[:, order[:, None], order]
+                np.divide(_expectation_rows(setup, stack), O.rms, out=R[row : row + len(stack)])
+                row += len(stack)
+        return R
+
+
+def _expectation_rows(setup: Setup, operators: np.ndarray) -> np.ndarray:
+    """The rows that give Tr(O (E x sigma)), for Hermitian O in the order of the layout."""
+    q, d = setup.layout.shape
+    M = (operators.real + operators.imag).reshape(-1, q, d, q, d)
+    components = np.argwhere(setup.encoding.components)
+    out = np.empty((len(M), len(components), d, d))
+    for place, (a, b) in enumerate(components):
+        one, other = M[:, a, :, b], M[:, b, :, a]
+        out[:, place] = one if a == b else one + other if a < b else (one - other).swapaxes(1, 2)
+    return out.reshape(len(M), -1, d * d)

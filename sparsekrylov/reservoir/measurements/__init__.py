@@ -1,0 +1,1 @@
+"""How expectation values become data: one file for each kind of measurement."""
