@@ -145,7 +145,8 @@ class Reservoir:
         """It works on copies of the state and the streams, so a run that fails changes nothing."""
         channel, clock = self._channel, self._clock
         M = self._state.copy() if resume and self._state is not None else channel.start()
-        used = copy.deepcopy(streams)
+        kept = streams is self._own_streams or streams is self._last_streams
+        used = copy.deepcopy(streams) if kept else streams
         generators = used.generators if used else [self._unseeded()] * len(clock.V)
         columns = channel.columns()
         outputs = [np.empty((len(u), len(own)), channel.dtype) for own in columns]

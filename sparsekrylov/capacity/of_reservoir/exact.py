@@ -25,6 +25,7 @@ _CHEAP = 32  # the dimension up to which a point takes about a second, and this 
 _DEGREES = 6  # told apart by default; higher ones usually hold little
 _NEGLIGIBLE = 1e-3  # the bound on rounding up to which a total counts as exact
 _ONE_THREAD = 8  # the dimension of the state up to which BLAS threads slow the products down
+_NOT_SMOOTH = "needs a smooth encoding"
 
 
 class Exact(CapacityMethod):
@@ -39,10 +40,7 @@ class Exact(CapacityMethod):
         self._kept: InputMoments | None = None
 
     def objection(self) -> str:
-        objection = super().objection()
-        if objection and not self._inputs(self.largest).smooth:
-            return "needs a smooth encoding"
-        return objection
+        return super().objection() if self._inputs(self.largest).smooth else _NOT_SMOOTH
 
     def cost(self, cycles: int) -> Cost:
         channel, degrees, V = self.largest, self.degrees, self.largest.clock.V
@@ -62,7 +60,7 @@ class Exact(CapacityMethod):
     def capacities(self, channel: Channel) -> np.ndarray:
         inputs = self._inputs(channel)
         if not inputs.smooth:
-            raise ValueError("method='exact' needs a smooth encoding; use method='covariance'")
+            raise ValueError(f"method='exact' {_NOT_SMOOTH}; use method='covariance'")
         with kernels.one_blas_thread() if channel.state_dimension <= _ONE_THREAD else nullcontext():
             state = StateMoments(channel.step_maps(), inputs, channel.start())
             R = channel.feature_maps(np.dtype(float))

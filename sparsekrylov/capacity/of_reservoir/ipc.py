@@ -101,7 +101,7 @@ def reservoir_ipc(
 def _honouring(engines: dict[str, CapacityMethod], method: str) -> dict[str, CapacityMethod]:
     """Those that honour every option given. The user's `method` must be among them."""
     arguments.one_of(method, "method", ["auto", *engines])
-    able = {name: engine for name, engine in engines.items() if not engine.objection()}
+    able = {name: engine for name, engine in engines.items() if not engine.refused}
     if method not in ("auto", *able):
         raise ValueError(
             f"method={method!r} {engines[method].objection()}; "

@@ -35,10 +35,14 @@ class CapacityMethod(ABC):
         self.largest, self.measurement, self.options = largest, measurement, options
         self.noise, self.least_bytes = measurement.levels.ravel(), largest.least_bytes
 
+    @property
+    def refused(self) -> list[str]:
+        """Those of the options given that it cannot honour."""
+        return [name for name in self.refuses if getattr(self.options, name) is not None]
+
     def objection(self) -> str:
-        """Why it cannot do what is asked, or "" if it can."""
-        given = [name for name in self.refuses if getattr(self.options, name) is not None]
-        return f"cannot honour {' or '.join(given)}" if given else ""
+        """For the message, if it was asked for and has `refused` options."""
+        return f"cannot honour {' or '.join(self.refused)}"
 
     @abstractmethod
     def cost(self, cycles: int) -> Cost:
