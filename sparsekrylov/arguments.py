@@ -5,13 +5,40 @@ from typing import Any
 
 import numpy as np
 
+from sparsekrylov import memory
+
+_BYTES_PER_NUMBER = 48  # NumPy reads a range through a list of Python's integers
+_ALWAYS_FITS = 2**20  # so few numbers are not worth asking the system about
+
+
+def as_numpy(value: Any, name: str) -> np.ndarray:
+    """`numpy.asarray` of what may stand for more numbers than fit. Ragged lists give None."""
+    count, first = 1, value
+    while isinstance(first, list | tuple) and first:
+        count, first = count * len(first), first[0]
+    if isinstance(first, range):  # len() overflows on a long one
+        count *= max(0, -((first.start - first.stop) // first.step))
+    if count > _ALWAYS_FITS and isinstance(first, range):
+        _require_numbers(count, _BYTES_PER_NUMBER, name)
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return np.asarray(None)
+    if array.size > _ALWAYS_FITS and 0 in array.strides:  # as from numpy.broadcast_to
+        _require_numbers(array.size, array.itemsize, name)
+    return array
+
+
+def _require_numbers(count: int, itemsize: int, name: str) -> None:
+    advice = "give fewer values, as with a larger step or numpy.geomspace"
+    memory.require(
+        float(min(count, 10**30) * itemsize), f"{name}, with {count:,} values,", advice=advice
+    )
+
 
 def reals(value: Any, name: str) -> np.ndarray:
     """`value` as an array of finite floats, of any shape."""
-    try:
-        array = np.asarray(value)
-    except ValueError:  # ragged
-        array = np.asarray(None)
+    array = as_numpy(value, name)
     if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
         raise ValueError(f"{name} must have no masked entries")
     if array.dtype.kind not in "iuf":
@@ -41,9 +68,12 @@ def integer(value: Any, name: str, minimum: int = 1) -> int:
 def sites(value: Any, name: str, qubits: int) -> list[int]:
     """Distinct sites, in the order given."""
     value = sorted(value) if isinstance(value, set) else value
-    plain = isinstance(value, list | tuple | range) and all(type(site) is int for site in value)
-    if not (plain and all(0 <= site < qubits for site in value)):
-        array = integers(value, name, 0).ravel()
+    plain = isinstance(value, list | tuple | range) and all(
+        type(site) is int for site in value[: qubits + 1]
+    )
+    if not (plain and all(0 <= site < qubits for site in value[: qubits + 1])):
+        # A range with more entries than there are sites is wrong within the first of them.
+        array = integers(value[: qubits + 1] if plain else value, name, 0).ravel()
         expect(array < qubits, array, name, f"a site in the range 0 to {qubits - 1}")
         value = array.tolist()
     if len(set(value)) < len(value):
@@ -52,6 +82,8 @@ def sites(value: Any, name: str, qubits: int) -> list[int]:
 
 
 def seed(value: Any) -> np.random.SeedSequence:
+    if isinstance(value, range):
+        as_numpy(value, "seed")
     try:
         return np.random.SeedSequence(value)
     except (TypeError, ValueError):

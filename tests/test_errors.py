@@ -87,3 +87,18 @@ def test_bad_operators_are_named(measure):
 def test_bad_arguments_are_named(call, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         call()
+
+
+@pytest.mark.parametrize(
+    "T",
+    [range(1, 10**12), range(10**30), [range(10**12)], np.broadcast_to(1.0, 10**12)],
+    ids=list("abcd"),
+)
+def test_more_values_than_fit_are_named(T):
+    with pytest.raises(MemoryError, match=r"T, with [\d,]+ values.*fewer values"):
+        sk.observability(H, "Z0", T, 2)
+
+
+def test_an_endless_range_of_sites_is_refused_at_once():
+    with pytest.raises(ValueError, match="keep must be a site"):
+        sk.partial_trace(np.eye(4), range(10**12))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov.circuits.circuit import Circuit
-from sparsekrylov.circuits.gates import Gate
+from sparsekrylov.circuits.gates import Gate, as_gate
 from sparsekrylov.circuits.layers import (
     WIDEST_MATRIX,
     Step,
@@ -68,6 +68,24 @@ def _convert(circuit: Any, name: str) -> Circuit:
     try:
         if circuit.num_parameters:
             raise TypeError("it has free parameters; bind them with assign_parameters")
-        return layered(circuit.num_qubits, steps(circuit, range(circuit.num_qubits)), name)
+        sites, swaps = _layout(circuit)
+        return layered(circuit.num_qubits, [*steps(circuit, sites), swaps], name)
     except (QiskitError, TypeError) as error:
         raise ValueError(f"{name} must be a circuit of bound, unitary gates: {error}") from None
+
+
+def _layout(circuit: Any) -> tuple[list[int], list[Gate]]:
+    """The site of each qubit of a transpiled circuit, and the swaps that undo its routing.
+
+    With them it is the unitary that was transpiled, as in Qiskit's `Operator.from_circuit`.
+    """
+    if circuit.layout is None:
+        return list(range(circuit.num_qubits)), []
+    sites = np.argsort(circuit.layout.initial_index_layout(filter_ancillas=False)).tolist()
+    places = [sites[qubit] for qubit in circuit.layout.final_index_layout(filter_ancillas=False)]
+    swaps = []
+    for site in range(len(places)):
+        if (place := places[site]) != site:
+            swaps.append(as_gate(("SWAP", [site, place]), len(places)))
+            places[places.index(site)], places[site] = place, site
+    return sites, swaps

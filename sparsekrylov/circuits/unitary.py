@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import memory
 from sparsekrylov.circuits import from_pennylane, from_qiskit
 from sparsekrylov.circuits.circuit import Circuit
 from sparsekrylov.circuits.from_pennylane import DECLARE_WIRES
@@ -60,6 +59,18 @@ class Matrices:
 Unitary = Matrices | Circuit | Exponential
 
 
+def is_circuit_or_propagator(value: Any) -> bool:
+    """Told without running or converting it."""
+    return (
+        isinstance(value, Unitary)
+        or is_instance(value, "qiskit.circuit", "QuantumCircuit", "Instruction")
+        or is_instance(value, "qiskit.quantum_info", "Clifford")
+        or is_instance(value, "pennylane", "QNode")
+        or is_instance(value, "pennylane.tape", "QuantumScript")
+        or is_instance(value, "pennylane.operation", "Operation")
+    )
+
+
 def as_circuit(value: Any, name: str) -> Circuit | None:
     """None if `value` is no kind of circuit."""
     if isinstance(value, np.ndarray):
@@ -85,9 +96,6 @@ def as_unitary(value: Any, name: str, stack: bool = False) -> Unitary:
         return value
     if circuit := as_circuit(value, name):
         return circuit
-    if is_instance(value, "qiskit.quantum_info", "Clifford"):
-        memory.require(64 * 4.0 ** min(value.num_qubits, 99), f"the matrix of {name}")
-        value = value.to_operator()
     array = as_array(value, name)
     if array.ndim < 2 or not array.shape[-2] == array.shape[-1] > 0 or array.ndim > 2 > stack + 1:
         kinds = "a square matrix or a stack of them" if stack else "a square matrix"

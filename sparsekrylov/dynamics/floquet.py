@@ -41,8 +41,7 @@ class Floquet(Dynamics):
     @memory.capped
     def __init__(self, U: Any) -> None:
         source, self.memory_limit = as_unitary(U, "U"), memory.limit_of(U)
-        # PennyLane's gates have a `basis` of another meaning.
-        self.basis = None if isinstance(source, Circuit) else basis_of(U)
+        self.basis = (2,) * source.qubits if isinstance(source, Circuit) else basis_of(U)
         matrix = as_matrix(source.matrix(), "U")[0].astype(complex, copy=False)
         if sparse.issparse(matrix):
             matrix.eliminate_zeros()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from inspect import isfunction
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
 from sparsekrylov import costs, memory
+from sparsekrylov.circuits.unitary import is_circuit_or_propagator
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.closed import ClosedSystem, smallest_ratio
 from sparsekrylov.dynamics.liouvillian import Liouvillian, evolution_cost
@@ -33,6 +35,11 @@ class HamiltonianSystem(ClosedSystem):
     def _read(self, H: Any) -> None:
         if is_pauli_text(H):
             raise TypeError(f"H must be an operator, got {H!r}; see hamiltonian(n, terms)")
+        if is_circuit_or_propagator(H) or isfunction(H):
+            raise TypeError(
+                f"H must be a Hermitian operator, got a {type(H).__name__}; "
+                "a circuit or another unitary that is applied repeatedly goes in as Floquet(U)"
+            )
         if isinstance(H, Operator):
             self.generator = H
         else:

@@ -16,7 +16,8 @@ from sparsekrylov.operators.algebra import (
     reduced_matrix,
     state_or_matrix,
 )
-from sparsekrylov.operators.convert import as_array, precision_of
+from sparsekrylov.operators.convert import as_array, basis_of, precision_of
+from sparsekrylov.operators.sites import require_same_sites
 
 ORTHOGONAL = 1e-14  # a smaller overlap is rounding alone
 _NEARLY_ORTHOGONAL = 1e-10  # under this one, rounding reaches the sixth digit of the entropy
@@ -78,6 +79,7 @@ def transition_entropy(phi: Any, psi: Any, keep: Any = None) -> complex:
     b, _, other = _read(psi, keep, "psi", _TRANSITION_BYTES)
     if a.ndim != 1 or a.shape != b.shape:
         raise ValueError(f"phi and psi must be vectors of one length, got {a.shape} and {b.shape}")
+    require_same_sites(basis_of(phi), basis_of(psi), "phi", "psi")
     A, B = (across_cut(v, sites) if sites is not None else v[:, None] for v in (_unit(a), _unit(b)))
     return _transition(A, B, max(rounding, other), "phi and psi")
 

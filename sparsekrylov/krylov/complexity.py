@@ -62,7 +62,13 @@ def spread_complexity(
     """
     system = as_hamiltonian(H, "spread_complexity")
     phased = partial(_with_phase, system.generator.centre)
-    job = FindsStateCoefficients, as_state(state, system.dimension), method, times, offset
+    job = (
+        FindsStateCoefficients,
+        as_state(state, system.dimension, system.basis),
+        method,
+        times,
+        offset,
+    )
     return _complexity(system, *job, system.width_bound / 2, lambda _: None, phased)
 
 

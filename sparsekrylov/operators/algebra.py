@@ -8,9 +8,9 @@ from scipy import sparse
 from sparsekrylov import arguments, kernels, memory
 from sparsekrylov.linalg.storage import dense, entries, frobenius
 from sparsekrylov.operators.convert import as_array, basis_of, double, is_pauli_text, require_finite
-from sparsekrylov.operators.from_quspin import is_all_qubits
 from sparsekrylov.operators.observables import as_observable
 from sparsekrylov.operators.pauli import count_qubits
+from sparsekrylov.operators.sites import require_all_qubits, require_same_sites
 
 
 def fidelity(A: Any, B: Any) -> float:
@@ -29,6 +29,7 @@ def fidelity(A: Any, B: Any) -> float:
     b = double(as_array(B, "B", checked=False))
     if a.shape != b.shape:
         raise ValueError(f"A and B must have one shape, got {a.shape} and {b.shape}")
+    require_same_sites(basis_of(B), basis_of(A), "B", "A")
     norms = frobenius(entries(a)), frobenius(entries(b))
     for name, norm in zip("AB", norms, strict=True):
         require_finite(norm, name)
@@ -69,8 +70,7 @@ def state_or_matrix(array: Any, name: str) -> Any:
 
 
 def kept_sites(state: Any, dimension: int, keep: Any) -> list[int]:
-    if (basis := basis_of(state)) is not None and not is_all_qubits(basis):
-        raise ValueError("a partial trace needs qubits, but state is on other sites or in a sector")
+    require_all_qubits(basis_of(state), "a partial trace", "state")
     return arguments.sites(keep, "keep", count_qubits(dimension, "a partial trace"))
 
 

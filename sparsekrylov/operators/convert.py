@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sparsekrylov import memory
+from sparsekrylov import arguments, memory
 from sparsekrylov.linalg.storage import EPS, SMALL, Matrix, dense, entries, frobenius
 from sparsekrylov.operators import from_qiskit, from_quspin, from_qutip
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.optional import is_instance
 from sparsekrylov.operators.pauli import PauliMasks
+from sparsekrylov.operators.quspin_basis import is_basis
+from sparsekrylov.operators.sites import NoSites, require_all_qubits, require_same_sites
 
 # How far from Hermitian an operator may be, relative to its largest entry: what a long computation
 # leaves in double precision, or so many roundings in a lower one.
@@ -28,14 +30,15 @@ def is_pauli_text(value: Any) -> bool:
 
 
 def basis_of(value: Any) -> Any:
-    """What an object says of its sites: a QuSpin basis, or their dimensions if not all qubits."""
+    """What an object says of its sites, in one of the forms that `operators.sites` lists."""
+    if from_quspin.is_operator(value):
+        return from_quspin.read_basis(value)
     if is_instance(value, "qutip", "Qobj"):
-        dims = tuple(value.dims[0])
-    elif is_instance(value, "qiskit.quantum_info", "Statevector", "DensityMatrix"):
-        dims = value.dims()[::-1]
-    else:
-        return getattr(value, "basis", None)
-    return dims if len(dims) > 1 and set(dims) != {2} else None
+        return from_qutip.read_basis(value)
+    basis = getattr(value, "basis", None)  # of a System, Floquet or Propagator
+    if isinstance(basis, tuple | NoSites) or is_basis(basis):
+        return basis
+    return from_qiskit.read_basis(value)
 
 
 def as_array(value: Any, name: str, checked: bool = True) -> Any:
@@ -51,10 +54,7 @@ def as_array(value: Any, name: str, checked: bool = True) -> Any:
         array = sparse.csr_array(array, copy=True)
         array.sum_duplicates()
     else:
-        try:
-            array = np.asarray(array)
-        except ValueError:  # ragged
-            array = np.asarray(None)
+        array = arguments.as_numpy(array, name)
     if array.dtype.kind not in "biufc":
         raise TypeError(
             f"{name} must be a NumPy, SciPy, QuSpin, QuTiP or Qiskit operator with numerical "
@@ -80,11 +80,12 @@ def _as_sparse(value: Any, name: str) -> tuple[sparse.csr_array, float]:
     return sparse.csr_array(double(array)), precision_of(entries(array))
 
 
-def as_state(value: Any, dimension: int) -> tuple[np.ndarray, float]:
-    """A normalised complex vector, and the relative precision in which it came."""
+def as_state(value: Any, dimension: int, basis: Any = None) -> tuple[np.ndarray, float]:
+    """A normalised complex vector, and the relative precision in which it came. `basis` is H's."""
     array = as_array(value, "state")
     if array.shape not in ((dimension,), (dimension, 1)):
         raise ValueError(f"state must be a vector of length {dimension}, got shape {array.shape}")
+    require_same_sites(basis_of(value), basis, "state")
     state = dense(array).ravel().astype(complex)
     if not state.any():
         raise ValueError("state is zero, so it cannot be normalised")
@@ -92,7 +93,7 @@ def as_state(value: Any, dimension: int) -> tuple[np.ndarray, float]:
 
 
 def as_density(value: Any, dimensions: list[int], name: str) -> np.ndarray:
-    """A dense density matrix of one of the `dimensions`. A vector is normalised first."""
+    """A dense density matrix of qubits, in one of the `dimensions`. A vector is normalised."""
     array = double(as_array(value, name))
     size = array.shape[0] if array.ndim else 0
     if size not in dimensions or array.shape not in ((size,), (size, 1), (size, size)):
@@ -101,6 +102,7 @@ def as_density(value: Any, dimensions: list[int], name: str) -> np.ndarray:
             f"{name} must be a vector or a density matrix of dimension {expected}, "
             f"got shape {array.shape}"
         )
+    require_all_qubits(basis_of(value), "a reservoir", name)
     memory.require(64.0 * size**2, f"{name} as a density matrix")
     rho = dense(array)
     if rho.size == size:
@@ -141,6 +143,7 @@ def as_hermitian(value: Any, name: str) -> Operator:
             raise ValueError(
                 f"{name} is not Hermitian: it differs from its conjugate transpose "
                 f"by {asymmetry:.2g} of its largest entry"
+                + ("; a unitary goes in as Floquet(U)" if name == "H" else "")
             )
         matrix, rounding = (matrix + matrix.conj().T) / 2, max(rounding, asymmetry / 10)
         matrix = matrix if entries(matrix).imag.any() else matrix.real.copy()
@@ -194,10 +197,13 @@ def precision_of(values: np.ndarray) -> float:
 
 
 def _unwrap(value: Any, name: str) -> Any:
-    if is_instance(
-        value, "quspin.operators", "hamiltonian", "quantum_operator", "quantum_LinearOperator"
-    ):
+    if from_quspin.is_operator(value):
         return from_quspin.read_operator(value, name)
     if is_instance(value, "qutip", "Qobj", "QobjEvo"):
         return from_qutip.read_operator(value, name)
+    if is_instance(value, "pennylane.operation", "Operator"):
+        raise TypeError(
+            f"{name} is a PennyLane operator, which does not tell all its wires; "
+            "pass qml.matrix(operator, wire_order=range(n))"
+        )
     return from_qiskit.read_operator(value, name)

@@ -2,17 +2,40 @@
 
 from typing import Any
 
+from sparsekrylov import memory
 from sparsekrylov.operators.optional import is_instance
 from sparsekrylov.operators.pauli import PauliMasks
+
+_INFO = "qiskit.quantum_info"
 
 
 def read_operator(value: Any, name: str) -> Any:
     """What is not Qiskit's is returned as it is."""
-    if is_instance(value, "qiskit.quantum_info", "SparsePauliOp", "Pauli"):
+    if is_instance(value, _INFO, "SparsePauliOp", "Pauli"):
         return _pauli_masks(value, name)
-    if is_instance(value, "qiskit.quantum_info", "Operator", "Statevector", "DensityMatrix"):
+    if is_instance(value, _INFO, "Operator", "Statevector", "DensityMatrix"):
         return value.reverse_qargs().data
+    if is_instance(value, "qiskit.circuit", "Gate") or is_instance(value, _INFO, "Clifford"):
+        from qiskit.quantum_info import Operator
+
+        memory.require(64 * 4.0 ** min(value.num_qubits, 99), f"the matrix of {name}")
+        return Operator(value).reverse_qargs().data
+    if is_instance(value, _INFO, "SuperOp", "Choi", "Chi", "PTM", "Kraus", "Stinespring"):
+        raise TypeError(f"{name} must be an operator or a state, got a Qiskit channel")
     return value
+
+
+def read_basis(value: Any) -> tuple[int, ...] | None:
+    """None if it is not Qiskit's, or has one flat dimension as a plain matrix does."""
+    if is_instance(value, _INFO, "SparsePauliOp", "Pauli", "Clifford"):
+        return (2,) * value.num_qubits
+    if is_instance(value, _INFO, "Statevector", "DensityMatrix"):
+        dims = value.dims()
+    elif is_instance(value, _INFO, "Operator"):
+        dims = value.output_dims()
+    else:
+        return None
+    return tuple(dims) if len(dims) > 1 else None
 
 
 def _pauli_masks(operator: Any, name: str) -> PauliMasks:

@@ -8,19 +8,39 @@ import numpy as np
 from scipy import sparse
 
 from sparsekrylov import memory
-from sparsekrylov.linalg.storage import EPS
+from sparsekrylov.linalg.storage import EPS, frobenius
 from sparsekrylov.operators.operator import Operator, random_states
-from sparsekrylov.operators.pauli import MAX_QUBITS, PauliMasks
+from sparsekrylov.operators.optional import is_instance
+from sparsekrylov.operators.pauli import PauliMasks
+from sparsekrylov.operators.quspin_basis import (
+    Term,
+    is_all_qubits,
+    pauli_convention,
+    private,
+    unconserved,
+)
+from sparsekrylov.operators.sectors import PARTICLE_NUMBER
+from sparsekrylov.operators.sites import NoSites
 
 QUIET = {"check_herm": False, "check_symm": False, "check_pcon": False}  # they print and prompt
 _LETTERS = {"+": {"X": 1, "Y": 1j}, "-": {"X": 1, "Y": -1j}}
 _DROPPED = 10 * EPS  # QuSpin's own product leaves out couplings up to this
+_ROUNDINGS = 100  # by which two sums of the same terms, in another order, may differ
+_CANCELLED = 1e-14  # of the sum of the couplings: what is left of terms that cancel
+
+
+def is_operator(value: Any) -> bool:
+    kinds = "hamiltonian", "quantum_operator", "quantum_LinearOperator"
+    return is_instance(value, "quspin.operators", *kinds)
 
 
 def read_operator(operator: Any, name: str) -> sparse.csr_array | PauliMasks:
     if hasattr(operator, "tohamiltonian"):
-        raise ValueError(f"{name} has free parameters; fix them with .tohamiltonian(pars)")
-    if hasattr(operator, "static_list"):
+        raise ValueError(
+            f"{name} has free parameters; build a QuSpin hamiltonian on the same basis, from the "
+            "terms with their values"
+        )
+    if is_instance(operator, "quspin.operators", "quantum_LinearOperator"):
         return _read_matrix_free(operator, name)
     if operator.dynamic:
         raise ValueError(
@@ -33,38 +53,76 @@ def read_operator(operator: Any, name: str) -> sparse.csr_array | PauliMasks:
             f"{name} is zero. QuSpin drops entries under about 1e-14, terms that leave the "
             "symmetry sector, and imaginary terms in a real dtype"
         )
+    if np.isfinite(matrix.data).all():  # else the caller names that cause
+        _check_sector(operator, matrix, name)
     return matrix
 
 
-def is_spin_half(basis: Any) -> bool:
-    from quspin.basis import spin_basis_1d, spin_basis_general
+def read_basis(operator: Any) -> Any:
+    """`tohamiltonian` drops the basis, and `project_to` keeps one that no longer fits."""
+    if getattr(operator, "basis", None) is None:
+        return NoSites(
+            "unknown sites: it is a QuSpin operator without a basis, as from tohamiltonian "
+            "(restore that with hamiltonian([H.tocsr()], [], basis=basis), or pass H.tocsr() if "
+            "it is on all states of qubits)",
+            lost=True,
+        )
+    if operator.basis.Ns != operator.get_shape[0]:
+        return NoSites(
+            f"unknown sites: its QuSpin basis has {operator.basis.Ns} states and its matrix "
+            f"{operator.get_shape[0]}, as after project_to (build it on the sector's own basis)",
+            lost=True,
+        )
+    return operator.basis
 
-    return isinstance(basis, spin_basis_1d | spin_basis_general) and basis.sps == 2
+
+def pauli_matrix(factors: list[tuple[str, list[int], float]], basis: Any, name: str) -> Any:
+    """A sum of Pauli strings in a symmetry sector of spins 1/2, which it must keep."""
+    scale = 1 if pauli_convention(basis) else 2
+    terms = [
+        [p.lower().replace("i", "I") or "I", [[c * scale ** len(p.replace("I", "")), *(at or [0])]]]
+        for p, at, c in factors
+    ]
+    if broken := unconserved(_flat(terms), basis):
+        raise _leaves_sector(name, broken)
+    matrix = _matrix(terms, basis)
+    for part in (matrix.data.real, matrix.data.imag):
+        part[np.abs(part) < _CANCELLED * sum(abs(c) for *_, c in factors)] = 0
+    return matrix
 
 
-def is_all_qubits(basis: Any) -> bool:
-    """Whether the basis is that of Kronecker products, in their order."""
-    if not is_spin_half(basis) or basis.N > MAX_QUBITS or basis.Ns != 2**basis.N:
-        return False
-    return bool((basis.states[:-1] > basis.states[1:]).all())
+def _check_sector(operator: Any, matrix: Any, name: str) -> None:
+    """QuSpin builds a Hermitian matrix even from terms that leave the sector, and it is wrong.
 
-
-def terms_in_sector(operator: Any) -> PauliMasks | None:
-    """The terms of an operator that was built in a symmetry sector, which they may leave.
-
-    None if there is no sector, or if arithmetic has since made the remembered terms stale.
+    Arithmetic forgets the terms or, if done in place, leaves them stale. So terms count against
+    the operator only while its matrix is still theirs, or a multiple of it. At a fixed particle
+    number a multiple proves nothing: XX + YY conserves it, and has twice the matrix of XX.
     """
-    basis, matrix_free = operator.basis, hasattr(operator, "static_list")
-    terms = operator.static_list if matrix_free else getattr(operator, "_static_opstr_list", None)
-    if not terms or not is_spin_half(basis) or basis.N > MAX_QUBITS or basis.Ns == 2**basis.N:
-        return None
-    if any(len(set(row[1:])) < len(row) - 1 for _, rows in terms for row in rows):
-        return None
-    if not matrix_free:
-        rebuilt = _matrix(terms, basis)
-        if abs(rebuilt - operator.tocsr()).max() > 1e-12 * abs(rebuilt).max():
-            return None
-    return _pauli_sum(terms, basis)
+    terms, basis = private(operator, "_static_opstr_list"), read_basis(operator)
+    if not terms or isinstance(basis, NoSites) or not (broken := unconserved(_flat(terms), basis)):
+        return
+    rebuilt, size = _matrix(terms, basis), frobenius(matrix.data)
+    if broken != PARTICLE_NUMBER and (norm := frobenius(rebuilt.data)):
+        rebuilt = rebuilt / norm
+        rebuilt = rebuilt * rebuilt.conj().multiply(matrix).sum()
+    rest = frobenius((sparse.csr_array(matrix) - rebuilt).data)
+    if rest <= _ROUNDINGS * np.finfo(operator.dtype).eps * size:
+        raise _leaves_sector(name, broken)
+
+
+def _leaves_sector(name: str, broken: str) -> ValueError:
+    return ValueError(
+        f"{name} leaves the symmetry sector of its basis: it does not conserve {broken}. "
+        "Use an operator with that symmetry, or build H on a basis without it"
+    )
+
+
+def _flat(terms: list[Any]) -> list[Term]:
+    return [
+        (string, [int(i) for i in sites], complex(c))
+        for string, rows in terms
+        for c, *sites in rows
+    ]
 
 
 def _read_matrix_free(operator: Any, name: str) -> sparse.csr_array | PauliMasks:
@@ -78,11 +136,14 @@ def _read_matrix_free(operator: Any, name: str) -> sparse.csr_array | PauliMasks
     image, couplings = operator.dot(x), _couplings(terms)
     if not np.isfinite(couplings).all() or not np.isfinite(image).all():
         raise ValueError(f"{name} must be finite, but it holds NaN or infinity")
+    if broken := unconserved(_flat(terms), basis):
+        raise _leaves_sector(name, broken)
     acting = [[string, [row]] for string, rows in terms for row in rows if abs(row[0]) > _DROPPED]
     tolerance = (
-        100 * np.finfo(operator.dtype).eps * (_couplings(acting).sum() + np.abs(image).max())
+        _ROUNDINGS * np.finfo(operator.dtype).eps * (_couplings(acting).sum() + np.abs(image).max())
     )
-    if is_all_qubits(basis):
+    distinct = all(len(set(sites)) == len(sites) for _, sites, _ in _flat(terms))
+    if distinct and is_all_qubits(basis):
         own = Operator(_pauli_sum(acting, basis)).apply(x[None])[0]
         if np.abs(own - image).max() <= tolerance:
             return _pauli_sum(terms, basis)
@@ -112,7 +173,7 @@ def _matrix(terms: list[Any], basis: Any) -> sparse.csr_array:
 
 
 def _pauli_sum(terms: list[Any], basis: Any) -> PauliMasks:
-    convention = getattr(basis, "_pauli", 1)  # 1: Pauli matrices, 0: spins, -1: as 1 but S+ and S-
+    convention = pauli_convention(basis)
     factors = []
     for string, rows in terms:
         halved = {1: "", 0: "xyz+-", -1: "+-"}[convention]

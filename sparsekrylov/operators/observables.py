@@ -5,14 +5,14 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from sparsekrylov.linalg.storage import frobenius
 from sparsekrylov.operators import from_quspin
-from sparsekrylov.operators.convert import as_hermitian, is_pauli_text
+from sparsekrylov.operators.convert import as_hermitian, basis_of, is_pauli_text
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.optional import is_instance
-from sparsekrylov.operators.pauli import PauliMasks, count_qubits
+from sparsekrylov.operators.pauli import PauliMasks, count_qubits, parse_terms
+from sparsekrylov.operators.quspin_basis import is_spin_half
+from sparsekrylov.operators.sites import describe, is_all_qubits, require_same_sites
 
 
 def as_observable(value: Any, dimension: int, basis: Any, name: str = "observable") -> Operator:
@@ -24,11 +24,7 @@ def as_observable(value: Any, dimension: int, basis: Any, name: str = "observabl
     if observable.dimension != dimension:
         shapes = (observable.dimension,) * 2, (dimension,) * 2
         raise ValueError(f"{name} has shape {shapes[0]}, but H has shape {shapes[1]}")
-    own = getattr(value, "basis", None)
-    if own is not None and hasattr(basis, "Ns") and _sector(own) != _sector(basis):
-        raise ValueError(f"{name} is built on another QuSpin basis or symmetry sector than H")
-    if own is not None and (paulis := from_quspin.terms_in_sector(value)):
-        _restrict(paulis, own, name)
+    require_same_sites(basis_of(value), basis, name)
     if not observable.norm:
         raise ValueError(f"{name} is zero, so it cannot be normalised")
     return observable
@@ -54,40 +50,13 @@ def _is_several(values: Any) -> bool:
     return not (isinstance(row, list | tuple) and row and isinstance(row[0], Number))
 
 
-def _sector(basis: Any) -> tuple[Any, ...]:
-    blocks = getattr(basis, "blocks", {}).items()
-    numbers = sorted(value for key, value in blocks if key != "a" and value is not None)
-    return np.asarray(getattr(basis, "states", [])).tolist(), numbers
-
-
 def _from_strings(terms: Any, dimension: int, basis: Any, name: str) -> Operator:
     label = f"{name} {terms!r}"
-    if basis is None or from_quspin.is_all_qubits(basis):
+    if basis is None or is_all_qubits(basis):
         return Operator(PauliMasks.parse(count_qubits(dimension, label), terms, name))
-    if not from_quspin.is_spin_half(basis):
-        sites = f"dimensions {basis}" if isinstance(basis, tuple) else f"a {type(basis).__name__}"
-        raise ValueError(f"{label} needs spin-1/2 sites, but H is on {sites}; pass an operator")
-    return _restrict(PauliMasks.parse(basis.N, terms, name), basis, label)
-
-
-def _restrict(paulis: PauliMasks, basis: Any, name: str) -> Operator:
-    """P† O P for the sector's isometry P, provided that O P stays in the range of P."""
-    embedding = basis.get_proj(np.complex128).tocoo()
-    images, amplitudes = paulis.images(embedding.row.astype(np.int64))
-    # Only the product states that occur are numbered: a small sector may have many sites.
-    states, rows = np.unique(np.column_stack([embedding.row, images]), return_inverse=True)
-    rows, shape = rows.reshape(len(images), -1), (len(states), basis.Ns)
-    P = sparse.csr_array((embedding.data, (rows[:, 0], embedding.col)), shape=shape)
-    values = (amplitudes * embedding.data[:, None]).ravel()
-    columns = np.repeat(embedding.col, images.shape[1])
-    OP = sparse.csr_array((values, (rows[:, 1:].ravel(), columns)), shape=shape)
-    inside = (P.conj().T @ OP).tocsr()
-    tolerance = 1e-14 * np.abs(paulis.coefficients).sum()
-    if frobenius((OP - P @ inside).data) > 10 * tolerance * np.sqrt(basis.Ns):
+    if not is_spin_half(basis):
         raise ValueError(
-            f"{name} leaves the symmetry sector of H; "
-            "use an observable with H's symmetries, or build H on the full basis"
+            f"{label} needs spin-1/2 sites, but H is on {describe(basis)}; pass an operator"
         )
-    for part in (inside.data.real, inside.data.imag):
-        part[np.abs(part) < tolerance] = 0
-    return as_hermitian(inside, name)
+    matrix = from_quspin.pauli_matrix(parse_terms(basis.N, terms, name), basis, label)
+    return as_hermitian(matrix, name)

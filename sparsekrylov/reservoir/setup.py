@@ -12,9 +12,9 @@ from sparsekrylov.dynamics.system import System, as_system
 from sparsekrylov.linalg.storage import shifted
 from sparsekrylov.operators.algebra import across_cut, reduced_matrix
 from sparsekrylov.operators.convert import as_density
-from sparsekrylov.operators.from_quspin import is_all_qubits
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.pauli import count_qubits
+from sparsekrylov.operators.sites import is_all_qubits
 from sparsekrylov.reservoir.encoding import as_encoding
 
 INPUTS, NOISE = 2, 3  # keys of the random streams

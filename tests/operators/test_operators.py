@@ -65,7 +65,7 @@ FORMS = {
     "matrix-free": lambda: sk.hamiltonian(3, TERMS, matrix_free=True),
     "csc_array": lambda: sparse.csc_array(MATRIX),
     "quspin": quspin_form,
-    "quspin without a basis": lambda: hamiltonian([MATRIX], []),
+    "quspin from a matrix": lambda: hamiltonian([MATRIX], [], basis=spin_basis_1d(3)),
     "qutip": lambda: qutip.Qobj(MATRIX, dims=[[2] * 3] * 2),
     "qiskit": qiskit_form,
     "qiskit operator": lambda: Operator(qiskit_form()),
