@@ -102,6 +102,8 @@ def _check_sector(operator: Any, matrix: Any, name: str) -> None:
     if not terms or isinstance(basis, NoSites) or not (broken := unconserved(_flat(terms), basis)):
         return
     rebuilt, size = _matrix(terms, basis), frobenius(matrix.data)
+    if matrix.dtype.kind != "c":  # QuSpin drops imaginary terms in a real dtype
+        rebuilt = rebuilt.real
     if broken != PARTICLE_NUMBER and (norm := frobenius(rebuilt.data)):
         rebuilt = rebuilt / norm
         rebuilt = rebuilt * rebuilt.conj().multiply(matrix).sum()

@@ -170,7 +170,7 @@ class _Lattice:
 
 @cache
 def _site_matrix(kind: str, size: int, pauli: int, chain: bool, letter: str) -> np.ndarray:
-    """QuSpin's own operator on one site, indexed by occupation. A boson's "z" differs on a chain."""
+    """QuSpin's own operator on one site, by occupation. A boson's "z" differs on a chain."""
     from quspin import basis as bases
 
     matrix = np.zeros((size, size), complex)

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators.operator import Operator
+from sparsekrylov.operators.quspin_basis import state_labels
 from sparsekrylov.operators.optional import is_instance
 from sparsekrylov.studies.fingerprint import describe
 
@@ -18,7 +19,7 @@ def sketch_of(system: System) -> list[float]:
     """Four numbers that tell two systems apart unless they agree to rounding."""
     checksums = _checksums(system.generator)
     # What a Pauli string means depends on the sector's states, which H's matrix does not show.
-    states = np.asarray(getattr(system.basis, "states", [])).astype(float)
+    states = state_labels(system.basis).astype(float)
     sector = np.sqrt(states).sum() if len(states) and states[0] + 1 != len(states) else 0
     return [system.dimension + system.period + float(sector), *checksums]
 

@@ -195,6 +195,8 @@ def test_more_than_64_sites(make):
         np.testing.assert_allclose(sk.evolve(H, O, 0.3), U.conj().T @ Z @ U, atol=1e-12)
     with pytest.raises(ValueError, match=LEAVES):
         sk.evolve(H, "X66", 0.3)
+    study = sk.run_study({"model": lambda n: H, "qubits": [70], "measures": ["heisenberg_time"]})
+    assert study.heisenberg_time.item() == pytest.approx(sk.heisenberg_time(H.toarray()))
 
 
 def test_a_missing_or_ill_fitting_basis_has_no_qubits():
