@@ -49,9 +49,17 @@ def is_spin_half(basis: Any) -> bool:
 
 def is_all_qubits(basis: Any) -> bool:
     """Whether the basis is that of Kronecker products of spins 1/2, in their order."""
-    if not is_spin_half(basis) or basis.N > MAX_QUBITS or basis.Ns != 2**basis.N:
-        return False
-    return bool((basis.states[:-1] > basis.states[1:]).all())
+    return is_spin_half(basis) and spin_dimensions(basis) is not None
+
+
+def spin_dimensions(basis: Any) -> tuple[int, ...] | None:
+    """Those of a full basis of spins, which has QuTiP's order. That of particles is reversed."""
+    if _is(basis, "tensor_basis"):
+        left, right = spin_dimensions(basis.basis_left), spin_dimensions(basis.basis_right)
+        return left and right and left + right
+    if not _is(basis, "spin_basis_1d", "spin_basis_general") or basis.Ns != basis.sps**basis.N:
+        return None
+    return (basis.sps,) * basis.N if (basis.states[:-1] > basis.states[1:]).all() else None
 
 
 def pauli_convention(basis: Any) -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sparsekrylov.operators import quspin_basis
+from sparsekrylov.operators.quspin_basis import spin_dimensions
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def require_same_sites(ours: Any, theirs: Any, name: str, other: str = "H") -> N
             raise ValueError(
                 f"{name} is built on another QuSpin basis or symmetry sector than {other}"
             )
-    elif ours != theirs and not all(map(is_all_qubits, both)):
+    elif (spin_dimensions(ours) or ours) != (spin_dimensions(theirs) or theirs):
         raise ValueError(
             f"{name} is on {describe(ours)}, but {other} is on {describe(theirs)}; "
             "build both on the same sites, in the same order"

@@ -14,7 +14,7 @@ from sparsekrylov.operators.algebra import across_cut, reduced_matrix
 from sparsekrylov.operators.convert import as_density
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.pauli import count_qubits
-from sparsekrylov.operators.sites import is_all_qubits
+from sparsekrylov.operators.sites import describe, is_all_qubits
 from sparsekrylov.reservoir.encoding import as_encoding
 
 INPUTS, NOISE = 2, 3  # keys of the random streams
@@ -34,7 +34,7 @@ class Setup:
         if system.basis is not None and not is_all_qubits(system.basis):
             raise ValueError(
                 "a reservoir needs H on the full basis of qubits, since the input leaves any "
-                "symmetry sector; got H in a sector, or on sites that are not qubits"
+                f"symmetry sector; got H on {describe(system.basis)}"
             )
         self.qubits = count_qubits(system.dimension, "a reservoir")
         self.sites = arguments.sites(input_sites, "input_sites", self.qubits)

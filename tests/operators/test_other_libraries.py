@@ -11,7 +11,8 @@ from qiskit import QuantumCircuit, transpile
 from qiskit import quantum_info as info
 from qiskit.circuit.library import CXGate
 from qiskit.circuit.random import random_circuit
-from quspin.basis import spin_basis_1d
+from quspin.basis import boson_basis_1d, spin_basis_1d
+from quspin.operators import hamiltonian
 from scipy import io
 
 import sparsekrylov as sk
@@ -44,6 +45,15 @@ def test_qutip_factors_must_be_those_of_h():
             call()
     with pytest.raises(ValueError, match="to itself"):
         sk.System(qutip.Qobj(np.eye(8), dims=[[2, 4], [4, 2]]))
+
+
+def test_quspin_and_qutip_agree_on_spins_but_not_on_bosons():
+    quiet = {"check_herm": False, "check_symm": False, "check_pcon": False}
+    spins = hamiltonian([["z", [[1, 0]]]], [], basis=spin_basis_1d(2, S="1"), **quiet)
+    assert sk.fidelity(spins, qutip.tensor(qutip.jmat(1, "z"), qutip.qeye(3))) == pytest.approx(1)
+    bosons = hamiltonian([["n", [[1, 0]]]], [], basis=boson_basis_1d(2, sps=3), **quiet)
+    with pytest.raises(ValueError, match="same sites"):
+        sk.fidelity(bosons, qutip.tensor(qutip.num(3), qutip.qeye(3)))
 
 
 def test_a_space_with_limited_excitations_has_no_qubits():
