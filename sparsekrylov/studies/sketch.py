@@ -7,8 +7,8 @@ from scipy import sparse
 
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators.operator import Operator
-from sparsekrylov.operators.quspin_basis import state_labels
 from sparsekrylov.operators.optional import is_instance
+from sparsekrylov.operators.quspin_basis import state_labels
 from sparsekrylov.studies.fingerprint import describe
 
 _SAME_SPACE = 1e-14  # the first number is a sum of positive terms, good to a few roundings
