@@ -14,6 +14,7 @@ from sparsekrylov.operators.optional import is_instance
 from sparsekrylov.operators.pauli import PauliMasks
 from sparsekrylov.operators.quspin_basis import (
     Term,
+    has_complex_vectors,
     is_all_qubits,
     pauli_convention,
     private,
@@ -55,6 +56,7 @@ def read_operator(operator: Any, name: str) -> sparse.csr_array | PauliMasks:
         )
     if np.isfinite(matrix.data).all():  # else the caller names that cause
         _check_sector(operator, matrix, name)
+        _check_nothing_dropped(operator, name)
     return matrix
 
 
@@ -110,6 +112,30 @@ def _check_sector(operator: Any, matrix: Any, name: str) -> None:
     rest = frobenius((sparse.csr_array(matrix) - rebuilt).data)
     if rest <= _ROUNDINGS * np.finfo(operator.dtype).eps * size:
         raise _leaves_sector(name, broken)
+
+
+def _check_nothing_dropped(operator: Any, name: str) -> None:
+    """QuSpin leaves out tiny couplings, and in a real dtype imaginary terms, without a word."""
+    terms = private(operator, "_static_opstr_list")
+    if not terms or isinstance(read_basis(operator), NoSites):
+        return
+    couplings = _couplings(terms)
+    rounding = _ROUNDINGS * EPS * couplings.max(initial=0)
+    if ((couplings > rounding) & (couplings <= _DROPPED)).any():
+        raise ValueError(
+            f"{name} lacks terms: QuSpin drops couplings under about 1e-14; rescale them"
+        )
+    if np.dtype(operator.dtype).kind == "c":
+        return
+    every = has_complex_vectors(operator.basis)
+    imaginary = [
+        [s, [[c, *at]]] for s, at, c in _flat(terms) if every or (c * 1j ** s.count("y")).imag
+    ]
+    if imaginary and np.abs(_matrix(imaginary, operator.basis).data.imag).max(initial=0) > rounding:
+        raise ValueError(
+            f"{name} lacks terms: QuSpin drops imaginary ones in a real dtype; "
+            "build it with dtype=numpy.complex128"
+        )
 
 
 def _leaves_sector(name: str, broken: str) -> ValueError:

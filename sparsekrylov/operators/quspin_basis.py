@@ -67,6 +67,15 @@ def pauli_convention(basis: Any) -> int:
     return int(private(basis, "_pauli"))
 
 
+def has_complex_vectors(basis: Any) -> bool:
+    """As at a momentum other than 0 and pi. On a chain QuSpin refuses a real dtype itself."""
+    return any(
+        (2 * private(factor, "_qs") % private(factor, "_pers")).any()
+        for factor in _factors(basis)
+        if not _is_chain(factor) and not _is(factor, "ho_basis")
+    )
+
+
 def state_labels(basis: Any) -> np.ndarray:
     """The basis states as whole numbers, Python's own beyond 64 bits. Empty if it has none."""
     states = np.asarray(getattr(basis, "states", []))

@@ -232,3 +232,17 @@ def test_a_private_attribute_that_is_gone_fails_loudly(attribute):
     delattr(H if hasattr(H, attribute) else H.basis, attribute)
     with pytest.raises(TypeError, match=attribute):
         sk.System(H)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_terms_that_quspin_dropped_are_missed():
+    moving = bases.spin_basis_general(6, Nup=3, k=(SHIFT, 1))
+    with pytest.raises(ValueError, match="real dtype"):
+        sk.System(build(ring(6, "+-", "-+", "zz"), moving, float))
+    basis = bases.spin_basis_general(3)
+    with pytest.raises(ValueError, match="real dtype"):
+        sk.System(build([*ring(3, "zz"), ["y", [[0.5, 0]]]], basis, float))
+    with pytest.raises(ValueError, match="rescale"):
+        sk.System(build(ring(3, "zz", c=1e-13) + ring(3, "x", c=1e-15), basis))
+    H = build(ring(3, "yy") + ring(3, "x", c=np.cos(np.pi / 2)), basis, float)
+    np.testing.assert_allclose(matrix_of(H), H.toarray())
