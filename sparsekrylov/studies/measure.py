@@ -11,7 +11,7 @@ import numpy as np
 
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import can_plan
-from sparsekrylov.studies import catalogue, sources, values
+from sparsekrylov.studies import catalogue, operands, sources, values
 from sparsekrylov.studies.fingerprint import changed, describe
 from sparsekrylov.studies.namespace import COUNT, LABELS, Claim
 from sparsekrylov.studies.signature import REQUIRED, Signature, signature
@@ -76,18 +76,18 @@ class StudyMeasure:
     @property
     def has_user_code(self) -> bool:
         """Whether a call runs a function of the user's, as the measure or as one of its options."""
-        return not self.built_in or any(map(sources.is_function, self.options.values()))
+        return not self.built_in or any(map(operands.is_function, self.options.values()))
 
     @property
     def given_by_functions(self) -> list[Any]:
         """The observables and the state, where they are functions of the number of qubits."""
-        given = [*sources.listed(self.observables), self.options.get("state")]
-        return list(filter(sources.is_function, given))
+        given = [*operands.listed(self.observables), self.options.get("state")]
+        return list(filter(operands.is_function, given))
 
     def function_values(self, qubits: int) -> list[Any]:
         """Sketches of what those functions return."""
-        returned = (sources.listed(function(qubits)) for function in self.given_by_functions)
-        return [[sketch_of_value(sources.sized(x, qubits)) for x in each] for each in returned]
+        returned = (operands.listed(function(qubits)) for function in self.given_by_functions)
+        return [[sketch_of_value(operands.sized(x, qubits)) for x in each] for each in returned]
 
     def settings(self) -> list[dict[str, Any]]:
         """All that decides its values as of now, in the two forms of `Walk`."""
@@ -110,13 +110,13 @@ class StudyMeasure:
         qubits, given = at["qubits"], {"hamiltonian": H, **at, **grids, **self.options}
         if self.observables is not None:
             listed = [
-                sources.sized(O, qubits)
-                for O in sources.listed(sources.sized(self.observables, qubits))
+                operands.sized(O, qubits)
+                for O in operands.listed(operands.sized(self.observables, qubits))
             ]
             one = listed[self.labels.index(at["observable"]) if "observable" in self.swept else 0]
             given |= {"observables": listed} | dict.fromkeys(_ONE_OBSERVABLE, one)
         if "state" in self.options:
-            given["state"] = sources.state(given["state"], qubits, system)
+            given["state"] = operands.state(given["state"], qubits, system)
         return {key: given[key] for key in self.takes if key in given}
 
 
@@ -210,14 +210,16 @@ def parse_measure(
     if (slow := catalogue.slow_axis(function)) in grids:
         swept[slow] = grids.pop(slow)
     asked = given.get("observables", _DEFAULT_OBSERVABLE)
-    labels, observables = sources.parse_observables(asked, folder) if observed else ([], None)
+    labels, observables = operands.parse_observables(asked, folder) if observed else ([], None)
     if built_in and isinstance(observables, list):
-        sources.check_strings(observables, model)
+        operands.check_strings(observables, model)
     if single and not labels:
         raise ValueError(f"{name} takes one observable at a time, so observables must be a list")
     if single and len(labels) > 1:
         swept = {"observable": labels, **swept}
-    options = {key: sources.loaded(x, folder) if key in _STATES else x for key, x in chosen.items()}
+    options = {
+        key: operands.loaded(x, folder) if key in _STATES else x for key, x in chosen.items()
+    }
     version = table.get("version")
     from_study = {key for key in (*own, *["observables"] * observed) if key not in table}
     return StudyMeasure(

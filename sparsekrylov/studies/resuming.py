@@ -1,4 +1,4 @@
-"""Whether stored results still belong to a study: its settings, Hamiltonians and inputs."""
+"""Whether the Hamiltonians, observables and files of stored results are still the same."""
 
 import json
 import os

@@ -10,7 +10,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sparsekrylov import progress
-from sparsekrylov.studies import planning, results, resuming, seeds, store, values, worker
+from sparsekrylov.studies import (
+    planning,
+    results,
+    resuming,
+    seeds,
+    store,
+    stored_settings,
+    values,
+    worker,
+)
 from sparsekrylov.studies.pieces import Piece, folder_of
 from sparsekrylov.studies.planning import Plans
 from sparsekrylov.studies.study import Study, parse_study
@@ -61,7 +70,7 @@ def run_study(
             worker.PickledStudy(parsed), path, pool.threads if pool else threads
         )
         stored = _stored(run, pool)
-        run = replace(run, placed_by_shape=results.placed_by_shape(stored))
+        run = replace(run, placed_by_shape=stored_settings.placed_by_shape(stored))
         left = [piece for piece, done in planning.all_pieces(parsed, stored, shard) if not done]
         plans, new = _plan(run, pool, stored, left, shard)
         _remark_on_settings(parsed)
@@ -82,7 +91,7 @@ def run_study(
         stored = results.fill(stored, list(new.values()))
     elif new or folder_of(path).exists():
         stored = _merge(parsed, path, new, shard)
-    elif not results.knows_every_form(stored, parsed):
+    elif not stored_settings.knows_every_form(stored, parsed):
         with suppress(OSError):  # a finished study may be read-only
             stored = _merge(parsed, path, new, shard)
     _report([piece for piece in results.failures(stored) if piece.file_name in new])
@@ -221,7 +230,9 @@ def _in_turn(run: worker.RunSettings, tasks: list[planning.Batch]) -> "Outcomes"
 
 
 def _merge(study: Study, out: Path, new: dict[str, Piece], shard: Any) -> "Dataset":
-    return store.update(out, study, new, partial(results.remember_state, study=study), bool(shard))
+    return store.update(
+        out, study, new, partial(stored_settings.remember_state, study=study), bool(shard)
+    )
 
 
 def _report(failures: list[Piece]) -> None:

@@ -1,9 +1,8 @@
-"""Where a study's Hamiltonians, observables and states come from."""
+"""Where a study's Hamiltonians come from: a built-in model, a function, or files."""
 
 import inspect
-import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -13,12 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import memory
-from sparsekrylov.dynamics.system import System
-from sparsekrylov.operators.convert import is_pauli_text
 from sparsekrylov.operators.files import load_matrix
 from sparsekrylov.operators.models import MATRIX_FREE_QUBITS, MODELS
-from sparsekrylov.operators.pauli import parse_terms
 from sparsekrylov.studies import values
 from sparsekrylov.studies.fingerprint import changed
 from sparsekrylov.studies.signature import REQUIRED, Signature, signature
@@ -103,7 +98,7 @@ def parameter_names(takes: Iterable[str]) -> list[str]:
 
 def _source(model: Any, folder: Path) -> tuple[str, Callable[..., Any], Signature]:
     """The kind, the function, and what it takes."""
-    if _is_file(model):
+    if is_file(model):
         fields = {name: REQUIRED for name, _ in _FIELD.findall(str(model))}
         return "file", partial(_load_hamiltonian, folder, str(model)), Signature(fields, {})
     if isinstance(model, str):
@@ -156,66 +151,5 @@ def _load_hamiltonian(folder: Path, pattern: str, qubits: int, **labels: Any) ->
     return matrix
 
 
-def parse_observables(given: Any, folder: Path) -> tuple[list[str], Any]:
-    """Their labels and values. A function that lists them for each size has no labels."""
-    if is_function(given):
-        return [], given
-    observables = listed(given)
-    names = [_label(O, k) for k, O in enumerate(observables)]
-    alike = [k for k, O in enumerate(observables) if is_function(O) and names.count(names[k]) > 1]
-    for k in alike:
-        names[k] += f"_{k}"
-    return values.axis(names, "observables"), [loaded(O, folder) for O in observables]
-
-
-def listed(given: Any) -> list[Any]:
-    """One observable or several, as a list."""
-    stacked = isinstance(given, np.ndarray) and (given.ndim == 3 or given.dtype.kind in "UO")
-    return list(given) if stacked or isinstance(given, list | tuple | Iterator) else [given]
-
-
-def check_strings(observables: list[Any], model: Model) -> None:
-    """Refuse Pauli strings that fit no size. Only a built-in model's sites are known."""
-    sites: Any = max(model.axes["qubits"]) if model.built_in else math.inf
-    for O in filter(is_pauli_text, observables):
-        parse_terms(sites, O, "observable")
-
-
-def loaded(value: Any, folder: Path) -> Any:
-    """The matrix or vector in a file, if `value` names one."""
-    return load_matrix(folder / Path(value).expanduser()) if _is_file(value) else value
-
-
-def sized(value: Any, qubits: int) -> Any:
-    """An observable or a state may be a function of the number of qubits."""
-    return value(qubits) if is_function(value) else value
-
-
-def state(given: Any, qubits: int, system: System) -> Any:
-    """A text of 0 and 1 is a product state, repeated along the sites: "01" is Neel's."""
-    if not isinstance(given, str):
-        return sized(given, qubits)
-    if not re.fullmatch("[01]+", given) or len(given) > qubits:
-        raise ValueError(f"state must be a file, or up to {qubits} bits as in '01'; got {given!r}")
-    if system.dimension != 2**qubits:
-        raise ValueError(f"state {given!r} needs H on all states of {qubits} qubits; give a vector")
-    memory.require(24.0 * 2**qubits, f"a state of {qubits} qubits")
-    return np.eye(1, 2**qubits, int((given * qubits)[:qubits], 2))[0]
-
-
-def _label(O: Any, k: int) -> str:
-    if isinstance(O, str | Path):
-        return str(O)
-    if type(O) is dict:
-        return " + ".join(f"{coefficient} {string}" for string, coefficient in O.items())
-    name = getattr(O, "__name__", "")
-    return name if name.isidentifier() else f"O{k}"
-
-
-def _is_file(value: Any) -> bool:
+def is_file(value: Any) -> bool:
     return isinstance(value, Path) or (isinstance(value, str) and bool(_FILE.search(value)))
-
-
-def is_function(value: Any) -> bool:
-    """QuSpin's and QuTiP's operators can be called too."""
-    return inspect.isroutine(value) or isinstance(value, partial)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sparsekrylov.studies import pieces, results
+from sparsekrylov.studies import pieces, results, stored_settings
 from sparsekrylov.studies.lock import locked
 from sparsekrylov.studies.pieces import Piece
 from sparsekrylov.studies.study import Study
@@ -94,7 +94,7 @@ def _merged(out: Path, stored: "Dataset | None", study: Study, loose: list[Piece
         placed = results.fits(stored, loose)
         stored, held = results.fill(stored, placed), {id(piece) for piece in placed}
         loose = [piece for piece in loose if id(piece) not in held]
-    adopted = results.adopt(stored, study)
+    adopted = results.adopt(stored_settings.agreeing(stored, study), study)
     return results.fill(adopted, results.fits(adopted, loose))
 
 

@@ -66,7 +66,7 @@ class RunSettings:
     pickled: PickledStudy
     out: Path | None
     threads: int | None
-    placed_by_shape: dict[str, bool] = field(default_factory=dict)  # see `results.placed_by_shape`
+    placed_by_shape: dict[str, bool] = field(default_factory=dict)  # see stored_settings.py
     identity: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def memory_limit(self) -> float | None:
