@@ -98,6 +98,7 @@ def run_study(
     found = results.requested(stored, parsed)
     if note := seeds.note_on_stored(found):
         warnings.warn(note, stacklevel=2)
+    _remark_on_brackets(found)
     return found
 
 
@@ -155,6 +156,19 @@ def _remark_on_settings(study: Study) -> None:
         warnings.warn(f"no measure uses the study's {', '.join(study.unused)}", stacklevel=3)
     if note := seeds.note_on_built_in(study.model):
         warnings.warn(note, stacklevel=3)
+
+
+def _remark_on_brackets(found: "Dataset") -> None:
+    """In an array of plain numbers, nothing else shows that a count is not exact."""
+    for name in results.names(found):
+        if f"{name}_upper" in results.variables(found, name) and (
+            count := int((found[f"{name}_upper"] > found[name]).sum())
+        ):
+            warnings.warn(
+                f"{name} is only a lower bound in {count} of its {found[name].size} values; "
+                f"{name}_upper has the upper ends of those brackets",
+                stacklevel=3,
+            )
 
 
 def _remark_on_old_axes(run: worker.RunSettings) -> None:

@@ -306,10 +306,11 @@ def test_a_users_measure_may_take_method():
         ({"model": "xxz", "parameters": {"disorder": [0, 1]}}, "Hamiltonian at disorder 0, so"),
         ({"model": lambda n, seed: sk.ising(n)}, "same Hamiltonian at qubits 3, so"),
         ({"model": lambda n, **others: sk.ising(n)}, "same Hamiltonian at qubits 3, so"),
+        ({"measures": "grade", "max_dimension": 5}, "only a lower bound in 3 of its 3 values"),
         ({"T": 5, "observables": "Z0"}, "no measure uses the study's T, observables"),
     ],
 )
-def test_settings_without_effect_are_reported(change, message):
+def test_what_the_numbers_do_not_show_is_reported(change, message):
     with pytest.warns(UserWarning, match=message):
         sk.run_study({"qubits": 3, "seeds": 3, "measures": "heisenberg_time"} | change)
 
