@@ -7,7 +7,7 @@ lattice, on which H is summed over all translations, and O too if `summed` is se
 
 from sparsekrylov.engines.strings.estimate import estimate
 from sparsekrylov.engines.strings.exact import moments
-from sparsekrylov.engines.strings.recurrence import Step, coefficients, steps
+from sparsekrylov.engines.strings.recurrence import SAFETY, Step, coefficients, steps
 from sparsekrylov.engines.strings.terms import Terms
 
-__all__ = ["Step", "Terms", "coefficients", "estimate", "moments", "steps"]
+__all__ = ["SAFETY", "Step", "Terms", "coefficients", "estimate", "moments", "steps"]

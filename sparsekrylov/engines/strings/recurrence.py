@@ -23,8 +23,8 @@ from sparsekrylov.engines.strings.vectors import Vectors
 # The error is this many times the largest relative distance so far between the two runs. Their
 # errors are of one size, so they can be close by chance. More noise would be a worse guard, since
 # the error of a run that loses orthogonality is quadratic in its noise.
-_SAFETY = 30
-_LOST = 0.1 / _SAFETY  # a relative distance past which the runs say nothing about the truth
+SAFETY = 30
+_LOST = 0.1 / SAFETY  # a relative distance past which the runs say nothing about the truth
 _LEAST_ERROR = 1e-11  # relative. Nearer to rounding, the distance of the runs is too erratic.
 _RESIDUE = 1e-10  # of the largest b. A smaller b on which the runs disagree is rounding alone.
 _SUSPECT = 1e-10  # a relative distance past which floats may miss the end of the Krylov space
@@ -33,7 +33,10 @@ _CHECKED_STRINGS = 10_000  # the most for which exact arithmetic then looks for 
 
 @dataclass(frozen=True)
 class Step:
-    """A coefficient, its absolute error, its value in the perturbed run, and the strings stored."""
+    """A coefficient, its absolute error, its value in the perturbed run, and the strings stored.
+
+    A quantity made from the coefficients has an error of `SAFETY` times its change in that run.
+    """
 
     b: float
     error: float
@@ -86,5 +89,5 @@ def _steps(problem: Problem, memory_limit: float | None) -> Iterator[Step]:
             exact = exact or ExactRecurrence(problem, _CHECKED_STRINGS, memory_limit)
             if exact.vanishes(vectors.steps):
                 return
-        error = max(_SAFETY * distance, _LEAST_ERROR) * b[0] if distance < _LOST else largest
+        error = max(SAFETY * distance, _LEAST_ERROR) * b[0] if distance < _LOST else largest
         yield Step(float(unit * b[0]), float(unit * error), float(unit * b[1]), len(vectors))

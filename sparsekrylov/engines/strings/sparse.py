@@ -37,7 +37,8 @@ class SparseVectors:
         table = Table(self.window, len(rows) / LOAD)
         while not table.add(rows, table.slots(rows)):
             table = Table(self.window, 2 * table.capacity)
-        self.current, self.squares, self.support, _ = table.collect(0)
+        parts, self.squares, self.support, _ = table.collect(0)
+        self.current = np.concatenate(parts)
         self.previous = self.current[:0]
         self._yields = [1.0, 1.0]  # distinct strings for each row that was added, in past steps
 
@@ -68,9 +69,11 @@ class SparseVectors:
                 break
             del table
             expected *= 1.5
-        self.steps += 1
-        self.previous = self.current
-        self.current, self.squares, self.support, distinct = table.collect(self.steps)
+        parts, self.squares, self.support, distinct = table.collect(self.steps + 1)
+        self.previous = self.previous[:0].copy()
+        self._require(sum(part.nbytes for part in parts), held=table.array.nbytes)
+        self.steps, self.previous = self.steps + 1, self.current
+        self.current = np.concatenate(parts)
         self._yields.append(max(distinct, 1) / max(rows, 1))
         del self._starts
 
@@ -96,8 +99,8 @@ class SparseVectors:
         held = self.current.nbytes + self.previous.nbytes + 8 * len(self)
         return max(self.budget - held, 1)
 
-    def _require(self, size: float) -> None:
-        memory.require(size, JOB.format(self.steps + 1), self.room)
+    def _require(self, size: float, held: float = 0) -> None:
+        memory.require(size, JOB.format(self.steps + 1), max(self.room - held, 1))
 
     @cached_property
     def _starts(self) -> np.ndarray:

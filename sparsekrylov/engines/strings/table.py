@@ -53,8 +53,11 @@ class Table:
         work = ROW_WORK * len(rows) * self.window.words
         return all(kernels.split(kernels.add_to_table, self.segments, work, *arguments))
 
-    def collect(self, step: int) -> tuple[np.ndarray, np.ndarray, int, int]:
-        """The rows that did not cancel, their squared norms, the OR of keys, and the slots used."""
+    def collect(self, step: int) -> tuple[tuple[np.ndarray, ...], np.ndarray, int, int]:
+        """The rows that did not cancel, their squared norms, the OR of keys, and the slots used.
+
+        The rows are views of the table, one for each segment.
+        """
         problem, width = self.window.problem, self.window.words + 2
         segments = self.array.reshape(self.segments, -1)
 
@@ -71,7 +74,7 @@ class Table:
         shares = kernels.split(pack_all, self.segments, 4 * self.array.size)
         rows, sums, supports, filled = zip(*chain.from_iterable(shares), strict=True)
         squares = self.window.squared_norms(np.sum(sums, axis=0))
-        return np.concatenate(rows), squares, reduce(or_, supports), sum(filled)
+        return rows, squares, reduce(or_, supports), sum(filled)
 
 
 def _squares(values: np.ndarray, ties: np.ndarray, prime: int) -> list[float]:
