@@ -77,7 +77,7 @@ class Source:
         point = {"qubits": qubits, "seed": self.seed or 0}
         model = sources.parse_model(name, [qubits], [point["seed"]], parameters, Path.cwd())
         system = System(model.build(point), self.memory_limit)
-        if self.seed and seeds.ignores_seed(model, {}):
+        if self.seed and seeds.ignores_seed(model):
             warnings.warn(
                 f"--seed changes nothing, since {name} has no disorder with these parameters",
                 stacklevel=1,

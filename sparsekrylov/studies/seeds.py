@@ -1,40 +1,32 @@
 """Seeds that change nothing: their average would look like a disorder average with no error."""
 
-from contextlib import suppress
-from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sparsekrylov.dynamics.system import System
 from sparsekrylov.studies import results
 from sparsekrylov.studies.namespace import SKETCH
 from sparsekrylov.studies.pieces import place
-from sparsekrylov.studies.sketch import same_sketch, sketch_of
+from sparsekrylov.studies.sketch import same_sketch
 from sparsekrylov.studies.sources import Model
 
 if TYPE_CHECKING:
     from xarray import Dataset
 
-_SAMPLE_QUBITS = 3  # enough for a built-in model to have every kind of term
 _PLACES_SHOWN = 3
 
 
-def ignores_seed(model: Model, parameters: dict[str, Any]) -> bool:
-    """Whether a built-in model has no disorder at these values of its swept parameters."""
-    with suppress(ValueError, TypeError):  # the run itself reports bad parameters
-        at = parameters | {"qubits": _SAMPLE_QUBITS}
-        pair = (model.build(at | {"seed": seed}, matrix_free=True) for seed in (0, 1))
-        return same_sketch(*(sketch_of(System(H)) for H in pair))
-    return False
+def ignores_seed(model: Model) -> bool:
+    """A built-in model that has the parameter `disorder` draws nothing else from its seed."""
+    return model.built_in and model.fixed.get("disorder") == 0
 
 
 def note_on_built_in(model: Model) -> str:
     if not model.built_in or len(model.axes["seed"]) < 2:
         return ""
-    swept = {key: x for key, x in model.axes.items() if key not in ("qubits", "seed")}
-    points = (dict(zip(swept, labels, strict=True)) for labels in product(*swept.values()))
-    return _note([point for point in points if ignores_seed(model, point)])
+    if 0 in model.axes.get("disorder", ()):
+        return _note([{"disorder": 0}])
+    return _note([{}]) if ignores_seed(model) else ""
 
 
 def note_on_stored(stored: "Dataset") -> str:

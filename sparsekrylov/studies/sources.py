@@ -45,11 +45,11 @@ class Model:
         own = {"model": self.kind, "axes": sorted(self.axes)}
         return [own | {"options": changed(self.fixed, defaults, x)} for x in (False, True)]
 
-    def build(self, point: Mapping[str, Any], matrix_free: bool = False) -> Any:
+    def build(self, point: Mapping[str, Any]) -> Any:
         options = self.fixed | {key: point[key] for key in self.axes}
         qubits = options.pop("qubits")
         if self.built_in:
-            options["matrix_free"] = matrix_free or qubits >= MATRIX_FREE_QUBITS
+            options["matrix_free"] = qubits >= MATRIX_FREE_QUBITS
         if not self.seeded:
             del options["seed"]
         return self.function(qubits, **options)

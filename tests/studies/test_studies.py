@@ -12,7 +12,7 @@ from scipy.linalg import expm
 
 import sparsekrylov as sk
 from sparsekrylov.dynamics import closed
-from sparsekrylov.studies import sources
+from sparsekrylov.studies import seeds, sources
 
 EXAMPLE = """
 model = "ising"
@@ -319,6 +319,13 @@ def test_what_the_numbers_do_not_show_is_reported(change, message):
 @pytest.mark.parametrize("model", ["ising", partial(sk.xxz, disorder=1e-9)])
 def test_seeds_that_differ_are_not(model):
     assert not sk.run_study({"model": model, "qubits": 3, "seeds": 2, "measures": "grade"}).missing
+
+
+@pytest.mark.parametrize("name", sources.MODELS)
+def test_it_is_known_which_built_in_models_need_no_seed(name):
+    model = sources.parse_model(name, [3], [0, 1], {}, Path.cwd())
+    first, second = (model.build({"qubits": 3, "seed": seed}).toarray() for seed in (0, 1))
+    assert seeds.ignores_seed(model) == np.array_equal(first, second)
 
 
 def test_an_ensemble_keeps_its_planned_method(tmp_path):
