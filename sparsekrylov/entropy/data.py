@@ -1,5 +1,6 @@
 """A data set as rows of features, from an array, a DataFrame or a file."""
 
+import re
 import warnings
 from os import PathLike
 from typing import Any
@@ -8,12 +9,7 @@ import numpy as np
 
 from sparsekrylov import arguments
 from sparsekrylov.tables import TableWarning, read_table
-from sparsekrylov.tables.columns import find_features
-
-_REMEDIES = (
-    "drop it from X, or pass X.to_numpy() if every column is a feature",
-    "drop it from X (it may go in as y), or pass X.to_numpy() if every column is a feature",
-)
+from sparsekrylov.tables.columns import Notes, find_features, find_label
 
 
 def minmax_scale(X: Any) -> np.ndarray:
@@ -41,23 +37,35 @@ def as_data(X: Any, y: Any = None) -> tuple[np.ndarray, Any]:
 
 
 def _from_frame(frame: Any, y: Any) -> tuple[np.ndarray, Any]:
-    if text := [name for name, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]:
-        raise TypeError(f"X must be numerical, but its columns {text} are not")
-    X, names = _checked(frame.to_numpy(float, na_value=np.nan)), dict(enumerate(map(str, frame)))
-    labels = np.asarray(y, object).ravel()
-    # A column that was passed as y, under its own name, is still in X.
-    copies = [
-        k
-        for k, name in names.items()
-        if name == str(getattr(y, "name", None)) and np.array_equal(X[:, k], labels)
-    ]
-    notes = [f"The column {names.pop(k)!r} is y, and is no feature." for k in copies]
-    used, label, said = find_features(names, lambda k: X[:, k], y is None, _REMEDIES)
+    """By the rules for a file's columns, but text that is not the label is an error."""
+    names, notes = dict(enumerate(map(str, frame))), Notes()
+    for k, name in [*names.items()]:  # a column that was passed as y may still be in X
+        if name == str(getattr(y, "name", None)) and np.array_equal(frame.iloc[:, k], y):
+            notes[f"The column {names.pop(k)!r} is y, and is no feature."] = True
+    texts = {
+        k: [*map(str, frame.iloc[:, k])] for k in names if frame.dtypes.iloc[k].kind not in "biuf"
+    }
+    try:
+        label = find_label(names, texts, notes) if y is None and texts else None
+        if text := [names[k] for k in texts if k != label]:
+            raise TypeError(f"X must be numerical, but its columns {text} are not")
+        numbers = {
+            k: frame.iloc[:, k].to_numpy(float, na_value=np.nan) for k in names if k != label
+        }
+        used, outcome = find_features(names, numbers, y is None and label is None, notes)
+    except ValueError as error:
+        raise ValueError(
+            f"{str(error).rpartition(';')[0]}; drop it from X (a label goes in as y), "
+            "or pass X.to_numpy() if every column is a feature"
+        ) from None
     if not used:
         raise ValueError(f"X has no feature among {[*frame]}; pass X.to_numpy() if all are")
-    for note in notes + said:
+    for note in filter(notes.get, notes):
+        note = re.sub(r" \(--.*\)", "", note)  # the options of files
         warnings.warn(f"{note} X.to_numpy() keeps every column.", TableWarning, stacklevel=5)
-    return X[:, used], y if label is None else X[:, label]
+    label = outcome if label is None else label
+    X = np.column_stack([numbers[k] for k in used])
+    return X, y if label is None else frame.iloc[:, label].to_numpy()
 
 
 def _checked(X: Any) -> np.ndarray:

@@ -6,26 +6,18 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from sparsekrylov import memory
+
 _DELIMITERS = "\t;,| "  # the earlier one wins a tie
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 200_000, 200  # reach past any title, and take no time
-_BINARY = {
-    b"PK\x03\x04": "a workbook (.xlsx, .ods) or another zip archive; save the sheet as 'CSV UTF-8'",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls); save the sheet as 'CSV UTF-8'",
-    b"\x1f\x8b": "compressed with gzip; unpack it",
-    b"\x93NUMPY": "a NumPy array; write it as text with numpy.savetxt",
-    b"PAR1\x15": "a Parquet file; convert it with pandas.read_parquet and to_csv",
-    b"\x89HDF": "an HDF5 or netCDF file; export the table as CSV",
-    b"MATLAB ": "a MATLAB file; export the table as CSV with writematrix",
-    b"%PDF-": "a PDF document; export the table as CSV from its source",
-    (b"\x80\x04", b"\x80\x05"): "a Python pickle; load it and write the table as CSV",
-}
-_MISSING = {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "?", "--"}
-_NO_NUMBER = {"none", "-", "inf", "-inf", "infinity"}  # these may still name a class
-_NUMERAL = re.compile(
+_OTHER_FORMATS = (".gz", ".zip", ".npy", ".npz", ".parquet", ".h5", ".nc", ".mat", ".pdf", ".pkl")
+MISSING = re.compile(r"(?!Na$)(?i:|n[/.]?a\.?|nan|<na>|null|\?|--|#.*([!?]|N/A))")  # Na: sodium
+NUMERAL = re.compile(  # what is meant as a number, even if it is no valid one, like 5% or 1.2.3
     r"(?!\d\d?\.\d\d?\.\d\d(\d\d)?$|\d{4}\.\d\d\.\d\d$)"  # no date
     r"[-+(]?[$€£]? ?-?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?( ?[%$€£)-]| [^\W\d]\S{0,4})?"
 )
@@ -38,88 +30,81 @@ class Row(NamedTuple):
     cells: list[str]
     length: int
 
+    @classmethod
+    def of(cls, line: int, raw: list[str]) -> "Row":
+        cells = [cell.strip() if "\t" in cell else " ".join(cell.split()) for cell in raw]
+        while cells and not cells[-1]:
+            cells.pop()
+        return cls(line, cells, len(raw))
+
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
 
     @property
     def has_numbers(self) -> bool:
-        return any(map(is_numeral, self.cells))
+        return any(map(NUMERAL.fullmatch, self.cells))
 
 
-def read_text(path: Path, encoding: str) -> str:
-    """The text, or an error that says what the file is instead."""
-    data = path.read_bytes()
-    for signature, kind in _BINARY.items():
-        if data.startswith(signature):  # type: ignore[arg-type]
-            raise ValueError(f"this is not delimited text, but {kind}")
+def read_rows(path: Path, delimiter: str | None, encoding: str) -> tuple[list[Row], str]:
+    """The rows of a text file that are not empty, and its delimiter."""
+    if delimiter is not None and len(delimiter) != 1:
+        raise ValueError(f"delimiter must be one character, got {delimiter!r}")
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise ValueError(f"a {path.suffix} file is neither text nor a workbook; save it as CSV")
     try:
-        if "\0" not in (text := io.TextIOWrapper(io.BytesIO(data), encoding).read()):
-            return unicodedata.normalize("NFC", text).replace("\N{MINUS SIGN}", "-")
+        text = normal(path.read_text(encoding))
+        if "\0" in text:
+            raise UnicodeError
     except LookupError:
         raise ValueError(f"encoding must name one, such as cp1252, got {encoding!r}") from None
     except UnicodeError:
-        pass
-    raise ValueError(
-        f"this is a binary file, or text in another encoding than {encoding.removesuffix('-sig')}; "
-        "save it as 'CSV UTF-8', or name its encoding (--encoding), such as cp1252 or utf-16"
-    )
+        raise ValueError(
+            f"this is a binary file, or text in another encoding than {encoding}; save it as "
+            "'CSV UTF-8' or .xlsx, or name its encoding (--encoding), such as cp1252 or utf-16"
+        ) from None
+    delimiter = delimiter or _find_delimiter(text)
+    need = 7.0 * len(text) + 80 * text.count(delimiter) + 330 * text.count("\n")
+    memory.require(need, f"reading {path}")
+    return [row for row in _split(text, delimiter) if row.cells], delimiter
 
 
-def split(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
-    """The rows that are not empty."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+def _split(text: str, delimiter: str) -> Iterator[Row]:
+    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 1
     try:
         for raw in reader:
-            cells = [cell.strip() if "\t" in cell else " ".join(cell.split()) for cell in raw]
-            spans_lines = strict and reader.line_num > line
-            if spans_lines and any("\n" in cell and cell.count(delimiter) > 1 for cell in raw):
+            if reader.line_num > line and any("\n" in c and c.count(delimiter) > 1 for c in raw):
                 raise csv.Error("a quotation mark is not closed")
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield Row(line, cells, len(raw))
+            yield Row.of(line, raw)
             line = reader.line_num + 1
     except csv.Error as error:
-        if strict:
-            raise ValueError(f"line {line}: {error}") from None
+        raise ValueError(f"line {line}: {error}") from None
 
 
-def find_delimiter(text: str) -> str:
-    """The one that Excel's sep= line names, or else the one that leaves most digits in numbers."""
-    if named := re.match(r'"?sep=(.)"?\n', text):
-        return named[1]
-    sample = re.sub(r"(?m)^(# |[A-Za-z ]+: ).*", "", text[:_SAMPLE_CHARACTERS])  # no captions
-
-    def score(delimiter: str) -> tuple[int, int]:
-        rows = islice(split(sample, delimiter, strict=False), _SAMPLE_ROWS)
-        parted, digits = [row.cells for row in rows if len(row.cells) > 1], 0
-        for cells in parted:
-            valid = [c for c in cells if c[-1:] != "," and not math.isnan(parse_either(c))]
-            if delimiter == " " and re.search("[\t;,|]", "".join({*cells} - {*valid})):
-                continue  # spaces also stand in the text of files with other delimiters
-            # Between commas, "1 350" is rather the halves of two numbers with decimal commas.
-            digits += sum(
-                sum(map(str.isdigit, c)) for c in valid if delimiter != "," or " " not in c
-            )
-        return digits, -1 if delimiter == " " else len(parted)
-
-    scores = {delimiter: score(delimiter) for delimiter in _DELIMITERS if delimiter in sample}
-    return max((d for d in scores if scores[d] > (0, 0)), key=scores.__getitem__, default=",")
+def _find_delimiter(text: str) -> str:
+    """The one that leaves most digits in numbers. Captions and comments have no say."""
+    sample = re.sub(r"(?m)^(# |[A-Za-z ]+: ).*", "", text[:_SAMPLE_CHARACTERS])
+    digits = dict.fromkeys(_DELIMITERS, 0)
+    for delimiter in filter(sample.__contains__, digits):
+        with suppress(ValueError):  # a wrong delimiter may leave a quotation open
+            for row in islice(_split(sample, delimiter), _SAMPLE_ROWS):
+                # Between commas, "1 350" is rather the halves of two numbers with decimal commas.
+                whole = [
+                    c for c in row.cells if c[-1:] != "," and not (delimiter == "," and " " in c)
+                ]
+                numbers = [cell for cell in whole if not math.isnan(parse_either(cell))]
+                rest = "".join({*row.cells} - {*numbers})
+                if len(row.cells) > 1 and not (delimiter == " " and re.search("[\t;,|]", rest)):
+                    digits[delimiter] += sum(map(str.isdigit, "".join(numbers)))
+    return max(digits, key=digits.__getitem__) if any(digits.values()) else ","
 
 
-def is_numeral(cell: str) -> bool:
-    """Whether a cell is meant as a number, even if it is no valid one, like 5% or 1.2.3."""
-    return bool(_NUMERAL.fullmatch(cell))
-
-
-def is_missing(cell: str) -> bool:
-    """Whether a cell is empty or says so, as #DIV/0! does. Na is sodium."""
-    return (cell.lower() in _MISSING and cell != "Na") or bool(re.match(r"#.*([!?]|N/A)$", cell))
+def normal(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("\N{MINUS SIGN}", "-")
 
 
 def is_word(cell: str) -> bool:
-    return not (is_numeral(cell) or is_missing(cell) or cell.lower() in _NO_NUMBER)
+    no_value = MISSING.fullmatch(cell) or cell.lower() in ("none", "-", "inf", "-inf", "infinity")
+    return not (no_value or NUMERAL.fullmatch(cell))
 
 
 def parse(cell: str, decimal: str) -> float:
@@ -140,10 +125,10 @@ def parse_either(cell: str) -> float:
     return parse(cell, ",") if math.isnan(value := parse(cell, ".")) else value
 
 
-def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str) -> str:
-    """The mark of the first number that can be read in one way only. Cells come with their line."""
+def decimal_mark(rows: list[Row], columns: Iterable[int], delimiter: str) -> str:
+    """The mark of the first number that can be read in one way only."""
     doubtful = ""
-    for line, cell in cells:
+    for line, cell in ((row.line, row.cell(k)) for row in rows for k in columns):
         if "." in cell or "," in cell:
             marks = [mark for mark in ".," if not math.isnan(parse(cell, mark))]
             if len(marks) == 1:

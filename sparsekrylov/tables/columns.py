@@ -1,18 +1,23 @@
-"""Which columns of numbers are features, and which are an index, an identifier or a label.
+"""Which columns are features, and which are an index, an identifier or a label.
 
-Each feature becomes a qubit, so the same rules guard files and DataFrames.
+Each feature becomes a qubit, so the same rules guard files and DataFrames. Columns are keyed by
+position. A name is empty for an unnamed column, and is digits if there is no header.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections import Counter
 
 import numpy as np
 
-LABEL_NAMES = ("label", "labels", "class", "classes", "target")
+from sparsekrylov.tables.cells import MISSING
+from sparsekrylov.tables.writing import MONTHS
+
+Notes = dict[str, bool]  # each note, and whether it deserves a warning
+_LABEL = re.compile("labels?|class(es)?|target")
 # These match a name's words, in lower case with single spaces.
 _OUTCOME = re.compile(
     r"y( true| train| test)?|outcome|quality|diagnosis|response|species"
-    r"|(.* )?(label|class|target)s?( id| code)?"
+    r"|(.* )?(label|class(es)?|target)s?( id| code)?"
 )
 _GROUP = re.compile(
     r"(.* )?(type|kind|group|category|cluster|variety|cultivar|status|result|digit|survived"
@@ -23,88 +28,83 @@ _IDENTIFIER = re.compile(
     r"((sample|patient|subject|participant|specimen|case|record|row|obs|observation|serial|run"
     r"|trial|user|customer|s[lr]?(?= ?n)|id|no|nr|num|number|code|index) ?){1,4}"
 )
+_DATE = re.compile(rf"\d+[-/.]\d+[-/.]\d+|\d+:\d\d|\d{{4}}[-/]\d\d$|(\d+\W+)?({MONTHS})\b")
 _MOST_CLASSES = 26  # the letters; more different values are rather counts
 _FEWEST_ROWS = 8  # in fewer, measured whole numbers often run in order or all differ
 
 
-class TableWarning(UserWarning):
-    """A part of a table was left out, or was read in a way that deserves a look."""
+def find_label(names: dict[int, str], texts: dict[int, list[str]], notes: Notes) -> int | None:
+    """The column that is called label, class or target, or else the only one of repeating text."""
+    if len(found := [k for k, name in names.items() if _LABEL.fullmatch(name.lower())]) > 1:
+        raise ValueError(f"each of {[names[k] for k in found]} may be the label; choose (--label)")
+    if not found and len(repeating := [k for k in texts if _repeats(texts[k])]) == 1:
+        k, found = repeating[0], repeating
+        note = f"The column {names[k]!r} is taken for the label, as the only one of repeating text"
+        notes[f"{note} (--label, --no-label)."] = texts[k][0].lower() in ("true", "false")
+    return found[0] if found else None
 
 
 def find_features(
-    names: Mapping[int, str],
-    numbers: Callable[[int], np.ndarray],
-    seek_label: bool,
-    remedies: tuple[str, str],
-) -> tuple[list[int], int | None, list[str]]:
-    """The features among columns of numbers, a label if one is sought, and notes on the choice.
-
-    `names` are by position, empty for an unnamed column and digits if there is no header.
-    `numbers(k)` is column k. A column in doubt is an error, which ends in the caller's
-    `remedies`: one for what may be an identifier, and one for what may be the label.
-    """
-    words = {k: _words(name) for k, name in names.items()}
-    headerless = all(name.isdecimal() for name in names.values() if name)
-    features, labels, notes = list[int](), list[int](), list[str]()
-
-    def ask(k: int, role: str, reason: str) -> ValueError:
-        remedy = remedies[role == "the label"].format(name=names[k] or f"column {k + 1}")
-        return ValueError(f"the column {names[k] or k + 1!r} may be {role}, as {reason}; {remedy}")
-
+    names: dict[int, str], numbers: dict[int, np.ndarray], seek_label: bool, notes: Notes
+) -> tuple[list[int], int | None]:
+    """The features among columns of numbers, and a label if one is sought. A doubt is an error."""
+    words = {k: _words(names[k]) for k in numbers}
+    numbers = {k: x[np.isfinite(x)] for k, x in numbers.items()}
+    headerless = all(names[k].isdecimal() for k in numbers if names[k])
+    classes = {k for k, x in numbers.items() if _holds_classes(x)}
+    features, label = list[int](), None
+    # A column y beside x is a coordinate, unless it alone holds classes and there is no z.
+    x_, y_, z_ = ({k for k in words if words[k] == axis} for axis in "xyz")
+    coordinates = y_ if x_ and (z_ or x_ & classes or not y_ & classes) else set()
     for k, name in words.items():
-        first = k == min(names)
-        unnamed_inside = not names[k] and features
-        if _OUTCOME.fullmatch(name) and not (name == "y" and _is_coordinate(k, words, numbers)):
-            if name in LABEL_NAMES or _holds_classes(numbers(k)):
-                labels.append(k)
-                continue
-            if seek_label:
-                raise ask(k, "the label", "its name says so")
-            notes.append(f"The column {names[k]!r} is kept as a feature, despite its name.")
-        elif (_INDEX.fullmatch(name) and not unnamed_inside) or _IDENTIFIER.fullmatch(name):
-            x, plain = numbers(k), _INDEX.fullmatch(name)
-            if _is_whole(x) and (plain or name.endswith("id") or _all_differ(x)):
-                shown = names[k] or f"column {k + 1}"
-                notes.append(f"The column {shown!r} looks like an index, and is no feature.")
-                continue
-            if _is_whole(x) or name in ("", "id", "index") or name.startswith("unnamed"):
-                raise ask(k, "an index", "its name says so" if name else "it has no name")
-        elif not features and len(names) > 1 and _numbers_rows(numbers(k)):
-            raise ask(k, "an index", "it counts the rows")
-        elif (first and headerless) or re.search(r" (no|nr|number|code|key)$", name):
-            x = numbers(k)
-            last = numbers(max(names)) if _is_whole(x) else x
-            like_last = first and _is_whole(last) and _all_differ(last)
-            if len(x) >= _FEWEST_ROWS and _is_whole(x) and _all_differ(x) and not like_last:
-                raise ask(k, "an identifier", "its whole numbers all differ")
-            if (
-                len(x) >= _FEWEST_ROWS
-                and _is_whole(x)
-                and not (_is_whole(last) or _holds_classes(x))
-            ):
-                notes.append(f"The column {names[k]!r} is a feature, but may be an identifier.")
-        features.append(k)
-    if seek_label and len(labels) > 1:
-        shown = ", ".join(repr(names[k]) for k in labels)
-        raise ask(labels[0], "the label", f"each of {shown} is named like one")
-    label = labels.pop() if seek_label and labels else None
-    if label is not None:
-        notes.append(f"The column {names[label]!r} is taken for the label, and is no feature.")
-    notes += [f"The column {names[k]!r} looks like a label, and is no feature." for k in labels]
-    if seek_label and label is None and len(features) > 1:
-        ends = [features[-1], features[0]] if headerless else features[-1:]
-        for k in dict.fromkeys([*(k for k in features if _GROUP.fullmatch(words[k])), *ends]):
-            if not _holds_classes(x := numbers(k)):
-                continue
-            codes = len(np.unique(x)) == 2 or (-1 <= x.min() <= 1 and x.max() <= _MOST_CLASSES)
-            # Among bits, spins or pixels, a column of few values is nothing special.
-            if _GROUP.fullmatch(words[k]) or (
-                headerless and codes and not all(_holds_classes(numbers(j)) for j in features)
-            ):
-                raise ask(k, "the label", "it holds a few whole numbers that repeat")
-            if codes and k == features[-1]:
-                notes.append(f"The last column, {names[k]!r}, is a feature but may be a label.")
-    return features, label, notes
+        x, shown = numbers[k], names[k] or f"column {k + 1}"
+        whole, distinct = not (x % 1).any(), len(np.unique(x)) == len(x)
+        outcome = _OUTCOME.fullmatch(name) and k not in coordinates
+        index = _INDEX.fullmatch(name) and (names[k] or not features)
+        numbered = (headerless and k == min(words)) or re.search(" (no|nr|number|code|key)$", name)
+        if outcome and (k in classes or _LABEL.fullmatch(name)):
+            if seek_label and label is not None:
+                raise _may_be_label(shown, f"{names[label]!r} may")
+            label, role = (k, "is taken for the") if seek_label else (None, "looks like a")
+            notes[f"The column {shown!r} {role} label, and is no feature (--label)."] = True
+        elif outcome and seek_label:
+            raise _may_be_label(shown, "its name says so")
+        elif whole and (index or (_IDENTIFIER.fullmatch(name) and (distinct or name[-2:] == "id"))):
+            notes[f"The column {shown!r} looks like an index, and is no feature (--features)."] = (
+                True
+            )
+        elif (index and "id " not in name) or (whole and _IDENTIFIER.fullmatch(name)):
+            raise _may_be_index(shown, "an index, by its name")
+        elif whole and not features and len(words) > 1 and _counts_rows(x):
+            raise _may_be_index(shown, "an index, as it counts the rows")
+        else:
+            features.append(k)
+            if whole and numbered and len(x) >= _FEWEST_ROWS and k not in classes:
+                if distinct:
+                    raise _may_be_index(shown, "an identifier, as its whole numbers all differ")
+                notes[f"The column {shown!r} is a feature, but may be an identifier."] = True
+    for k in features if seek_label and label is None and len(features) > 1 else ():
+        x = numbers[k]
+        codes = k in classes and (
+            len(np.unique(x)) == 2 or -1 <= x.min() <= 1 <= x.max() <= _MOST_CLASSES
+        )
+        # Among bits or spins, a column of few values is nothing special.
+        at_end = headerless and k in (features[0], features[-1]) and not classes >= {*features}
+        if (codes and at_end) or (k in classes and _GROUP.fullmatch(words[k])):
+            raise _may_be_label(names[k], "it holds a few whole numbers that repeat")
+        if codes and k == features[-1]:
+            notes[f"The last column, {names[k]!r}, is a feature but may be a label."] = True
+    return features, label
+
+
+def _may_be_label(name: str, reason: str) -> ValueError:
+    remedy = f"say that it is (--label '{name}'), or that it is a feature (--no-label)"
+    return ValueError(f"the column {name!r} may be the label, as {reason}; {remedy}")
+
+
+def _may_be_index(name: str, role: str) -> ValueError:
+    remedy = f"leave it out (--exclude '{name}'), or name the features (--features; '*' is all)"
+    return ValueError(f"the column {name!r} may be {role}; {remedy}")
 
 
 def _words(name: str) -> str:
@@ -112,30 +112,21 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
-def _is_coordinate(y: int, words: Mapping[int, str], numbers: Callable[[int], np.ndarray]) -> bool:
-    """A column y beside x is one, unless it alone holds classes and there is no z."""
-    x = next((k for k, name in words.items() if name == "x"), None)
-    return x is not None and (
-        "z" in words.values() or not _holds_classes(numbers(y)) or _holds_classes(numbers(x))
-    )
-
-
-def _is_whole(x: np.ndarray) -> bool:
-    return bool((x % 1 == 0).all())
-
-
-def _all_differ(x: np.ndarray) -> bool:
-    return len(np.unique(x)) == len(x)
+def _repeats(cells: list[str]) -> bool:
+    """Whether most cells are a few words, and no dates."""
+    counts, half = Counter(map(str.lower, cells)), len(cells) / 2
+    classes = [cell for cell in counts if not (MISSING.fullmatch(cell) or _DATE.match(cell))]
+    return len(classes) <= max(half, 2) and sum(counts[cell] for cell in classes) > half
 
 
 def _holds_classes(x: np.ndarray) -> bool:
-    return _is_whole(x) and 2 <= len(np.unique(x)) <= min(_MOST_CLASSES, len(x) / 2)
+    return not (x % 1).any() and 2 <= len(np.unique(x)) <= min(_MOST_CLASSES, len(x) / 2)
 
 
-def _numbers_rows(x: np.ndarray) -> bool:
+def _counts_rows(x: np.ndarray) -> bool:
     """Whether it rises by one, perhaps starting anew, or is 0, 1, ... or 1, 2, ... shuffled."""
-    if len(x) < _FEWEST_ROWS or not _is_whole(x):
-        return False
     restarts = x[1:][np.diff(x) != 1]
-    counts = len(restarts) < len(x) / _FEWEST_ROWS and not restarts.any()
-    return counts or (x.min() in (0, 1) and bool((np.diff(np.sort(x)) == 1).all()))
+    rises = len(restarts) < len(x) / _FEWEST_ROWS and not restarts.any()
+    return len(x) >= _FEWEST_ROWS and (
+        rises or (x.min() in (0, 1) and {*np.diff(np.sort(x))} == {1})
+    )

@@ -95,6 +95,12 @@ def test_a_label_in_a_frame_or_a_file_is_used(save):
             pd.testing.assert_frame_equal(sk.compare_feature_maps(*data, maps="angle"), expected)
 
 
+def test_a_frame_may_hold_its_label_as_text():
+    frame = DATA.assign(species=np.array(["cat", "dog"])[BITS])
+    expected = sk.compare_feature_maps(DATA, BITS, "angle")
+    pd.testing.assert_frame_equal(sk.compare_feature_maps(frame, maps="angle"), expected)
+
+
 def test_whole_numbers_above_fractions_may_be_names(save):
     with pytest.raises(ValueError, match="names or data"):
         sk.read_table(save("2,1,3\n" + DATA.assign(c=DATA.a * 3).to_csv(index=False, header=False)))
@@ -104,6 +110,6 @@ def test_a_binary_file_is_named(tmp_path):
     with zipfile.ZipFile(tmp_path / "data.xlsx", "w") as book:
         book.writestr("xl/workbook.xml", "<workbook/>")
     np.save(tmp_path / "data.npy", DATA)
-    for name, message in [("data.xlsx", "workbook.*CSV"), ("data.npy", "NumPy.*savetxt")]:
+    for name, message in [("data.xlsx", "workbook.*CSV"), ("data.npy", ".npy file.*CSV")]:
         with pytest.raises(ValueError, match=message):
             sk.read_table(tmp_path / name)

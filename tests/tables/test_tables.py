@@ -53,7 +53,6 @@ def read(tmp_path, monkeypatch):
         ("One, two, three, four, five\n" + CLEAN, "title: line 1"),
         ("Fires;;;\nRows;4;;\n;;;\n" + EUROPEAN, "title: lines 1, 2"),
         (CLEAN + "\nSource: a survey\n", "line 7"),
-        ("Site,Bejaia\nRows,4\nYear,2012\n" + CLEAN, "title: lines 1, 2, 3"),
         (CLEAN.replace("4,5", "# checked\n4,5"), "line 4"),
         (CLEAN.replace("4,5", f"{HEADER}\n4,5"), "line 4"),
         (CLEAN + "\nSecond\n" + CLEAN, "first of 2 tables"),
@@ -79,7 +78,7 @@ def test_files_that_mean_the_same(read, text, note):
         (HEADER, "no row holds a number"),
         (CLEAN.replace("3,7", "3 7"), "line 3 has 3 cells"),
         (CLEAN.replace("1.5", "1,5"), "line 2 has 5 cells"),
-        (CLEAN.replace(".", ","), "line . has . cells"),
+        (CLEAN.replace(".", ","), "line 1 has too few cells.*decimal marks"),
         (CLEAN.replace("1.5,", ""), "line 2 has 3 cells"),
         *(
             (CLEAN.replace("1.5", bad), "line 2, column 'a'")
@@ -90,7 +89,7 @@ def test_files_that_mean_the_same(read, text, note):
         (CLEAN.replace("3,7,no", '3,7,"no'), "line 3: a quotation mark"),
         (CLEAN + "Total,6,7,\n", "line 6 looks like a summary"),
         (f"{HEADER}\nm,s,kg,text\n{BODY}", "lines 1 and 2 both"),
-        (EUROPEAN.replace("\n0,25", "\n0.25"), "line 3.*decimal mark ','"),
+        (EUROPEAN.replace("\n0,25", "\n0.25"), "line 3.*decimal mark is ','"),
         ("a;b\n1,234;5\n2;6", "line 2: '1,234' may have"),
         ("a;b\n1.234;5\n2;6", "line 2: '1.234' may have"),
         ("a\n1,5\n2,25\n", "commas are both"),
@@ -149,7 +148,8 @@ TWO_TABLES = "First\na,b\n" + "1.5,2\n" * 10 + "\nSecond\nc,d,e\n" + "1,2.5,3\n"
         ("Na,Mg\n13.6,4.4\n", {"header": True}, "Na Mg", [[13.6, 4.4]]),
         ("a,NA,c\n1,2,3\n", {}, "a NA c", [[1, 2, 3]]),
         ("NA,null\n1,2\n", {"header": True}, "NA null", [[1, 2]]),
-        ("a,b,2020\n1,2,3\n", {}, "a b 2020", [[1, 2, 3]]),
+        ("Site,Bejaia\nRows,4\n" + CLEAN, {"table": 2}, "a b c", X),
+        ("a,b,2020\n1,2,3\n", {"header": True}, "a b 2020", [[1, 2, 3]]),
         (",0,1\n0,1.5,2\n1,3,4\n", {}, "0 1", [[1.5, 2], [3, 4]]),
         ("name,400.5,450.5\ns1,0.1,0.2\n", {"header": True}, "400.5 450.5", [[0.1, 0.2]]),
         (",2.5\n1,2\n", {"header": False, "features": "2"}, "2", [[2.5], [2]]),
@@ -166,7 +166,7 @@ TWO_TABLES = "First\na,b\n" + "1.5,2\n" * 10 + "\nSecond\nc,d,e\n" + "1,2.5,3\n"
         ("# a,b\n1.0e+00,2.0e+00\n# end; 1, 2, 3\n", {}, "a b", [[1, 2]]),
         ("a,b\n1,2\n3,4\n\nSource: UCI, 2019\n", {}, "a b", [[1, 2], [3, 4]]),
         ("k,v\nx,2\ny,4\n\nSource: UCI, 2019\n", {}, "v", [[2], [4]]),
-        ("a,b,c\n1,2,3\n\nFrom UCI, 2019\n", {}, "a b c", [[1, 2, 3]]),
+        ("a,b,c\n1,2,3\n\nFrom UCI, 2019\n", {"rows": [0]}, "a b c", [[1, 2, 3]]),
         ("x y\n1 2\n3 4\n\nSource: UCI, 2019\n", {}, "x y", [[1, 2], [3, 4]]),
         ("#,a,b\n1,2,3\n2,5,6\n", {}, "a b", [[2, 3], [5, 6]]),
         ("id,a,b\n#1,2,3\n#x,5,6\n", {}, "a b", [[2, 3], [5, 6]]),
@@ -197,6 +197,9 @@ def test_headers_comments_and_tables(read, text, options, names, expected):
         ("a,b,c\nx,1.5,2\ny,3,4\n\ncountry,2021,2022\nx,5,6\n", "line 5 may be names"),
         ("A, b, c, d\nname,400.5,450.5,500.5\ns1,.1,.2,.3\ns2,.3,.1,.2\n", "line 2 may be names"),
         ("a,b,c\n1,2,3\n#day 2, 14\n7,8,9\n", "line 3 has 2 cells"),
+        ("a,b,2020\n1,2,3\n", "line 1 may be names.*--header"),
+        ("a,b,c\n1,2,3\n\nFrom UCI, 2019\n", "line 4 has 2 cells.*--rows"),
+        ("Site,Bejaia\nRows,4\nYear,2012\n" + CLEAN, "may be notes.*--table"),
         ("2.5x,yes\n1,yes\n2,no\n", "line 1 may be names"),
         ("a,b,c\n1,2,3\n#1,2,3\n4,5,6\n", "line 3, column 'a'"),
         ("a,b,c\n1,2,3\n#N/A,#N/A,#N/A\n4,5,6\n", "line 3, column 'a'"),
@@ -210,6 +213,25 @@ def test_headers_comments_and_tables(read, text, options, names, expected):
 def test_no_row_is_guessed_away(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_a_workbook_reads_as_its_text_does(tmp_path):
+    frame = pd.DataFrame(X, columns=[*"abc"]).assign(species=["NA1", "no"] * 2)
+    with pd.ExcelWriter(path := tmp_path / "data.xlsx") as book:
+        frame.to_excel(book, sheet_name="raw", startrow=2)
+        book.sheets["raw"]["A1"] = "A title"
+        pd.DataFrame({"u": [1.234, 5.678], "v": [2, 3]}).to_excel(book, sheet_name="B", index=False)
+    with pytest.warns(sk.TableWarning, match="first of the sheets|index"):
+        table = sk.read_table(path)
+    assert (table.X.tolist(), table.label, table.lines.tolist()) == (X, "species", [4, 5, 6, 7])
+    for decimal in (None, ".", ","):
+        assert sk.read_table(path, sheet="B", decimal=decimal).X.tolist() == [
+            [1.234, 2],
+            [5.678, 3],
+        ]
+    for options, message in [({"sheet": "C"}, "'raw', 'B'"), ({"delimiter": ";"}, "for text")]:
+        with pytest.raises(ValueError, match=message):
+            sk.read_table(path, **options)
 
 
 def test_labels(read):
