@@ -92,7 +92,9 @@ def _find_start(rows: list[Row], header: bool | None) -> tuple[int, bool]:
         if _is_header(row, below) and all(_is_title(title, row) for title in rows[:k]):
             stacked = above.line + 1 == row.line and 1 < len(above.cells) == len(row.cells)
             if stacked and not above.has_numbers and above.cells[0][:1] != "#":
-                raise ValueError(f"lines {above.line} and {row.line} both look like the header")
+                raise ValueError(
+                    f"lines {above.line} and {row.line} both look like the header; remove one"
+                )
             return k, True
         if row.has_numbers and not is_word(row.cells[0]) and len(row.cells) > 1:
             break
@@ -141,7 +143,7 @@ def _oddities(rows: list[Row]) -> list[bool]:
         return [False]
     low, high, steps = np.nanmin(rest, 0), np.nanmax(rest, 0), np.diff(values[:, numerical])
     margin = _FAR * np.where(high > low, high - low, abs(high))
-    ordered, many = (steps > 0).all(axis=1) | (steps < 0).all(axis=1), len(rest) > _CHANCE
+    ordered, many = abs(np.sign(steps).sum(axis=1)) == len(first) - 1, len(rest) > _CHANCE
     even = len(first) > 2 and ordered[0] and np.allclose(steps[0], steps[0, 0])
     return [
         ((first < low - margin) | (first > high + margin)).all(),  # far off in every column

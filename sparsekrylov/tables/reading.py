@@ -99,7 +99,8 @@ def read_table(
             )
         y = None if target is None else _labels(chosen, target, notes)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        unread = "".join(f" ({note})" for note in notes if "--sheet" in note)
+        raise ValueError(f"{path}: {error}{unread}") from None
     if len(X) > 1 and (flat := np.array(used)[(X == X[0]).all(axis=0)]).size:
         notes[f"Constant, and kept as features: {', '.join(names[k] for k in flat)}."] = False
     for note in filter(notes.get, notes):
@@ -149,7 +150,9 @@ def _labels(rows: list[Row], column: int, notes: Notes) -> np.ndarray:
     numerical, spellings, labels = not any(map(is_word, lines)), dict[Any, str](), {}
     for cell, line in lines.items():
         if MISSING.fullmatch(cell) or (numerical and not NUMERAL.fullmatch(cell)):
-            raise ValueError(f"line {line} has no label, only {cell!r} (--rows, --no-label)")
+            raise ValueError(
+                f"line {line} has no label, only {cell!r}; mend it (--rows, --no-label)"
+            )
         value = cells.parse_either(cell)
         key = value if abs(value) < 2**53 else cell.lower() if len(cell) > 1 else cell
         labels[cell] = spellings.setdefault(key, cell)

@@ -29,6 +29,6 @@ def read_sheet(path: Path, sheet: str | None, decimal: str, notes: dict[str, boo
     if sheet is not None and sheet not in names:
         raise ValueError(f"sheet must be one of {names}, got {sheet!r}")
     if sheet is None and len(names) > 1:
-        notes[f"Only the first of the sheets {names} was read (--sheet)."] = True
+        notes[f"Only the first of the sheets {names} was read; choose with --sheet."] = True
     rows = (Row.of(line, [*map(text, raw)]) for line, raw in enumerate(frame.to_numpy(), 1))
     return [row for row in rows if row.cells]
