@@ -46,7 +46,9 @@ def _from_frame(frame: Any, y: Any) -> tuple[np.ndarray, Any]:
         k: [*map(str, frame.iloc[:, k])] for k in names if frame.dtypes.iloc[k].kind not in "biuf"
     }
     try:
-        label = find_label(names, texts, notes) if y is None and texts else None
+        label = (
+            find_label(names, texts, notes) if y is None and 0 < len(texts) < len(names) else None
+        )
         if text := [names[k] for k in texts if k != label]:
             raise TypeError(f"X must be numerical, but its columns {text} are not")
         numbers = {
