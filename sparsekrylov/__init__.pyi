@@ -9,7 +9,8 @@ from .dynamics.system import System
 from .engines.chooser import plan
 from .entropy.comparison import analyse_feature_maps, compare_feature_maps
 from .entropy.data import minmax_scale
-from .entropy.diagnostics import eigenvector_entries, expressibility, fourier_spectrum
+from .entropy.diagnostics import eigenvector_entries, fourier_spectrum
+from .entropy.expressibility import entangling_capability, expressibility
 from .entropy.features import (
     encode,
     feature_entropy,
@@ -72,6 +73,7 @@ __all__ = [
     "eigenvector_entries",
     "encode",
     "evolve",
+    "entangling_capability",
     "expressibility",
     "feature_entropy",
     "fidelity",

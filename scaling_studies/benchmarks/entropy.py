@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from harness import Case, main
 from scipy import linalg, sparse
-from scipy.stats import unitary_group
+from scipy.stats import entropy, unitary_group
 
 import sparsekrylov as sk
 
@@ -126,7 +126,42 @@ def case(name, n, make, **baselines):
     return Case(name, n, partial(on, make, sk.pseudo_entropy), agree, others)
 
 
+def ansatz(n, t):
+    """Two layers of RY, RZ and a chain of CNOT."""
+    chain = [("CNOT", [i, i + 1]) for i in range(n - 1)]
+    turns = [[(("RY", "RZ")[k % 2], i, t[k * n + i]) for i in range(n)] for k in range(4)]
+    return sk.Circuit(n, [*turns[:2], chain, *turns[2:], chain])
+
+
+def expressibility(n):
+    return lambda: sk.expressibility(partial(ansatz, n), 4 * n).value
+
+
+def by_batched_numpy(n):
+    def run():
+        angles = np.random.default_rng(0).uniform(0, 2 * np.pi, (10_000, 4, n)).T / 2
+        states = np.zeros((2**n, 10_000), complex)
+        states[0] = 1
+        for k in (0, 2):
+            for i in range(n):
+                up, down = states.reshape(2**i, 2, -1, 10_000).swapaxes(0, 1)
+                c, s, z = np.cos(angles[i, k]), np.sin(angles[i, k]), np.exp(1j * angles[i, k + 1])
+                up[:], down[:] = (c * up - s * down) * z.conj(), (s * up + c * down) * z
+            for i in range(n - 1):
+                pairs = states.reshape(2**i, 2, 2, -1)
+                pairs[:, 1] = pairs[:, 1, ::-1].copy()
+        fidelities = np.abs(np.sum(states[:, ::2].conj() * states[:, 1::2], axis=0)) ** 2
+        counts, edges = np.histogram(fidelities, 75, (0, 1))
+        return entropy(counts, -np.diff((1 - edges) ** (2**n - 1)))
+
+    return run
+
+
 CASES = [
+    *(
+        Case("Expressibility", n, expressibility, agree, {"batched NumPy": by_batched_numpy})
+        for n in (4, 8)
+    ),
     case("Haar unitary", 10, haar, eigvals=by_eigvals, logm=by_logm),
     case(f"Stack of {ROWS} unitaries", 4, stack, eigvals=stacked_eigvals),
     case("Qiskit circuit of depth 20", 12, qiskit_circuit, Operator_and_eigvals=by_qiskit),

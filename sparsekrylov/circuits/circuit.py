@@ -90,7 +90,8 @@ def _rounding(gates: list[Gate]) -> float:
     """That of the worst gate. Gates of one shape are checked together."""
     groups = defaultdict(list)
     for gate in gates:
-        groups[gate.blocks.shape, gate.precision].append(gate)
+        if isinstance(gate, Gate):  # a batched gate is a named one, and so unitary
+            groups[gate.blocks.shape, gate.precision].append(gate)
 
     def check(group: list[Gate]) -> float:
         return checked_rounding(

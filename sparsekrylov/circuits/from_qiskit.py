@@ -1,5 +1,6 @@
 """Qiskit's circuits become a `Circuit`, gate by gate and with their global phase."""
 
+import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -16,9 +17,14 @@ from sparsekrylov.circuits.layers import (
     layered,
     matrix_gate,
 )
+from sparsekrylov.circuits.samples import NotBatched, Samples
 from sparsekrylov.operators.optional import is_instance
 
 _EXACT_ONLY_WHOLE = ("unitary", "PauliEvolution")  # their parts are a synthesis, or Trotter steps
+_ROTATIONS = {  # as our gates, each with the position of its angle; other gates are made of these
+    name: [(name.upper(), 0)]
+    for name in ("p", "cp", "rx", "ry", "rz", "crx", "cry", "crz", "rxx", "ryy", "rzz", "rzx")
+} | {"u": [("RZ", 2), ("RY", 0), ("RZ", 1)]}
 
 
 def read_circuit(value: Any, name: str) -> Circuit | None:
@@ -38,21 +44,62 @@ def bind(circuit: Any, values: Any) -> Any:
     return circuit.assign_parameters(np.ravel(values))
 
 
-def _convert(circuit: Any, name: str) -> Circuit:
+def batched_circuit(circuit: Any, values: np.ndarray) -> Circuit:
+    """One circuit for all rows of `values`, up to a global phase."""
+    return _convert(circuit, "the circuit", dict(zip(circuit.parameters, values.T, strict=True)))
+
+
+def _angles(expression: Any, columns: dict[Any, np.ndarray]) -> Any:
+    """Its value in each sample: by its slopes if it is linear in each parameter, or else singly."""
+    if not (free := [*getattr(expression, "parameters", ())]):
+        return float(expression)
+    if expression in columns:
+        return columns[expression]
+    if not re.search(r"\w\(|\*\*|/", str(expression)):  # a polynomial, written as products
+        slope = expression.gradient(free[0])
+        if free[0].name not in str(slope):
+            slope, rest = (
+                e.assign(free[0], 0) if free[0] in getattr(e, "parameters", ()) else e
+                for e in (slope, expression)
+            )
+            return _angles(rest, columns) + columns[free[0]] * _angles(slope, columns)
+    samples = zip(*(columns[parameter].tolist() for parameter in free), strict=True)
+    return np.array(
+        [float(expression.bind_all(dict(zip(free, row, strict=True)))) for row in samples]
+    )
+
+
+def _convert(circuit: Any, name: str, columns: dict[Any, np.ndarray] | None = None) -> Circuit:
+    """With `columns`, the values of each free parameter, its gates are batched."""
     from qiskit import QiskitError
     from qiskit.quantum_info import Operator
 
     def steps(circuit: Any, outer: Any) -> Iterator[Step]:
         place = dict(zip(circuit.qubits, outer, strict=True))
-        yield global_phase(circuit.global_phase)
+        yield global_phase(0 if columns else circuit.global_phase)
         for item in circuit.data:
             sites = [place[qubit] for qubit in item.qubits]
             if item.name == "barrier":
                 yield None
+            elif columns and item.is_parameterized():
+                yield from batched(item.operation, sites, columns)
             elif item.is_standard_gate():  # Qiskit's first qubit is the rightmost factor
                 yield [Gate.of(item.matrix, sites[::-1])]
             else:
                 yield from unwrapped(item.operation, sites)
+
+    def batched(operation: Any, sites: list[int], columns: dict[Any, Any]) -> Iterator[Step]:
+        if operation.name in _EXACT_ONLY_WHOLE:
+            raise NotBatched
+        if operation.base_class.__module__.startswith("qiskit.") and operation.name in _ROTATIONS:
+            for kind, k in _ROTATIONS[operation.name]:
+                angle = _angles(operation.params[k], columns)
+                if not np.isfinite(angle).all():
+                    raise NotBatched
+                angle = Samples(angle, []) if np.ndim(angle) else angle
+                yield [as_gate((kind, sites, angle), circuit.num_qubits)]
+        else:
+            yield from steps(operation.definition, sites)
 
     def unwrapped(operation: Any, sites: list[int]) -> Iterator[Step]:
         core = getattr(operation, "base_gate", operation)
@@ -66,7 +113,7 @@ def _convert(circuit: Any, name: str) -> Circuit:
             yield from steps(inner, sites)
 
     try:
-        if circuit.num_parameters:
+        if circuit.num_parameters and not columns:
             raise TypeError("it has free parameters; bind them with assign_parameters")
         sites, swaps = _layout(circuit)
         return layered(circuit.num_qubits, [*steps(circuit, sites), swaps], name)

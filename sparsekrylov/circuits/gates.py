@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from sparsekrylov import arguments
+from sparsekrylov.circuits.samples import BatchedGate, Samples
 from sparsekrylov.linalg.storage import EPS
 from sparsekrylov.operators.convert import as_array, precision_of
 from sparsekrylov.operators.operator import random_states
@@ -64,9 +65,12 @@ def checked_rounding(U: Any, precision: float, name: Callable[[list[int]], str])
     return max(precision, float(defects.max(initial=0)) / 3)
 
 
-def as_gate(value: Any, qubits: int) -> Gate:
-    """From (name, sites), (name, sites, angle) or (matrix, sites)."""
-    if isinstance(value, Gate):
+def as_gate(value: Any, qubits: int) -> Any:
+    """From (name, sites), (name, sites, angle) or (matrix, sites).
+
+    It is a `Gate`, or a `BatchedGate` if the angle stands for many samples.
+    """
+    if isinstance(value, Gate | BatchedGate):
         return value
     if not isinstance(value, tuple | list) or len(value) not in (2, 3):
         raise TypeError(
@@ -76,6 +80,8 @@ def as_gate(value: Any, qubits: int) -> Gate:
     kind, sites, *angle = value
     if type(sites) is not int or not 0 <= sites < qubits:
         sites = arguments.sites(sites, "a gate's sites", qubits)
+    if angle and isinstance(angle[0], Samples):
+        return BatchedGate.of(_terms(kind.upper()), sites, angle[0])
     if isinstance(kind, str):
         matrix = _named(kind.upper(), angle)
     elif angle:

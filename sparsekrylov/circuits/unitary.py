@@ -1,6 +1,7 @@
 """Any unitary, converted and checked: a matrix, a circuit or a propagator."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import isfunction
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov.circuits import from_pennylane, from_qiskit
+from sparsekrylov.circuits.batch import batched_states
 from sparsekrylov.circuits.circuit import Circuit
 from sparsekrylov.circuits.from_pennylane import DECLARE_WIRES
 from sparsekrylov.circuits.gates import checked_rounding
@@ -23,6 +25,8 @@ from sparsekrylov.operators.optional import is_instance
 # A phase this near to +-pi counts as -pi: a floor for the eigensolver's own error, a multiple of
 # the rounding of U, and a cap so that single precision does not move phases that it resolves.
 _NARROWEST_BRANCH, _BRANCH_ROUNDINGS, WIDEST_BRANCH = 1e-12, 30, 1e-5
+_CHECKED_ROWS, _FEWEST_BATCHED = 4, 32  # of fewer samples, the checks would take most of the gain
+_SAME_STATE = 1e-11  # the rounding of some thousand gates
 
 
 class Exponential(ABC):
@@ -119,7 +123,7 @@ class ParametrisedCircuit:
     """A function of parameters, whose results must all lie on the same sites."""
 
     def __init__(self, function: Any) -> None:
-        self._function = function
+        self._function, self._batches = function, True
         self._circuit: tuple[Circuit, str] | None = None
         self._size: tuple[int, str] | None = None
 
@@ -132,6 +136,23 @@ class ParametrisedCircuit:
         state = prepared_state(self._call(value, name), name)
         self._check_size(len(state), name)
         return state
+
+    def states(self, values: np.ndarray, name: Callable[[int], str]) -> np.ndarray:
+        """The state for each row of `values`, up to a phase. Row k is called name(k).
+
+        They are found all at once if the function allows, and if some rows agree with that.
+        """
+        count = len(values)
+        if self._batches and count >= _FEWEST_BATCHED:
+            rows = np.linspace(0, count - 1, _CHECKED_ROWS).astype(int)
+            alone = np.array([self.state(values[k].copy(), name(k)) for k in rows])
+            found = batched_states(self._function, values)
+            if found is not None and found.shape[1] == alone.shape[1]:
+                phases = np.vecdot(found[rows], alone)[:, None]
+                if np.linalg.norm(alone - phases * found[rows], axis=1).max() < _SAME_STATE:
+                    return found
+            self._batches = False
+        return np.array([self.state(values[k].copy(), name(k)) for k in range(count)])
 
     def _call(self, value: Any, name: str) -> Any:
         made = call(self._function, value)

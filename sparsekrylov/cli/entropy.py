@@ -2,14 +2,17 @@
 
 import os
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 from typer import Argument, Option
 
 from sparsekrylov import tables
 from sparsekrylov.cli import options, output
-from sparsekrylov.entropy.comparison import DEFAULT_MAPS, analyse_feature_maps
+from sparsekrylov.entropy.comparison import DEFAULT_MAPS, analyse_feature_maps, prepared
+from sparsekrylov.entropy.features import fidelity_kernel
 from sparsekrylov.entropy.maps import MAPS
 from sparsekrylov.plots.entropy import entropy_scatter
 
@@ -17,7 +20,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _ONE_STATE = 1 - 1e-6  # a mean fidelity above this leaves the SVM nothing but rounding
-_CLOSE_STATES, _POOR_ACCURACY = 0.85, 0.8  # together, the sign of too small a penalty
 _SHOWN = {
     "qubits": "qubits",
     "re_S": "Re S",
@@ -28,15 +30,20 @@ _SHOWN = {
     "re_transition": "Re transition entropy",
     "im_transition": "Im transition entropy",
     "orthogonal_rows": "rows without a transition",
+    "meyer_wallach": "Meyer-Wallach entanglement",
+    "expressibility": "expressibility",
     "kernel_mean": "kernel mean",
     "kernel_variance": "kernel variance",
     "accuracy": "SVM accuracy",
+    "C": "  with the penalty C",
+    "bandwidth": "  and the bandwidth",
+    "rbf_accuracy": "classical RBF accuracy",
     "majority": "share of the largest class",
 }
 
 
 def entropy(
-    file: Annotated[Path, Argument(help="A table in delimited text, one data point to a row.")],
+    file: Annotated[Path, Argument(help="Delimited text or a workbook, one data point to a row.")],
     maps: Annotated[
         list[str] | None,
         Option("--map", help=f"{', '.join(MAPS)}. Repeat for several.  [default: the first three]"),
@@ -54,15 +61,26 @@ def entropy(
     no_label: Annotated[bool, Option("--no-label", help="Read no label.")] = False,
     rows: Annotated[str | None, Option(help="Data rows from 1, as in 1-40,42.")] = None,
     table: Annotated[int | None, Option(help="Which of the file's tables.  [default: 1]")] = None,
+    sheet: Annotated[str | None, Option(help="Of a workbook.  [default: the first]")] = None,
+    pca: Annotated[int | None, Option(help="Keep this many principal components.")] = None,
     scale: Annotated[str, Option(help="minmax, sigmoid or unit.")] = "minmax",
     max_rows: Annotated[int, Option(help="Sampled for kernel and states; 0 takes all.")] = 2000,
     seed: Annotated[int, Option(help="Of that sample and of the SVM's folds.")] = 0,
-    C: Annotated[float, Option("--C", "-C", help="The SVM's penalty.")] = 1.0,
+    C: Annotated[
+        float | None, Option("--C", "-C", help="The SVM's penalty.  [default: tuned]")
+    ] = None,
+    bandwidth: Annotated[
+        float | None, Option(help="A factor on the SVM's inputs.  [default: tuned]")
+    ] = None,
     header: Annotated[bool | None, Option("--header/--no-header", help="If in doubt.")] = None,
     delimiter: Annotated[str | None, Option(help="A character, or tab; if in doubt.")] = None,
     decimal: Annotated[str | None, Option(help="A point or a comma; if in doubt.")] = None,
     encoding: Annotated[str, Option(help="The file's.")] = "utf-8-sig",
     out: Annotated[Path | None, Option(help="A CSV file for the values of each row.")] = None,
+    kernels: Annotated[Path | None, Option(help="An .npz file for each map's kernel.")] = None,
+    against: Annotated[
+        Path | None, Option(help="A second data set, for the columns of those kernels.")
+    ] = None,
     figure: options.Figure = None,
     as_json: options.Json = False,
 ) -> None:
@@ -70,10 +88,11 @@ def entropy(
     if label and no_label:
         raise ValueError("--label contradicts --no-label; give either")
     file, path = file.expanduser(), output.figure_path(figure, "entropy")
-    if not file.exists() or file.is_dir():
-        raise ValueError(f"there is no file {file}")
-    out = out and out.expanduser()
-    _check_outputs(file, path, out)
+    out, kernels, against = (each and each.expanduser() for each in (out, kernels, against))
+    if against and not kernels:
+        raise ValueError("--against is for the kernels; give --kernels FILE.npz too")
+    for source in filter(None, (file, against)):
+        _check_files(source, path, out, kernels)
     if rows and (count := rows.strip()).isdecimal() and int(count) > 1:
         raise ValueError(
             f"--rows {count} may be a count or one row; write 1-{count} for the first {count} "
@@ -83,24 +102,35 @@ def entropy(
     names = [name.strip().lower() for text in maps or DEFAULT_MAPS for name in text.split(",")]
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore", tables.TableWarning)  # they are among the table's notes
-        data = tables.read_table(
-            file,
-            features,
-            label or not no_label,
-            chosen,
-            table,
-            exclude=exclude or (),
+        read = partial(
+            tables.read_table,
             header=header,
             delimiter="\t" if delimiter in ("tab", r"\t") else delimiter,
             decimal=decimal,
             encoding=encoding,
         )
-        summary, values = analyse_feature_maps(
-            data.X, data.y, list(dict.fromkeys(names)), scale, max_rows or None, seed, C
+        data = read(
+            file, features, label or not no_label, chosen, table, exclude=exclude or (), sheet=sheet
         )
+        other = read(against, data.features, False) if against else None
+        summary, values = analyse_feature_maps(
+            data,
+            None,
+            [*dict.fromkeys(names)],
+            scale,
+            max_rows or None,
+            seed,
+            C,
+            bandwidth=bandwidth,
+            pca=pca,
+        )
+        if kernels:
+            _write_kernels(kernels, data, other, summary.index, scale, pca)
         entropy_scatter(values, data.y, f"{file.name}, {scale} scale").savefig(path)
     shown = (str(each.message) for each in caught if "Glyph" not in str(each.message))
-    notes = [*data.notes, *_method_notes(summary), *dict.fromkeys(shown)]
+    notes = [*data.notes, *_method_notes(summary, pca), *dict.fromkeys(shown)]
+    notes += [f"{against}: {note}" for note in other.notes] if other else []
+    notes += [f"Kernels, at bandwidth 1: {kernels}"] if kernels else []
     listed = values.reset_index()
     row = listed.pop("row")
     listed.insert(1, "line", data.lines[row])
@@ -129,18 +159,41 @@ def entropy(
     )
 
 
-def _check_outputs(file: Path, figure: Path, out: Path | None) -> None:
-    for option, path in (("--figure", figure), ("--out", out)):
+def _check_files(file: Path, figure: Path, out: Path | None, kernels: Path | None) -> None:
+    if not file.exists() or file.is_dir():
+        raise ValueError(f"there is no file {file}")
+    for option, path in (("--figure", figure), ("--out", out), ("--kernels", kernels)):
         if path and path.exists() and path.samefile(file):
             raise ValueError(f"{option} {path} would overwrite the input; choose another name")
-    if out and out.suffix.lower() != ".csv":
-        raise ValueError(f"--out must end in .csv, got {out}")
-    if out and (out.is_dir() or not os.access(out.parent, os.W_OK)):
-        raise ValueError(f"cannot write {out}; choose another place with --out")
+    for option, path, suffix in (("--out", out, ".csv"), ("--kernels", kernels, ".npz")):
+        if path and path.suffix.lower() != suffix:
+            raise ValueError(f"{option} must end in {suffix}, got {path}")
+        if path and (path.is_dir() or not os.access(path.parent, os.W_OK)):
+            raise ValueError(f"cannot write {path}; choose another place with {option}")
 
 
-def _method_notes(summary: "DataFrame") -> list[str]:
+def _write_kernels(
+    path: Path,
+    data: tables.Table,
+    other: tables.Table | None,
+    names: Any,
+    scale: str,
+    pca: int | None,
+) -> None:
+    """Two data sets are scaled together, so that equal rows get equal states."""
+    rows = prepared(np.vstack([data.X, other.X]) if other else data.X, scale, pca)
+    X, Y = rows[: len(data.X)], rows[len(data.X) :] if other else None
+    found: Any = {
+        name: fidelity_kernel(X, name, scale.replace("minmax", "unit"), Y=Y) for name in names
+    }
+    with path.open("wb") as file:
+        np.savez(file, **found)
+
+
+def _method_notes(summary: "DataFrame", pca: int | None) -> list[str]:
     notes, first = [], summary.iloc[0]
+    if pca:
+        notes.append(f"The features were replaced by {pca} principal components (--pca).")
     if first["scale"] == "minmax":
         notes.append("Each feature was min-max scaled onto [0, 1] (--scale).")
     if first["kernel_rows"] < first["rows"]:
@@ -152,8 +205,11 @@ def _method_notes(summary: "DataFrame") -> list[str]:
             )
         if row["kernel_mean"] > _ONE_STATE:
             notes.append(f"The {name} map puts all rows on nearly one state.")
-        elif row["kernel_mean"] > _CLOSE_STATES and row.get("accuracy", 1) < _POOR_ACCURACY:
-            notes.append(f"The states of {name} lie close together; a larger --C may suit its SVM.")
+    if "accuracy" in summary:
+        notes.append(
+            "Accuracies are cross-validated, and what --C and --bandwidth leave open is tuned "
+            "within each fold. The other lines are at bandwidth 1."
+        )
     return notes
 
 

@@ -1,7 +1,7 @@
 """One table that sets feature maps side by side on a data set."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,15 @@ from sparsekrylov import arguments, memory, progress
 from sparsekrylov.circuits.circuit import Circuit
 from sparsekrylov.circuits.unitary import prepared_state
 from sparsekrylov.entropy import states
-from sparsekrylov.entropy.data import as_data, minmax_scale
+from sparsekrylov.entropy.accuracy import (
+    BANDWIDTHS,
+    WIDER_BANDWIDTHS,
+    Kernel,
+    rbf_kernel,
+    svm_accuracy,
+)
+from sparsekrylov.entropy.data import as_data, minmax_scale, principal_components
+from sparsekrylov.entropy.expressibility import BINS, bin_of, is_resolved, log_ratios, meyer_wallach
 from sparsekrylov.entropy.features import (
     SCALES,
     SMALLER,
@@ -26,11 +34,12 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 DEFAULT_MAPS = ("angle", "amplitude", "iqp")
-_FOLDS = 5  # the usual number in cross-validation
 # However large the states, a sample keeps enough rows for a standard error.
 _FEWEST_STATE_ROWS = 8
 _FEWEST_KERNEL_ROWS = 50
 _KERNEL_WORK = 400**2 * 2**20  # rows^2 x D, which is some ten seconds
+_TUNING_ROWS = 600  # they rank the settings to about 0.01, and an SVM of them takes milliseconds
+_MOST_ENTANGLED_QUBITS = 22  # beyond, even the smallest samples take many minutes
 _ENTROPY_WORK = 2**31  # rows x D^(3/2), a few seconds
 
 
@@ -41,7 +50,10 @@ def compare_feature_maps(
     scale: str = "minmax",
     max_rows: int | None = 2000,
     seed: int | None = 0,
-    C: float = 1.0,
+    C: float | None = None,
+    *,
+    bandwidth: float | None = None,
+    pca: int | None = None,
 ) -> "DataFrame":
     """A table with one row for each map: qubits, entropies, kernel variance and SVM accuracy.
 
@@ -50,13 +62,17 @@ def compare_feature_maps(
     "minmax" puts each column on [0, 1] and then encodes as "unit" does, since raw measurements
     saturate the maps. S covers all rows. The kernel and the state entropies take a random sample
     of `max_rows`, or fewer if the states are large, and state its size and errors. None takes all.
-    `C` is the SVM's penalty, which must be large for a kernel that stays near 1.
+    The accuracy is of an SVM whose penalty `C` and `bandwidth`, a factor on the inputs, are tuned
+    by nested cross-validation unless given; `rbf_accuracy` is that of a classical kernel. `pca`
+    first reduces the features to that many. A map that is too large is left out with a warning.
 
     >>> table = compare_feature_maps([[1, 200], [2, 900], [4, 300]])
     >>> table["qubits"].to_dict()
     {'angle': 2, 'amplitude': 2, 'iqp': 2}
     """
-    return analyse_feature_maps(X, y, maps, scale, max_rows, seed, C)[0]
+    return analyse_feature_maps(X, y, maps, scale, max_rows, seed, C, bandwidth=bandwidth, pca=pca)[
+        0
+    ]
 
 
 def analyse_feature_maps(
@@ -66,43 +82,52 @@ def analyse_feature_maps(
     scale: str = "minmax",
     max_rows: int | None = 2000,
     seed: int | None = 0,
-    C: float = 1.0,
+    C: float | None = None,
+    *,
+    bandwidth: float | None = None,
+    pca: int | None = None,
 ) -> tuple["DataFrame", "DataFrame"]:
     """The table of `compare_feature_maps`, and the values behind it, indexed by map and row."""
     import pandas as pd
 
-    arguments.one_of(scale, "scale", ("minmax", *SCALES))
-    if arguments.real(C, "C") <= 0:
-        raise ValueError(f"C must be positive, got {C}")
-    rows, y = as_data(X, y)
-    if y is None and C != 1:
-        raise ValueError("C is the SVM's penalty, which needs labels; give y (--label), or no C")
-    rows = minmax_scale(rows) if scale == "minmax" else rows
+    rows, y, _ = as_data(X, y)
+    for name, value in {"C": C, "bandwidth": bandwidth}.items():
+        if value is not None and arguments.real(value, name) <= 0:
+            raise ValueError(f"{name} must be positive, got {value}")
+        if y is None and value not in (None, 1):
+            raise ValueError(
+                f"{name} is for the SVM, which needs labels; give y (--label), or none"
+            )
+    rows = prepared(rows, scale, pca)
     most = len(rows) if max_rows is None else arguments.integer(max_rows, "max_rows", 2)
-    encodings = _encode_all(rows, _named(maps), scale)
-    sizes = {name: encoding.dimension() for name, encoding in encodings.items()}
-    costs = {
-        name: sizes[name] if e.product_overlaps is None else 1 for name, e in encodings.items()
-    }
     order = np.random.default_rng(arguments.seed(seed)).permutation(len(rows))[:most]
-    if max_rows is not None:  # one sample for all maps, so that their accuracies compare
-        most = min(most, max(_FEWEST_KERNEL_ROWS, int((_KERNEL_WORK / max(costs.values())) ** 0.5)))
-    chosen = np.sort(order[:most])
-    classes = _classes(y, len(rows), chosen)
-    for name, encoding in encodings.items():
-        _check_memory(name, encoding, encoding.unitary(0), len(chosen))
-    summaries, details = {}, {}
+    encodings = _affordable(
+        _encode_all(rows, _named(maps), scale), len(order), max_rows is not None
+    )
+    costs = {name: _cost(encoding) for name, encoding in encodings.items()}
+    # One sample for all maps, so that their accuracies compare.
+    chosen = np.sort(order if max_rows is None else order[: _kernel_rows(max(costs.values()))])
+    classes, summaries, details, baseline = _classes(y, len(rows), chosen), {}, {}, {}
+    few = min(_TUNING_ROWS, _kernel_rows(len(BANDWIDTHS) * max(costs.values())))
+    tuning = np.flatnonzero(np.isin(chosen, order[:few]))
+    if classes is not None:
+        rbf = svm_accuracy(rbf_kernel(rows[chosen]), classes, tuning, WIDER_BANDWIDTHS, None, seed)
+        baseline = {f"rbf_{key}": rbf[key] for key in ("accuracy", "accuracy_error")}
+        baseline["majority"] = np.bincount(classes).max() / len(classes)
     for name, encoding in progress.track(encodings.items(), "maps"):
-        qubits = count_qubits(sizes[name], "a feature map")
+        qubits = count_qubits(encoding.dimension(), "a feature map")
         K = encoding.kernel(chosen)
-        kernel = _concentration(K, len(rows)) | (
-            {} if classes is None else _svm(K, classes, seed, C)
-        )
+        kernel = _concentration(K, len(rows)) | _expressibility(K, len(rows), 2**qubits)
+        if classes is not None:
+            tried = _bandwidths(encoding) if bandwidth is None else [bandwidth]
+            stretched = _stretched_kernel(encoding, chosen, K)
+            kernel |= svm_accuracy(stretched, classes, tuning, tried, C, seed) | baseline
+            del stretched
         del K
         S, minus_ones = encoding.entropies()
         affordable = max(_FEWEST_STATE_ROWS, int(_ENTROPY_WORK / costs[name] ** 1.5))
         sample = order if max_rows is None else order[:affordable]
-        entangled, transition = _state_entropies(encoding, sample, qubits)
+        entangled, transition, spread = _state_entropies(encoding, sample, qubits)
         details[name] = frame = pd.DataFrame(
             {
                 "re_S": S.real,
@@ -111,11 +136,21 @@ def analyse_feature_maps(
                 "von_neumann": entangled,
                 "re_transition": transition.real,
                 "im_transition": transition.imag,
+                "meyer_wallach": spread,
             }
         )
         summaries[name] = {"qubits": qubits, "scale": scale, **_summary(frame), **kernel}
     table = pd.DataFrame.from_dict(summaries, orient="index").rename_axis("map")
     return table, pd.concat(details, names=["map", "row"])
+
+
+def prepared(rows: np.ndarray, scale: str, pca: int | None) -> np.ndarray:
+    """The rows as the maps get them. Neither step sees a label."""
+    arguments.one_of(scale, "scale", ("minmax", *SCALES))
+    if pca is not None and scale == "unit":
+        raise ValueError("principal components do not lie in [0, 1]; give pca another scale")
+    rows = rows if pca is None else principal_components(rows, pca)
+    return minmax_scale(rows) if scale == "minmax" else rows
 
 
 def _encode_all(rows: np.ndarray, maps: dict[str, Any], scale: str) -> dict[str, EncodedData]:
@@ -127,6 +162,64 @@ def _encode_all(rows: np.ndarray, maps: dict[str, Any], scale: str) -> dict[str,
     return {name: EncodedData(rows, maps[name], scales[name]) for name in maps}
 
 
+def _cost(encoding: EncodedData) -> int:
+    """The amplitudes that one row's state takes."""
+    return encoding.dimension() if encoding.product_overlaps is None else 1
+
+
+def _kernel_rows(cost: int) -> int:
+    return max(_FEWEST_KERNEL_ROWS, int((_KERNEL_WORK / cost) ** 0.5))
+
+
+def _affordable(
+    encodings: dict[str, EncodedData], rows: int, sampled: bool
+) -> dict[str, EncodedData]:
+    """Without the maps that are too large, of which it warns. If all are, that is an error."""
+    kept, reasons = {}, {}
+    for name, encoding in encodings.items():
+        try:
+            cost = _cost(encoding)
+            count = min(rows, _kernel_rows(cost)) if sampled else rows
+            _check_memory(name, encoding, encoding.unitary(0), count)
+            kept[name] = encoding
+        except MemoryError as error:
+            reasons[name] = str(error)
+    if not kept:
+        raise MemoryError(next(iter(reasons.values())))
+    slow = [name for name in kept if sampled and _cost(kept[name]) > 2**_MOST_ENTANGLED_QUBITS]
+    for name in slow if len(slow) < len(kept) else ():
+        del kept[name]
+        reasons[name] = (
+            f"on more than {_MOST_ENTANGLED_QUBITS} qubits it may take hours; "
+            "ask for it alone (--map), or choose fewer features (--features, --pca)"
+        )
+    for name, reason in reasons.items():
+        warnings.warn(f"The {name} map is left out: {reason}.", stacklevel=4)
+    return kept
+
+
+def _bandwidths(encoding: EncodedData) -> Sequence[float]:
+    """Those that the map can take. A user's own may need whole numbers, for one."""
+    if encoding.map:
+        unbounded = encoding.name == "amplitude" or encoding.scale == "sigmoid"
+        return (*WIDER_BANDWIDTHS, *BANDWIDTHS[5:]) if unbounded else BANDWIDTHS
+    try:
+        encoding.stretched(BANDWIDTHS[-1]).kernel(np.arange(min(len(encoding.rows), 8)))
+    except (ValueError, TypeError, LookupError) as error:
+        warnings.warn(f"A map's bandwidth stays 1, as smaller inputs fail: {error}", stacklevel=4)
+        return [1.0]
+    return BANDWIDTHS
+
+
+def _stretched_kernel(encoding: EncodedData, chosen: np.ndarray, K: np.ndarray) -> Kernel:
+    """K is that of the `chosen` rows at bandwidth 1."""
+    return lambda rows, bandwidth: (
+        K[np.ix_(rows, rows)]
+        if bandwidth == 1
+        else encoding.stretched(bandwidth).kernel(chosen[rows])
+    )
+
+
 @memory.capped
 def _check_memory(name: str, encoding: EncodedData, U: Any, kernel_rows: int) -> None:
     """Refuse a map that cannot fit, given the unitary U of one row."""
@@ -135,7 +228,10 @@ def _check_memory(name: str, encoding: EncodedData, U: Any, kernel_rows: int) ->
     if isinstance(U, Circuit) and encoding.product_overlaps is None:
         need = states.walk_bytes(U, qubits // 2)
         memory.require(need, f"each layer entropy of {subject}", None, SMALLER)
-    need, job = encoding.kernel_bytes(kernel_rows, U.dimension), f"the kernel of {subject}"
+    need, job = (
+        encoding.kernel_bytes(kernel_rows, kernel_rows**2, U.dimension),
+        f"the kernel of {subject}",
+    )
     memory.require(need, job, None, f"take fewer rows (--max-rows), or {SMALLER}")
     if encoding.map:
         memory.require(encoding.map.entropy_bytes(1, qubits), f"S of {subject}", None, SMALLER)
@@ -159,7 +255,7 @@ def _summary(frame: "DataFrame") -> dict[str, Any]:
         "orthogonal_rows": sampled - defined,
     }
     unseen = (1 - sampled / len(frame)) ** 0.5
-    for name in ("von_neumann", "re_transition", "im_transition"):
+    for name in ("von_neumann", "re_transition", "im_transition", "meyer_wallach"):
         summary[name] = frame[name].mean()
         summary[f"{name}_error"] = unseen and unseen * frame[name].sem()
     return summary
@@ -167,14 +263,14 @@ def _summary(frame: "DataFrame") -> dict[str, Any]:
 
 def _state_entropies(
     encoding: EncodedData, sample: np.ndarray, qubits: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Across the middle. NaN marks rows outside the sample, and undefined transitions."""
-    entangled = np.full(len(encoding.rows), np.nan)
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Entropies across the middle, and Meyer and Wallach's Q. NaN is unsampled or undefined."""
+    entangled, spread = np.full((2, len(encoding.rows)), np.nan)
     transition = np.full(len(encoding.rows), complex(np.nan, np.nan))
     if encoding.product_overlaps is not None:
         overlaps = encoding.product_overlaps[sample]
         entangled[sample], transition[sample[overlaps > states.ORTHOGONAL]] = 0, 0
-        return entangled, transition
+        return entangled, transition, entangled
     half = list(range(qubits // 2))
     for row in progress.track(sample, "state entropies"):
         U = encoding.unitary(row)
@@ -189,7 +285,8 @@ def _state_entropies(
         except states.OrthogonalStates:
             last = across_cut(prepared_state(U, "U"), half)
         entangled[row] = states.entanglement(last)
-    return entangled, transition
+        spread[row] = meyer_wallach(last.reshape(1, -1))[0]
+    return entangled, transition, spread
 
 
 def _concentration(K: np.ndarray, rows: int) -> dict[str, Any]:
@@ -202,29 +299,16 @@ def _concentration(K: np.ndarray, rows: int) -> dict[str, Any]:
     return columns
 
 
-def _svm(K: np.ndarray, classes: np.ndarray, seed: int | None, C: float) -> dict[str, Any]:
-    from sklearn.model_selection import StratifiedKFold
-    from sklearn.svm import SVC
-
-    sizes, state = np.bincount(classes), int(arguments.seed(seed).generate_state(1)[0])
-    folds = StratifiedKFold(min(_FOLDS, sizes.max()), shuffle=True, random_state=state)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        splits = list(folds.split(K, classes))
-    scores = [
-        SVC(C=C, kernel="precomputed", random_state=0)
-        .fit(K[np.ix_(train, train)], classes[train])
-        .score(K[np.ix_(test, train)], classes[test])
-        for train, test in splits
-    ]
-    mean = np.mean(scores)
-    # Folds can agree by chance, so the error is never under the binomial one.
-    variance = max(np.var(scores, ddof=1) / len(scores), mean * (1 - mean) / len(classes))
-    return {
-        "accuracy": mean,
-        "accuracy_error": variance**0.5,
-        "majority": sizes.max() / len(classes),
-    }
+def _expressibility(K: np.ndarray, rows: int, dimension: int) -> dict[str, float]:
+    """Of the pairs of data rows. It is NaN where the bins do not resolve the fidelities."""
+    places = bin_of(K, BINS)
+    counts = np.bincount(places.ravel(), minlength=BINS)
+    counts[-1] -= len(K)  # each row with itself
+    if len(K) < 2 or dimension < 2 or not is_resolved(counts, dimension):
+        return {"expressibility": np.nan, "expressibility_error": np.nan}
+    ratios = log_ratios(counts, dimension)
+    error = 2 * (1 / len(K) - 1 / rows) ** 0.5 / (len(K) - 1) * ratios[places].sum(axis=1).std()
+    return {"expressibility": counts @ ratios / counts.sum(), "expressibility_error": error}
 
 
 def _classes(y: Any, count: int, chosen: np.ndarray) -> np.ndarray | None:

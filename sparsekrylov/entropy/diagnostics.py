@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, memory, progress
+from sparsekrylov import arguments, memory
 from sparsekrylov.circuits.unitary import ParametrisedCircuit, as_unitary, phase_rounding
 from sparsekrylov.linalg.eigenphases import cayley, matrix_phases, widest_gap
 from sparsekrylov.linalg.storage import dense
@@ -14,47 +14,7 @@ _DEGENERATE = 1e-8  # nearer eigenphases have no eigenvectors of their own
 _GAP_MARGIN = 1e3  # times the rounding: across a smaller gap, eigenvectors keep under three digits
 _SERIES_MISS = 1e-11  # of the observable's size: the rounding of a sum of some hundred terms
 _ZERO_COEFFICIENT = 1e-12  # of the observable's size: below it, a coefficient is rounding
-_UNRESOLVED = 0.99  # with this share of Haar's fidelities in one bin, the divergence is under 0.01
 _OFF_GRID = np.array([0.1234567, 0.7071068, 1.3819660])  # periods; the last tests the period itself
-
-
-def expressibility(
-    circuit_of_parameters: Any,
-    n_parameters: int,
-    samples: int = 5000,
-    bins: int = 75,
-    seed: int | None = 0,
-) -> float:
-    """The Kullback-Leibler divergence of a circuit's fidelities from those of Haar-random states.
-
-    This is the measure of Sim, Johnson and Aspuru-Guzik (2019); lower is more expressive. The
-    function takes a vector, uniform in [0, 2 pi), and returns a unitary or a state. `samples`
-    counts pairs of states, and their number biases the result up by about bins / (2 samples).
-
-    >>> round(expressibility(lambda theta: np.eye(2), 1, samples=10), 3)  # log(75)
-    4.317
-    """
-    count = arguments.integer(n_parameters, "n_parameters", 0)
-    samples, bins = arguments.integer(samples, "samples"), arguments.integer(bins, "bins", 2)
-    memory.require(50.0 * bins, f"a histogram of {bins} bins")
-    rng, counts, size = np.random.default_rng(arguments.seed(seed)), np.zeros(bins), 0
-    family = ParametrisedCircuit(circuit_of_parameters)
-    for k in progress.track(range(samples), "sampling"):
-        pair = rng.uniform(0, 2 * np.pi, (2, count))
-        a, b = (family.state(p, f"the circuit of sample {2 * k + j}") for j, p in enumerate(pair))
-        if (size := len(a)) == 1:
-            raise ValueError("the circuit must have a dimension above 1")
-        counts[min(int(abs(np.vdot(a, b)) ** 2 * bins), bins - 1)] += 1
-    # A Haar fidelity exceeds F with probability (1 - F)^(D - 1), which underflows without logs.
-    tails = np.append((size - 1) * np.log1p(-np.arange(bins) / bins), -np.inf)
-    log_haar = tails[:-1] + np.log(-np.expm1(np.diff(tails)))
-    if counts[0] == samples and log_haar[0] > np.log(_UNRESOLVED):
-        raise ValueError(
-            f"at dimension {size}, all fidelities fall in the first of {bins} bins, as Haar's do, "
-            f"so any broad circuit would score 0; give bins={4 * size} or more"
-        )
-    p = counts[counts > 0] / samples
-    return float(p @ (np.log(p) - log_haar[counts > 0]))
 
 
 def fourier_spectrum(

@@ -9,13 +9,13 @@ import numpy as np
 from sparsekrylov import arguments, memory, progress
 from sparsekrylov.circuits.circuit import Circuit, dimension_of
 from sparsekrylov.circuits.unitary import ParametrisedCircuit, Unitary, call
-from sparsekrylov.entropy.data import as_rows
+from sparsekrylov.entropy.data import as_rows, stacked
 from sparsekrylov.entropy.maps import IQP, MAPS, FeatureMap, Layers, log_softmax
 from sparsekrylov.entropy.pseudo import Entropies, entropies
 from sparsekrylov.linalg.storage import EPS
 
 SCALES = ("sigmoid", "unit")
-SMALLER = "choose fewer features (--features), or other maps such as amplitude (--map)"
+SMALLER = "choose fewer features (--features, --pca), or other maps such as amplitude (--map)"
 
 
 class EncodedPoint(Circuit):
@@ -50,7 +50,7 @@ class EncodedData:
         if scale is not None:
             arguments.one_of(scale, "scale", SCALES)
         self.rows, self.family, self.map = X, ParametrisedCircuit(feature_map), None
-        self.function = feature_map
+        self.function, self.scale, self._data = feature_map, scale, X
         if isinstance(feature_map, str):
             self.name = feature_map.lower()
             arguments.one_of(self.name, "a feature map's name", MAPS)
@@ -67,6 +67,10 @@ class EncodedData:
         elif scale == "unit":
             arguments.expect((X >= 0) & (X <= 1), X, "features", "in [0, 1] for scale='unit'")
 
+    def stretched(self, bandwidth: float) -> "EncodedData":
+        """The same map of the rows times `bandwidth`."""
+        return EncodedData(bandwidth * self._data, self.function, self.scale)
+
     def check_size(self) -> None:
         if self.map:
             dimension_of(self.qubits, f"the {self.name} map of these features", SMALLER)
@@ -79,10 +83,10 @@ class EncodedData:
     def product_overlaps(self) -> np.ndarray | None:
         return self.map.product_overlaps(self.rows) if self.map else None
 
-    def kernel_bytes(self, rows: int, dimension: int) -> float:
+    def kernel_bytes(self, rows: int, pairs: int, dimension: int) -> float:
         if self.map:
-            return self.map.kernel_bytes(rows, self.qubits)
-        return 32.0 * rows * dimension + 24.0 * rows**2
+            return self.map.kernel_bytes(rows, pairs, self.qubits)
+        return 32.0 * rows * dimension + 24.0 * pairs
 
     def unitary(self, row: int) -> Unitary:
         if self.map:
@@ -101,24 +105,25 @@ class EncodedData:
             )
         return found
 
-    def kernel(self, chosen: np.ndarray) -> np.ndarray:
+    def kernel(self, chosen: np.ndarray, split: int | None = None) -> np.ndarray:
+        """Among the chosen rows, or between the first `split` of them and the others."""
         self.check_size()
         count, job = len(chosen), f"the kernel of {len(chosen)} rows"
+        left, right, pairs = slice(split), slice(split, None), count**2
+        if split is not None:
+            pairs = split * (count - split)
         if self.map:
-            memory.require(self.map.kernel_bytes(count, self.qubits), job)
-            K = self.map.kernel(self.rows[chosen])
+            memory.require(self.map.kernel_bytes(count, pairs, self.qubits), job)
+            K = self.map.kernel(self.rows[chosen], left, right)
         else:
-            states = (
-                self.family.state(self.rows[row].copy(), f"the map of row {row}")
-                for row in progress.track(chosen, "states")
-            )
-            first = next(states)
+            first = self.family.state(self.rows[0].copy(), "the map of row 0")
             limit = memory.limit_of(call(self.function, self.rows[0].copy()))  # of a Propagator
-            memory.require(self.kernel_bytes(count, len(first)), job, limit)
-            stack = np.array([first, *states])
-            K = np.abs(stack.conj() @ stack.T)
+            memory.require(self.kernel_bytes(count, pairs, len(first)), job, limit)
+            stack = self.family.states(self.rows[chosen], lambda k: f"the map of row {chosen[k]}")
+            K = np.abs(stack[left].conj() @ stack[right].T)
             K *= K
-        np.fill_diagonal(K, 1)
+        if split is None:
+            np.fill_diagonal(K, 1)
         return np.minimum(K, 1, out=K)
 
 
@@ -146,7 +151,7 @@ def feature_entropy(X: Any, feature_map: Any, scale: str | None = None) -> np.nd
 
     X is an array, a DataFrame or the path of a file. The map is named as in `encode`, with the
     scale "sigmoid" by default, or is a function from a row, unscaled, to any unitary.
-    Angle and IQP take O(2^n) time for each row, and form neither a matrix nor a state.
+    Angle and IQP take at most O(2^n) time for each row, and form neither a matrix nor a state.
 
     >>> feature_entropy([[0.2, 0.7, 0.9]], "iqp").round(4)
     array([2.2344+0.3964j])
@@ -154,15 +159,19 @@ def feature_entropy(X: Any, feature_map: Any, scale: str | None = None) -> np.nd
     return EncodedData(as_rows(X), feature_map, scale).entropies().values
 
 
-def fidelity_kernel(X: Any, feature_map: Any, scale: str | None = None) -> np.ndarray:
-    """K[i, j] = |<0|U(x_i)† U(x_j)|0>|^2, for the rows of X.
+def fidelity_kernel(
+    X: Any, feature_map: Any, scale: str | None = None, *, Y: Any = None
+) -> np.ndarray:
+    """K[i, j] = |<0|U(x_i)† U(y_j)|0>|^2, for the rows of X and those of Y, which is X by default.
+
+    An SVM that was trained on the kernel of `train` predicts from that of `test` with Y=train.
 
     >>> fidelity_kernel([[0], [0.36]], "angle", scale="unit")
     array([[1.  , 0.64],
            [0.64, 1.  ]])
     """
-    rows = as_rows(X)
-    return EncodedData(rows, feature_map, scale).kernel(np.arange(len(rows)))
+    rows, split = (as_rows(X), None) if Y is None else stacked(X, Y)
+    return EncodedData(rows, feature_map, scale).kernel(np.arange(len(rows)), split)
 
 
 def kernel_concentration(K: Any) -> tuple[float, float]:

@@ -14,6 +14,7 @@ from sparsekrylov.linalg.storage import EPS
 Layers = tuple[tuple[Gate, ...], ...]
 _INNER_QUBITS = 10  # qubits whose phases make the inner loop, and fit the first-level cache
 _BATCH_AMPLITUDES = 2**21  # held at a time: 32 MB, enough for BLAS to run at full speed
+_SORTED_QUBITS = 21  # from here on, sorting half the qubits' phases beats a sum over all pairs
 _SATURATED = 200  # log-odds past which the angle is pi / 2 to the last bit; exp must not overflow
 
 
@@ -34,10 +35,11 @@ class FeatureMap(ABC):
     def entropies(self, parameters: np.ndarray) -> Entropies: ...
 
     @abstractmethod
-    def kernel(self, parameters: np.ndarray) -> np.ndarray: ...
+    def kernel(self, parameters: np.ndarray, left: slice, right: slice) -> np.ndarray:
+        """The fidelities between two ranges of the rows."""
 
     @abstractmethod
-    def kernel_bytes(self, rows: int, qubits: int) -> float: ...
+    def kernel_bytes(self, rows: int, pairs: int, qubits: int) -> float: ...
 
     def entropy_bytes(self, rows: int, qubits: int) -> float:
         return 0
@@ -62,6 +64,11 @@ class Angle(FeatureMap):
 
     def entropies(self, parameters: np.ndarray) -> Entropies:
         rows, qubits = parameters.shape
+        if qubits >= _SORTED_QUBITS:
+            sums = np.array([_sorted_phase_sums(theta) for theta in parameters])
+            return _of_real_matrix(
+                Entropies(sums[:, 0] / 2 ** (qubits / 2) + 0j, sums[:, 1]), 2**qubits
+            )
         linear = np.zeros((rows, 3))
         linear[:, 1] = 1
         found = of_pairs(
@@ -69,17 +76,17 @@ class Angle(FeatureMap):
         )
         return _of_real_matrix(found, 2**qubits)
 
-    def kernel(self, parameters: np.ndarray) -> np.ndarray:
-        overlaps = np.ones((len(parameters),) * 2)
+    def kernel(self, parameters: np.ndarray, left: slice, right: slice) -> np.ndarray:
+        overlaps = np.ones((len(parameters[left]), len(parameters[right])))
         for start in range(0, parameters.shape[1], 5):  # five qubits to one matrix product
             states = np.ones((len(parameters), 1))
             for theta in parameters.T[start : start + 5, :, None]:
                 states = np.hstack([states * np.cos(theta), states * np.sin(theta)])
-            overlaps *= states @ states.T
+            overlaps *= states[left] @ states[right].T
         return np.square(overlaps, out=overlaps)
 
-    def kernel_bytes(self, rows: int, qubits: int) -> float:
-        return 8.0 * rows * (2 * rows + 100 + qubits) + 1e5
+    def kernel_bytes(self, rows: int, pairs: int, qubits: int) -> float:
+        return 16.0 * pairs + 8 * rows * (100 + qubits) + 1e5
 
     def product_overlaps(self, parameters: np.ndarray) -> np.ndarray:
         return np.cos(parameters).prod(axis=1)
@@ -112,13 +119,13 @@ class Amplitude(FeatureMap):
             U = (U[:, :, None, :, None] * R[:, :, :, None, :]).reshape(rows, 2 * U.shape[1], -1)
         return _of_real_matrix(of_phases(stack_phases(U), size), size)
 
-    def kernel(self, parameters: np.ndarray) -> np.ndarray:
+    def kernel(self, parameters: np.ndarray, left: slice, right: slice) -> np.ndarray:
         states = np.exp(log_softmax(parameters) / 2)
-        overlaps = states @ states.T
+        overlaps = states[left] @ states[right].T
         return np.square(overlaps, out=overlaps)
 
-    def kernel_bytes(self, rows: int, qubits: int) -> float:
-        return 8.0 * rows * (rows + 4 * 2**qubits) + 1e5
+    def kernel_bytes(self, rows: int, pairs: int, qubits: int) -> float:
+        return 8.0 * pairs + 32 * rows * 2**qubits + 1e5
 
     def entropy_bytes(self, rows: int, qubits: int) -> float:
         return 26.0 * rows * 4**qubits
@@ -165,33 +172,37 @@ class IQP(FeatureMap):
         dimension = 2 ** parameters.shape[1]
         return of_pairs(*_signed_sums(parameters), self._polynomial(parameters), dimension, widths)
 
-    def kernel(self, parameters: np.ndarray) -> np.ndarray:
+    def kernel(self, parameters: np.ndarray, left: slice, right: slice) -> np.ndarray:
         """The last Hadamards cancel, and the sum over basis states is taken in batches."""
         (high, low), polynomial = _signed_sums(parameters), self._polynomial(parameters)
-        real, imaginary = (np.zeros((len(parameters),) * 2) for _ in range(2))
+        real, imaginary = (
+            np.zeros((len(parameters[left]), len(parameters[right]))) for _ in range(2)
+        )
         step = max(_BATCH_AMPLITUDES // low.size, 1)
         for start in progress.track(range(0, high.shape[1], step), "kernel"):
             amplitudes = kernels.phase_factors(
                 high[:, start : start + step].copy(), low, polynomial
             )
-            real += (
-                amplitudes.view(float) @ amplitudes.view(float).T
-            )  # half the work of a complex product
-            imaginary += amplitudes.real.copy() @ amplitudes.imag.copy().T
-            del amplitudes
-        imaginary -= imaginary.T
+            parts = amplitudes.view(float)  # half the work of a complex product
+            real += parts[left] @ parts[right].T
+            imaginary += amplitudes[left].real.copy() @ amplitudes[right].imag.copy().T
+            if left != right:
+                imaginary -= amplitudes[left].imag.copy() @ amplitudes[right].real.copy().T
+            del amplitudes, parts
+        if left == right:
+            imaginary -= imaginary.T
         real *= real
         real += np.square(imaginary, out=imaginary)
         real *= 0.25 ** parameters.shape[1]
         return real
 
-    def kernel_bytes(self, rows: int, qubits: int) -> float:
+    def kernel_bytes(self, rows: int, pairs: int, qubits: int) -> float:
         low, high = (
             rows * 2 ** min(qubits, _INNER_QUBITS),
             rows * 2 ** max(qubits - _INNER_QUBITS, 0),
         )
         amplitudes = min(max(_BATCH_AMPLITUDES, low), rows * 2**qubits)
-        return 24.0 * rows**2 + 32 * amplitudes + 8 * (low + high) + 500 * rows + 1e5
+        return 24.0 * pairs + 32 * amplitudes + 8 * (low + high) + 500 * rows + 1e5
 
     def _polynomial(self, c: np.ndarray) -> np.ndarray:
         polynomial = np.empty((len(c), 3))
@@ -228,6 +239,24 @@ def _signed_sums(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return kernels.signed_sums(terms[:, :-_INNER_QUBITS].copy()), kernels.signed_sums(
         terms[:, -_INNER_QUBITS:].copy()
     )
+
+
+def _sorted_phase_sums(theta: np.ndarray) -> tuple[float, float]:
+    """The sum of a sin a over all signed sums a of theta, in [-pi, pi), and how many are -pi.
+
+    With a = h + l over two halves of the qubits, the l for which a is wrapped by one multiple of
+    2 pi are a range of the sorted l. So cumulative sums give the answer in O(n 2^(n/2)) time.
+    """
+    halves = (kernels.signed_sums(part[None].copy())[0] for part in np.array_split(theta, 2))
+    high, low = (np.sort(a - 2 * np.pi * np.rint(a / (2 * np.pi))) for a in halves)
+    outer, inner, width = np.exp(1j * high), np.exp(1j * low), branch_width(EPS)
+    total = (high @ outer) * inner.sum() + outer.sum() * (low @ inner)
+    below, on_cut = np.append(0, np.cumsum(inner)), 0
+    for cut, start in ((-np.pi, 0), (np.pi, below[-1])):  # a < -pi gains 2 pi; a >= pi loses it
+        first, last = (np.searchsorted(low, cut - high + side) for side in (-width, width))
+        total += 2 * np.pi * (outer @ (below[first] - start))
+        on_cut += (last - first).sum()
+    return total.imag, on_cut
 
 
 def _of_real_matrix(found: Entropies, dimension: int) -> Entropies:

@@ -29,6 +29,7 @@ _MODULES = {
     "one_blas_thread": "blas",
     "place_tile": "tiles",
     "sum_panels": "harmonics",
+    "apply_batched_gate": "batched_gates",
     "apply_gates": "gates",
     "multiply_bytes": "gates",
     "multiply_gates": "gates",

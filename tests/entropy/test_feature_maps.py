@@ -107,7 +107,7 @@ def test_memory_is_checked_before_any_map_runs(monkeypatch):
     chain = sk.Circuit(16, [[("RXX", [i, i + 1], 0.3) for i in range(15)]])
     for shape, last in [((9, 30), "iqp"), ((9, 16), lambda x: chain), ((9000, 2), "iqp")]:
         with pytest.raises(MemoryError, match=r"--features.*--map"):
-            sk.compare_feature_maps(np.ones(shape), maps=["angle", last], max_rows=None)
+            sk.compare_feature_maps(np.ones(shape), maps=[last], max_rows=None)
 
 
 def each(gate, angles):
@@ -169,6 +169,7 @@ def test_the_table():
     unit = np.column_stack([(c - c.min()) / np.ptp(c) for c in X.T[:3]] + [np.zeros(60)])
     y = np.where(unit[:, 0] > 0.5, "hot", "cold")
     table = sk.compare_feature_maps(pd.DataFrame(X), y)
+    fixed = sk.compare_feature_maps(X, y, C=1, bandwidth=1)
     assert table["qubits"].to_dict() == {"angle": 4, "amplitude": 3, "iqp": 4}
     assert table.loc["angle", "orthogonal_rows"] == np.count_nonzero((unit == 1).any(axis=1))
     for name, row in table.iterrows():
@@ -181,7 +182,7 @@ def test_the_table():
         close([row.re_S, row.im_S], [S.real, S.imag])
         close(row.von_neumann, np.mean([sk.von_neumann_entropy(c, half) for c in circuits]))
         close(row.kernel_variance, K[np.triu_indices(60, 1)].var())
-        close(row.accuracy, cross_val_score(SVC(kernel="precomputed"), K, y).mean(), 0.15)
+        close(fixed.accuracy[name], cross_val_score(SVC(kernel="precomputed"), K, y).mean(), 0.15)
         if name != "angle":
             mean = np.mean([sk.layer_entropies(c).mean() for c in circuits])
             close([row.re_transition, row.im_transition], [mean.real, mean.imag])
@@ -257,7 +258,11 @@ def test_memory_estimates_cover_the_peak(job, monkeypatch):
         (lambda: sk.compare_feature_maps(ROWS, [1, 2]), ValueError, "one label for each"),
         (lambda: sk.compare_feature_maps([[1], [2]], [1, None]), ValueError, "row 1 has none"),
         (lambda: sk.feature_entropy(np.ones((9, 40)), "iqp"), MemoryError, "40 qubits"),
-        (lambda: sk.compare_feature_maps(np.ones((9, 5000))), MemoryError, "5000 qubits"),
+        (
+            lambda: sk.compare_feature_maps(np.ones((9, 5000)), maps="angle"),
+            MemoryError,
+            "5000 qubits",
+        ),
         (lambda: sk.feature_entropy(np.ones((1, 10**6)), "amplitude"), MemoryError, "Amplitude"),
         (lambda: sk.pseudo_entropy(sk.encode(np.ones(40), "angle")), MemoryError, "40 qubits"),
         (lambda: sk.encode(np.ones(40), "iqp").state(), MemoryError, "40 qubits"),
