@@ -62,7 +62,7 @@ def _batched_circuit(function: Any, values: np.ndarray) -> Circuit | None:
 
 def _surroundings(function: Any) -> bytes:
     """What a call could change: the variables that it reaches, and the global random generators."""
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
 
     reached = inspect.getclosurevars(function)[:2] if inspect.isfunction(function) else ()
     generators = np.random.get_state(), random.getstate()  # noqa: NPY002
