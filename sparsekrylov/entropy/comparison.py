@@ -164,7 +164,8 @@ def _encode_all(rows: np.ndarray, maps: dict[str, Any], scale: str) -> dict[str,
 
 def _cost(encoding: EncodedData) -> int:
     """The amplitudes that one row's state takes."""
-    return encoding.dimension() if encoding.product_overlaps is None else 1
+    dimension = encoding.dimension()  # which refuses too many qubits
+    return dimension if encoding.product_overlaps is None else 1
 
 
 def _kernel_rows(cost: int) -> int:

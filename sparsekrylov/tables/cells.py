@@ -81,8 +81,8 @@ def _split(text: str, delimiter: str) -> Iterator[Row]:
 
 
 def _find_delimiter(text: str) -> str:
-    """The one that leaves most digits in numbers. Captions and comments have no say."""
-    sample = re.sub(r"(?m)^(# |[A-Za-z ]+: ).*", "", text[:_SAMPLE_CHARACTERS])
+    """The one that leaves most digits in numbers. Titles and comments have no say."""
+    sample = re.sub(r"(?m)^(# |[A-Za-z ]+: ).*|\A[A-Za-z].*(?=\n.)", "", text[:_SAMPLE_CHARACTERS])
     digits = dict.fromkeys(_DELIMITERS, 0)
     for delimiter in filter(sample.__contains__, digits):
         with suppress(ValueError):  # a wrong delimiter may leave a quotation open

@@ -33,11 +33,12 @@ def find_sections(lines: list[Row], delimiter: str, header: bool | None) -> list
     first, above = rows[0], lines[lines.index(rows[0]) - 1]
     names = [cell for cell in (above.cells[0].lstrip("# "), *above.cells[1:]) if cell]
     commented = above.line < first.line and 1 < len(names) == len(first.cells)
-    one_short = first.length > 1 and all(row.length == first.length + 1 for row in rows[1:])
     if header is not False and commented and first.has_numbers and all(map(is_word, names)):
         rows.insert(0, Row.of(above.line, names))  # numpy.savetxt writes its header as a comment
-    elif header is not False and one_short and delimiter in " \t" and not first.has_numbers:
-        rows[0] = Row.of(first.line, ["", *first.cells])  # R's write.table does not name its index
+    elif header is not False and delimiter in " \t" and _has_unnamed_index(rows):
+        rows[0] = Row.of(first.line, ["", *first.cells])
+    if header is None and delimiter == "," and _may_be_one_column(rows[:_SAMPLE]):
+        raise ValueError("the commas may be decimal marks (--delimiter ';'), or not (--no-header)")
     sections, kept = _divide(rows, header), {row.line for row in rows}
     for comment in (row for row in lines if row.line not in kept):
         earlier = [each for each in sections if (each.header or each.rows[0]).line < comment.line]
@@ -117,6 +118,23 @@ def _is_comment(row: Row, delimiter: str) -> bool:
     """It starts with # and a space, or with #word and has no delimiter. #,a,b is a header."""
     first, alone = row.cells[0], len(row.cells) == 1 or delimiter == " "
     return first[:1] == "#" and bool(re.match(r"#[\s#]", first) or (alone and is_word(first)))
+
+
+def _has_unnamed_index(rows: list[Row]) -> bool:
+    """R's write.table writes one name too few, and starts each row with a number of its own."""
+    first, *others = rows
+    longer = (
+        first.length > 1
+        and not first.has_numbers
+        and all(row.length == first.length + 1 for row in others)
+    )
+    return longer and len({r.cells[0] for r in others if r.cells[0].isdecimal()}) == len(others)
+
+
+def _may_be_one_column(rows: list[Row]) -> bool:
+    """Whether all lines are like 26,28, with equally many digits after the comma."""
+    shapes = {re.sub(r"\d", "0", re.sub(r"^-?\d+,", ",", ",".join(row.cells))) for row in rows}
+    return len(shapes) == 1 < len(rows) and bool(re.fullmatch(",0+", shapes.pop()))
 
 
 def _is_title(row: Row, header: Row) -> bool:
