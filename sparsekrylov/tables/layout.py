@@ -133,6 +133,7 @@ def _has_unnamed_index(rows: list[Row]) -> bool:
 
 def _may_be_one_column(rows: list[Row]) -> bool:
     """Whether all lines are like 26,28, with equally many digits after the comma."""
+    rows = [row for row in rows if row.has_numbers or len(row.cells) > 1]
     shapes = {re.sub(r"\d", "0", re.sub(r"^-?\d+,", ",", ",".join(row.cells))) for row in rows}
     return len(shapes) == 1 < len(rows) and bool(re.fullmatch(",0+", shapes.pop()))
 
