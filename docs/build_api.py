@@ -14,7 +14,7 @@ SECTIONS = {
     "Krylov measures": ("krylov",),
     "Reservoirs": ("reservoir", "capacity"),
     "Entropies and feature maps": ("entropy", "tables"),
-    "Studies": ("studies",),
+    "Studies": ("studies", "reports"),
     "Results": ("result",),
     "Figures": ("plots",),
 }
@@ -54,7 +54,7 @@ def entry(name: str, value: object) -> list[str]:
 
 
 def page() -> str:
-    names = {name: getattr(sk, name) for name in sk.__all__}
+    names = {name: getattr(sk, name) for name in sk.__all__ if name != "plots"}
     names |= {f"plots.{name}": getattr(plots, name) for name in plots.__all__}
     parts = ["# API reference", "`python docs/build_api.py` writes this page from the docstrings."]
     for title, packages in SECTIONS.items():

@@ -1,5 +1,6 @@
 # The public names. Each loads its module on first use.
 
+from . import plots
 from .capacity.of_reservoir.ipc import reservoir_ipc
 from .capacity.of_states.ipc import ipc
 from .circuits.circuit import Circuit
@@ -30,6 +31,8 @@ from .operators.algebra import fidelity, partial_trace
 from .operators.files import load_matrix
 from .operators.models import hamiltonian, ising, mixed_field_ising, xxz
 from .progress import show_progress
+from .reports.fits import Fit
+from .reports.report import Report, report_study
 from .reservoir.readout import Readout, train_readout
 from .reservoir.reservoir import Reservoir
 from .reservoir.tasks import Task, memory_task, narma_task, parity_task, prediction_task
@@ -53,6 +56,7 @@ __all__ = [
     "Circuit",
     "Complexity",
     "Count",
+    "Fit",
     "Floquet",
     "InexactWarning",
     "Lanczos",
@@ -60,6 +64,7 @@ __all__ = [
     "Propagator",
     "Readout",
     "RecordedCapacity",
+    "Report",
     "Reservoir",
     "Result",
     "StudyWarning",
@@ -102,10 +107,12 @@ __all__ = [
     "partial_trace",
     "plan",
     "plan_study",
+    "plots",
     "prediction_task",
     "pseudo_entropy",
     "pseudo_entropy_distance",
     "read_table",
+    "report_study",
     "reservoir_ipc",
     "run_study",
     "save_study",

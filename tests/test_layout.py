@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"arguments", "costs", "kernels", "memory", "progress", "result"},
+    {"arguments", "costs", "display", "kernels", "memory", "progress", "result"},
     {"linalg", "tables"},
     {"operators"},
     {"circuits"},
@@ -16,7 +16,9 @@ LAYERS = [
     {"engines"},
     {"entropy", "krylov", "reservoir"},
     {"capacity"},
-    {"plots", "studies"},
+    {"studies"},
+    {"reports"},
+    {"plots"},
     {"cli"},
 ]
 FILES = [

@@ -2,13 +2,13 @@
 
 import sys
 import warnings
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from sparsekrylov import progress
-from sparsekrylov.cli import entropy, krylov, output, reservoir, run
+from sparsekrylov import __version__, progress
+from sparsekrylov.cli import entropy, grade, krylov, output, report, reservoir, run, scaling
 from sparsekrylov.result import InexactWarning
 
 
@@ -35,10 +35,25 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(krylov.scaling, krylov.grade, krylov.observability, krylov.lanczos),
-    *(reservoir.ipc, entropy.entropy, run.run),
+    *(scaling.scaling, grade.grade, krylov.observability, krylov.lanczos),
+    *(reservoir.ipc, entropy.entropy, run.run, report.report),
 ):
     app.command(cls=_Command)(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"sparsekrylov {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main(argv: list[str] | None = None) -> None:

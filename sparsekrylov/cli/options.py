@@ -11,10 +11,11 @@ import numpy as np
 from typer import Option
 
 from sparsekrylov import arguments
+from sparsekrylov.cli import files
 from sparsekrylov.dynamics.system import System
-from sparsekrylov.operators.files import load_matrix
+from sparsekrylov.operators.files import load_hamiltonian, load_matrix, names_a_file
 from sparsekrylov.operators.models import MODELS
-from sparsekrylov.studies import seeds, sources, values
+from sparsekrylov.studies import file_patterns, seeds, sources, values
 from sparsekrylov.studies.signature import signature
 
 Model = Annotated[str | None, Option(help=f"{', '.join(MODELS)}.  [default: ising]")]
@@ -24,12 +25,18 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="A parameter of the model, as in periodic=true."),
 ]
-File = Annotated[Path | None, Option(help="A .npy or .npz matrix, in place of a model.")]
+_MATRIX = "A matrix in place of a model: .npy, .npz, .mtx, .mat, or FILE:NAME for a named array."
+File = Annotated[Path | None, Option(help=_MATRIX)]
+Files = Annotated[
+    list[Path] | None,
+    Option(help=f"{_MATRIX} Repeat it, or give a folder or a pattern such as 'H{{qubits}}.npz'."),
+]
 Observables = Annotated[
     list[str] | None,
     Option(
         "--observable",
-        help="A Pauli string such as 'X0 X1', or a matrix file. Repeat for several.  [default: Z0]",
+        help="A Pauli string such as 'X0 X1', or a matrix file such as 'O{qubits}.npz'. "
+        "Repeat for several.  [default: Z0]",
     ),
 ]
 Method = Annotated[str, Option(help="auto, spectral, sparse, stochastic or, for a grade, modular.")]
@@ -40,6 +47,8 @@ Figure = Annotated[
     Path | None, Option(help="Where the figure goes.  [default: a new COMMAND.png here]")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+Csv = Annotated[Path | None, Option(help="Write the table to this CSV file.")]
+DEFAULT_OBSERVABLE = "Z0"
 GRID = "A number, a list 5,10,20, or a range start:stop or start:stop:count."
 
 
@@ -52,27 +61,16 @@ class Source:
     settings: list[str] | None
     memory_limit: str | None
 
-    def load(self, qubits: int | None, file: Path | None) -> tuple[System, dict[str, Any]]:
+    def load(
+        self, qubits: int | None, file: Path | files.MatrixFile | None
+    ) -> tuple[System, dict[str, Any]]:
         """The system, and a record of what it is."""
-        record: dict[str, Any]
         if file is not None:
-            if self.model or self.settings or self.seed is not None:
-                raise ValueError("--hamiltonian replaces --model, --seed and --set; give either")
-            system, record = (
-                System(load_matrix(file), self.memory_limit),
-                {"hamiltonian": str(file)},
-            )
-            sites = system.dimension.bit_length() - 1
-            own = sites if system.dimension == 2**sites else None
-            if qubits not in (None, own):
-                raise ValueError(
-                    f"--qubits is {qubits}, but {file} has dimension {system.dimension}"
-                )
-            return system, record | {"qubits": own, "dimension": system.dimension}
+            self.require_no_model([file])
+            return self._read(qubits, files.one(file) if isinstance(file, Path) else file)
         if qubits is None:
             raise ValueError("give --qubits for a built-in model, or --hamiltonian for a file")
-        name = sources.model_name(self.model or "ising")
-        arguments.one_of(name, "--model", MODELS)
+        name = self._name()
         parameters = self._parameters(name)
         point = {"qubits": qubits, "seed": self.seed or 0}
         model = sources.parse_model(name, [qubits], [point["seed"]], parameters, Path.cwd())
@@ -84,6 +82,35 @@ class Source:
             )
         record = {"model": name, "seed": point["seed"], **parameters}
         return system, record | {"qubits": qubits, "dimension": 2**qubits}
+
+    def study(self, sizes: list[int], seeds: list[int]) -> dict[str, Any]:
+        """The model's part of a study's settings."""
+        name, limit = self._name(), {"memory_limit": self.memory_limit} if self.memory_limit else {}
+        given = {"model": name, "qubits": sizes, "seeds": seeds}
+        return given | {"parameters": self._parameters(name)} | limit
+
+    def require_no_model(self, given: list[Any]) -> None:
+        if given and (self.model or self.settings or self.seed is not None):
+            raise ValueError("--hamiltonian replaces --model, --seed and --set; give either")
+
+    def _read(self, qubits: int | None, file: files.MatrixFile) -> tuple[System, dict[str, Any]]:
+        """The size is that in the file's name, if a pattern marks it: a sector does not show it."""
+        own = int(file.fields["qubits"]) if "qubits" in file.fields else None
+        matrix = load_matrix(file.path) if own is None else load_hamiltonian(file.path, own)
+        system = System(matrix, self.memory_limit)
+        if own is None and system.dimension.bit_count() == 1:
+            own = system.dimension.bit_length() - 1
+        if qubits not in (None, own):
+            raise ValueError(
+                f"--qubits is {qubits}, but {file.path} has dimension {system.dimension}"
+            )
+        record = {"hamiltonian": str(file.path), "qubits": own, "dimension": system.dimension}
+        return system, record | ({"fields": file.fields} if file.fields else {})
+
+    def _name(self) -> str:
+        name = sources.model_name(self.model or "ising")
+        arguments.one_of(name, "--model", MODELS)
+        return name
 
     def _parameters(self, model: str) -> dict[str, Any]:
         known = sources.parameter_names(signature(MODELS[model]).takes)
@@ -103,18 +130,42 @@ class Source:
         return parameters
 
 
-def observables(texts: list[str] | None) -> tuple[list[str], list[Any]]:
-    """The names of the observables, and the Pauli strings or matrices that they stand for."""
-    names = texts or ["Z0"]
-    is_file = [Path(name).is_file() or bool(re.search(r"\.np[yz]$|[/\\]", name)) for name in names]
+def observables(
+    texts: list[str] | None, record: dict[str, Any] | None = None
+) -> tuple[list[str], list[Any]]:
+    """The names of the observables, and the Pauli strings or matrices that they stand for.
+
+    The fields in a file's name are filled from the `record` of the Hamiltonian.
+    """
+    names = [_filled(name, record or {}) for name in texts or [DEFAULT_OBSERVABLE]]
+    is_file = [Path(x).is_file() or names_a_file(x) or bool(re.search(r"[/\\]", x)) for x in names]
     return names, [load_matrix(n) if file else n for n, file in zip(names, is_file, strict=True)]
 
 
-def observable(texts: list[str] | None, command: str) -> tuple[str, Any]:
-    names, operators = observables(texts)
-    if len(names) > 1:
-        raise ValueError(f"{command} takes one --observable, got {len(names)}")
+def observable(
+    texts: list[str] | None, command: str, record: dict[str, Any] | None = None
+) -> tuple[str, Any]:
+    require_one(texts, command)
+    names, operators = observables(texts, record)
     return names[0], operators[0]
+
+
+def require_one(texts: list[str] | None, command: str) -> None:
+    if texts and len(texts) > 1:
+        raise ValueError(f"{command} takes one --observable, got {len(texts)}")
+
+
+def _filled(name: str, record: dict[str, Any]) -> str:
+    if not (fields := file_patterns.fields(name)) or Path(name).is_file():
+        return name
+    labels = record | record.get("fields", {})
+    for field in fields:
+        if labels.get(field) is None:
+            raise ValueError(
+                f"nothing tells the {field} in --observable {name}; mark it in the names of the "
+                f"Hamiltonians too, as in --hamiltonian 'H{{{field}}}.npz'"
+            )
+    return str(file_patterns.find_file(Path(), name, labels))
 
 
 def grid(text: str, name: str, whole: bool = False) -> np.ndarray:

@@ -11,13 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from sparsekrylov.display.words import uncertain
 from sparsekrylov.result import Count
+from sparsekrylov.tables import write_table
 
 _FORMATS = (".png", ".pdf", ".svg", ".eps", ".jpg")
 
 
 def print_json(document: dict[str, Any]) -> None:
-    """Strict JSON, in which an infinite time is null."""
+    """Strict JSON, in which an infinite or unknown number is null."""
     print(json.dumps(_plain(document), allow_nan=False))
 
 
@@ -49,10 +51,6 @@ def some(values: np.ndarray) -> np.ndarray:
     return np.unique(np.linspace(0, len(values) - 1, 7).round()).astype(int)
 
 
-def uncertain(value: Any, error: Any) -> str:
-    return f"{value:.4g} +- {error:.2g}" if error > 1e-6 * abs(value) else f"{value:.6g}"
-
-
 def count_record(result: Count) -> dict[str, Any]:
     return {name: getattr(result, name) for name in ("lower", "upper", "exact", "resolution")}
 
@@ -60,7 +58,7 @@ def count_record(result: Count) -> dict[str, Any]:
 def title(record: dict[str, Any]) -> str:
     """What a record from `Source.load` describes, in words."""
     name = record.get("model") or record["hamiltonian"]
-    hidden = ("model", "hamiltonian", "dimension" if record.get("qubits") else "qubits")
+    hidden = ("model", "hamiltonian", "fields", "dimension" if record.get("qubits") else "qubits")
     return ", ".join([name, *(f"{key} {record[key]}" for key in record if key not in hidden)])
 
 
@@ -70,16 +68,37 @@ def figure_path(given: Path | None, command: str) -> Path:
     path = given.expanduser() if given else next(name for name in names if not name.exists())
     if path.suffix.lower() not in _FORMATS:
         raise ValueError(f"--figure must end in one of {', '.join(_FORMATS)}, got {path}")
+    return _writable(path, "the figure", "--figure")
+
+
+def table_path(given: Path | None) -> Path | None:
+    """Checked before any work is done. The ending keeps a slip from replacing a study."""
+    if given and given.suffix.lower() != ".csv":
+        raise ValueError(f"--csv must end in .csv, got {given}")
+    return given and _writable(given.expanduser(), "the table", "--csv")
+
+
+def _writable(path: Path, what: str, option: str) -> Path:
     if not path.parent.is_dir() or path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise ValueError(f"cannot write the figure {path}; choose another place with --figure")
+        raise ValueError(f"cannot write {what} {path}; choose another place with {option}")
     return path
+
+
+def write_counts(rows: list[dict[str, Any]], csv: Path | None) -> None:
+    """The column `grade` is empty where there is only a bracket."""
+    if csv:
+        import pandas as pd
+
+        cells = [row if row.get("exact") else row | {"grade": None} for row in rows]
+        cells = [{key: x for key, x in row.items() if key != "fields"} for row in cells]
+        write_table(csv, pd.DataFrame(cells, dtype=object))
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
+        return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_plain(item) for item in value]
-    return None if isinstance(value, float) and math.isinf(value) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

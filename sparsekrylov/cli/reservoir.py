@@ -36,7 +36,7 @@ def ipc(
     path, sites = output.figure_path(figure, "ipc"), input_site or [0]
     times, counts = options.grid(T, "--T"), options.grid(V, "--V", whole=True)
     system, record = options.Source(model, seed, settings, memory_limit).load(qubits, hamiltonian)
-    names, observables = options.observables(observable)
+    names, observables = options.observables(observable, record)
     result = sk.reservoir_ipc(
         *(system, observables, times, counts, noise, method, input_seed),
         steps=steps,

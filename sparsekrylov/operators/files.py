@@ -1,5 +1,6 @@
-"""Matrices that users saved with NumPy or SciPy."""
+"""Matrices that users saved with NumPy, SciPy or MATLAB."""
 
+import re
 import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,63 +9,151 @@ from zipfile import BadZipFile
 import numpy as np
 from scipy import sparse
 
+from sparsekrylov import memory
+from sparsekrylov.operators.sites import NoSites
+
+_ENDING = r"\.(?:np[yz]|mat|mtx(?:\.gz)?)"
+_FILE = re.compile(rf"(.*{_ENDING})(?::([^:/\\]+))?", re.IGNORECASE | re.DOTALL)
 _NUMPY_STARTS = b"\x93NUMPY", b"PK"  # of .npy, and of the zip archive that .npz is
+_FORMATS = ".npy, .npz, .mtx and .mat"
 _SAVE = (
     "save a dense matrix with numpy.save, "
     "and a sparse one with scipy.sparse.save_npz(path, H.tocsr())"
 )
 _OTHER_FORMATS = {
-    ".mtx .mm": ("a Matrix Market file", "scipy.io.mmread"),
-    ".mat": ("a MATLAB file", "scipy.io.loadmat"),
     ".xlsx .xlsm .xls .ods": ("a spreadsheet", "pandas.read_excel(path, header=None)"),
     ".csv .tsv .txt .dat": ("a text file", "numpy.loadtxt"),
     ".h5 .hdf5 .jld2": ("an HDF5 file", "h5py"),
     ".pkl .pickle .qu": ("a pickle", "the program that wrote it"),
 }
+_DAMAGED = (ValueError, EOFError, KeyError, NotImplementedError, BadZipFile, zlib.error)
 
 
-def load_matrix(path: str | Path) -> Any:
-    """The matrix in a file from `numpy.save`, `numpy.savez` or `scipy.sparse.save_npz`.
+class _SectorMatrix(sparse.csr_array):
+    """A matrix that says, in `basis`, that it is not on qubits although its dimension would fit."""
 
+    basis: NoSites
+
+
+def load_matrix(path: str | Path, name: str | None = None) -> Any:
+    """The matrix in a .npy, .npz, Matrix Market (.mtx, .mtx.gz) or MATLAB (.mat) file.
+
+    Of a file with several arrays, `name` chooses one, and so does a path such as "chain.npz:H".
     Pickled objects are never loaded.
     """
+    path, name = split_name(path) if name is None else (Path(path), name)
     try:
-        with Path(path).expanduser().open("rb") as file:
-            return _read(file, path)
+        with path.expanduser().open("rb") as file:
+            if path.suffix.lower() == ".mat":
+                return _read_matlab(file, path, name)
+            if path.name.lower().endswith((".mtx", ".mtx.gz")):
+                return _read_matrix_market(path, name)
+            return _read_numpy(file, path, name)
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror or error}") from None
 
 
-def _read(file: BinaryIO, path: str | Path) -> Any:
+def load_hamiltonian(path: str | Path, qubits: int) -> Any:
+    """The matrix in a file that is named for `qubits`. A smaller one is that of a sector."""
+    matrix = load_matrix(path)
+    size = max(matrix.shape, default=0)
+    if size & (size - 1) or size.bit_length() - 1 == qubits or matrix.ndim != 2:
+        return matrix
+    if size.bit_length() - 1 > qubits:
+        raise ValueError(f"{path} has dimension {size}, which is not that of {qubits} qubits")
+    sector = _SectorMatrix(matrix.astype(matrix.dtype.newbyteorder("=")))
+    sector.basis = NoSites(f"the {size} states of {path}, not all of {qubits} qubits", lost=True)
+    return sector
+
+
+def names_a_file(text: str) -> bool:
+    return bool(_FILE.fullmatch(text))
+
+
+def split_name(path: str | Path) -> tuple[Path, str | None]:
+    """The file, and the array that "file.npz:name" names in it."""
+    match = _FILE.fullmatch(str(path))
+    if not match or Path(path).expanduser().exists():
+        return Path(path), None
+    return Path(match[1]), match[2]
+
+
+def _chosen(names: list[str], name: str | None, path: Path) -> str:
+    if name is None and len(names) != 1:
+        remedy = f"; name one, as in {path}:{names[0]}" if names else ""
+        raise ValueError(f"{path} must hold one matrix, but its arrays are {names}{remedy}")
+    if name is not None and name not in names:
+        held = f"its arrays are {names}" if names else "it holds one matrix, without a name"
+        raise ValueError(f"{path} has no array {name!r}; {held}")
+    return name or names[0]
+
+
+def _read_numpy(file: BinaryIO, path: Path, name: str | None) -> Any:
     names: list[str] = []
     try:
         stored = np.load(file, allow_pickle=False)
-        if isinstance(stored, np.ndarray):
+        if not isinstance(stored, np.ndarray):
+            names = [x for x in stored.files if f"{x}.npy" in stored.zip.namelist()]
+        if name in names or (name is None and len(names) == 1):
+            return stored[name or names[0]]
+        if name is None and isinstance(stored, np.ndarray):
             return stored
-        names = [name for name in stored.files if f"{name}.npy" in stored.zip.namelist()]
-        if len(names) == 1:
-            return stored[names[0]]
-        if "format" in names:
+        if name is None and "format" in names:
             file.seek(0)
-            matrix = sparse.load_npz(file)
-            if hasattr(matrix, "check_format"):
-                matrix.check_format(full_check=True)
-            return matrix
-    except (ValueError, EOFError, KeyError, NotImplementedError, BadZipFile, zlib.error):
+            return _checked(sparse.load_npz(file))
+    except _DAMAGED:
         file.seek(0)
         if file.read(len(_NUMPY_STARTS[0])).startswith(_NUMPY_STARTS):
             raise ValueError(
                 f"{path} is damaged, or holds Python objects instead of a matrix; {_SAVE}"
             ) from None
-    if names:
-        raise ValueError(f"{path} must hold one matrix, but its arrays are {names}")
+    else:
+        if names or name is not None:
+            _chosen(names, name, path)
     suffix = Path(str(path).lower().removesuffix(".gz")).suffix
     for endings, (kind, reader) in _OTHER_FORMATS.items():
         if suffix in endings.split():
             raise ValueError(
-                f"{path} is {kind}, and only NumPy's .npy and .npz files are read; "
+                f"{path} is {kind}, and only {_FORMATS} files are read; "
                 f"read it with {reader}, then {_SAVE}"
             )
-    raise ValueError(
-        f"{path} is empty, or is text or another format than NumPy's .npy and .npz; {_SAVE}"
-    )
+    raise ValueError(f"{path} is empty, or is text or another format than {_FORMATS}; {_SAVE}")
+
+
+def _read_matrix_market(path: Path, name: str | None) -> Any:
+    from scipy import io
+
+    if name is not None:
+        _chosen([], name, path)
+    try:
+        entries = io.mminfo(path.expanduser())[2]
+        memory.require(64.0 * entries, f"the {entries} entries of {path}")
+        return io.mmread(path.expanduser(), spmatrix=False)
+    except (*_DAMAGED, OverflowError, RuntimeError) as error:
+        raise ValueError(f"{path} is no Matrix Market file, or is damaged: {error}") from None
+
+
+def _read_matlab(file: BinaryIO, path: Path, name: str | None) -> Any:
+    from scipy import io
+
+    try:
+        stored = io.loadmat(file, variable_names=name and [name], spmatrix=False)
+        names = [each[0] for each in io.whosmat(file)]
+    except NotImplementedError:
+        raise ValueError(
+            f"{path} is in MATLAB's format 7.3, which SciPy does not read; save it with '-v7'"
+        ) from None
+    except (*_DAMAGED, io.matlab.MatReadError, IndexError, TypeError, OSError) as error:
+        raise ValueError(
+            f"{path} is no MATLAB file of version 4 to 7, or is damaged: {error}"
+        ) from None
+    matrix = stored[chosen := _chosen(names, name, path)]
+    if matrix.dtype.kind not in "biufc":
+        raise ValueError(f"{chosen} in {path} must be a matrix, but is a struct, a cell or text")
+    return _checked(matrix)
+
+
+def _checked(matrix: Any) -> Any:
+    if hasattr(matrix, "check_format"):
+        matrix.check_format(full_check=True)
+    return matrix

@@ -1,11 +1,12 @@
 """Figures of the Krylov measures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sparsekrylov.plots import style
+from sparsekrylov.display.heat_map import edges
+from sparsekrylov.plots import studies, style
 from sparsekrylov.plots.style import BLUE, ORANGE
 
 if TYPE_CHECKING:
@@ -14,8 +15,10 @@ if TYPE_CHECKING:
     from sparsekrylov.result import Result
 
 
-def scaling(rows: Sequence[Mapping[str, Any]], title: str = "") -> "Figure":
-    """Four panels against size, from the rows of `sparsekrylov scaling --json`."""
+def scaling(rows: Any, title: str = "") -> "Figure":
+    """Panels against size, from the rows of `sparsekrylov scaling --json` or from a study."""
+    if not isinstance(rows, Sequence) or isinstance(rows, str):
+        return studies.study(rows, x="qubits", title=title)
     figure = style.figure(title, 9, 6.5)
     (grade, seen), (times, cost) = figure.subplots(2, 2)
     rows = sorted(rows, key=lambda row: row["dimension"])
@@ -52,7 +55,7 @@ def observability_map(
     axes = figure.subplots()
     (T, rows), (V, columns) = np.unique(T, return_index=True), np.unique(V, return_index=True)
     values = np.reshape(values, (-1, np.shape(values)[-1]))[np.ix_(rows, columns)]
-    x, y = _edges(T), _edges(V)
+    x, y = edges(T), edges(V)
     mesh = axes.pcolormesh(x, y, values.T, cmap="viridis", rasterized=True)
     figure.colorbar(mesh, label="Krylov observability")
     zeno = rf"Zeno line $T = \tau_z V$, $\tau_z$ = {zeno_time:.3g}"
@@ -93,10 +96,3 @@ def lanczos(b: "Result", times: Any, K: "Result", title: str = "") -> "Figure":
     )
     right.set(xlabel=r"time $t$ ($\hbar = 1$)", ylabel="Krylov complexity $K(t)$")
     return figure
-
-
-def _edges(centres: np.ndarray) -> np.ndarray:
-    half = np.diff(centres) / 2 if len(centres) > 1 else np.array([0.5])
-    return np.concatenate(
-        [centres[:1] - half[0], centres + np.append(half, half[-1])[: len(centres)]]
-    )

@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from sparsekrylov.display.view import PALETTE
+from sparsekrylov.display.words import literal
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Okabe and Ito's colours, which are told apart with every common colour blindness.
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 BLUE, ORANGE = PALETTE[:2]
 
 
@@ -14,5 +15,5 @@ def figure(title: str, width: float, height: float) -> "Figure":
     from matplotlib.figure import Figure
 
     figure = Figure((width, height), dpi=150, layout="constrained")
-    figure.suptitle(title.replace("$", r"\$"), wrap=True)
+    figure.suptitle(literal(title), wrap=True)
     return figure

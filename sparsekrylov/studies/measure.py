@@ -11,6 +11,7 @@ import numpy as np
 
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import can_plan
+from sparsekrylov.operators.files import load_matrix
 from sparsekrylov.studies import catalogue, operands, sources, values
 from sparsekrylov.studies.fingerprint import changed, describe
 from sparsekrylov.studies.namespace import COUNT, LABELS, Claim
@@ -42,6 +43,7 @@ class StudyMeasure:
     kept: list[str]
     version: Any
     from_study: set[str]  # the keys that it would take from the top of the study
+    folder: Path  # from which the names of its files start
 
     @cached_property
     def built_in(self) -> bool:
@@ -104,13 +106,27 @@ class StudyMeasure:
             for portable in (False, True)
         ]
 
+    def files(self, at: Mapping[str, Any]) -> dict[str, Path]:
+        """For the piece `at` these labels, the file behind each name that has fields."""
+        given = operands.listed(self.observables)
+        if "observable" in self.swept:
+            given = [given[self.labels.index(at["observable"])]]
+        given += map(self.options.get, _STATES)
+        return {x: path for x in given if (path := operands.file_at(x, self.folder, at))}
+
     def arguments(self, H: Any, system: System, at: Mapping[str, Any]) -> dict[str, Any]:
         """For the piece `at` these labels. `at` also holds the model's parameters."""
         grids = {key: np.array(labels) for key, labels in self.grids.items()}
         qubits, given = at["qubits"], {"hamiltonian": H, **at, **grids, **self.options}
+        files = {name: load_matrix(path) for name, path in self.files(at).items()}
+
+        def read(value: Any) -> Any:
+            return files.get(value, value) if isinstance(value, str) else value
+
+        given |= {key: read(given[key]) for key in _STATES if key in self.options}
         if self.observables is not None:
             listed = [
-                operands.sized(O, qubits)
+                operands.sized(read(O), qubits)
                 for O in operands.listed(operands.sized(self.observables, qubits))
             ]
             one = listed[self.labels.index(at["observable"]) if "observable" in self.swept else 0]
@@ -220,6 +236,7 @@ def parse_measure(
     options = {
         key: operands.loaded(x, folder) if key in _STATES else x for key, x in chosen.items()
     }
+    operands.check_fields([*operands.listed(observables), *map(options.get, _STATES)], model)
     version = table.get("version")
     from_study = {key for key in (*own, *["observables"] * observed) if key not in table}
     return StudyMeasure(
@@ -234,6 +251,7 @@ def parse_measure(
         kept,
         version,
         from_study,
+        folder,
     )
 
 

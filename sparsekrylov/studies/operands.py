@@ -3,7 +3,7 @@
 import inspect
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,8 @@ from sparsekrylov.operators.convert import is_pauli_text
 from sparsekrylov.operators.files import load_matrix
 from sparsekrylov.operators.pauli import parse_terms
 from sparsekrylov.studies import values
-from sparsekrylov.studies.sources import Model, is_file
+from sparsekrylov.studies.file_patterns import fields, find_file, is_file
+from sparsekrylov.studies.sources import Model
 
 
 def parse_observables(given: Any, folder: Path) -> tuple[list[str], Any]:
@@ -40,13 +41,27 @@ def listed(given: Any) -> list[Any]:
 def check_strings(observables: list[Any], model: Model) -> None:
     """Refuse Pauli strings that fit no size. Only a built-in model's sites are known."""
     sites: Any = max(model.axes["qubits"]) if model.built_in else math.inf
-    for O in filter(is_pauli_text, observables):
+    for O in (x for x in observables if is_pauli_text(x) and not is_file(x)):
         parse_terms(sites, O, "observable")
 
 
 def loaded(value: Any, folder: Path) -> Any:
-    """The matrix or vector in a file, if `value` names one."""
-    return load_matrix(folder / Path(value).expanduser()) if is_file(value) else value
+    """The matrix or vector in a file, if `value` names one. A name with fields stays a text."""
+    if not is_file(value):
+        return value
+    path = folder / Path(value).expanduser()
+    return str(value) if fields(value) and not path.exists() else load_matrix(path)
+
+
+def check_fields(given: list[Any], model: Model) -> None:
+    """Refuse a file's name with a field that the model cannot fill."""
+    for name in (name for each in given for name in fields(each)):
+        values.known(name, [*model.axes, *model.fixed], "field in a file's name")
+
+
+def file_at(value: Any, folder: Path, at: Mapping[str, Any]) -> Path | None:
+    """The file that a name with fields stands for `at` one Hamiltonian."""
+    return find_file(folder, value, at) if isinstance(value, str) and fields(value) else None
 
 
 def sized(value: Any, qubits: int) -> Any:

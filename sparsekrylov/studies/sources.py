@@ -1,25 +1,20 @@
 """Where a study's Hamiltonians come from: a built-in model, a function, or files."""
 
 import inspect
-import re
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sparsekrylov.operators.files import load_matrix
+from sparsekrylov.operators.files import load_hamiltonian
 from sparsekrylov.operators.models import MATRIX_FREE_QUBITS, MODELS
 from sparsekrylov.studies import values
+from sparsekrylov.studies.file_patterns import fields, find_file, is_file
 from sparsekrylov.studies.fingerprint import changed
 from sparsekrylov.studies.signature import REQUIRED, Signature, signature
-
-_FILE = re.compile(r"\.np[yz]$", re.IGNORECASE)
-_FIELD = re.compile(r"\{(\w+)(?::([^{}]*))?\}")  # a name, and perhaps a format
 
 
 @dataclass(frozen=True)
@@ -99,8 +94,8 @@ def parameter_names(takes: Iterable[str]) -> list[str]:
 def _source(model: Any, folder: Path) -> tuple[str, Callable[..., Any], Signature]:
     """The kind, the function, and what it takes."""
     if is_file(model):
-        fields = {name: REQUIRED for name, _ in _FIELD.findall(str(model))}
-        return "file", partial(_load_hamiltonian, folder, str(model)), Signature(fields, {})
+        takes = dict.fromkeys(fields(model), REQUIRED)
+        return "file", partial(_load_hamiltonian, folder, str(model)), Signature(takes, {})
     if isinstance(model, str):
         name = model_name(model)
         values.known(name, MODELS, "model")
@@ -114,42 +109,5 @@ def _source(model: Any, folder: Path) -> tuple[str, Callable[..., Any], Signatur
     return kind, model, signature(model)
 
 
-def _spellings(label: Any, spec: str) -> list[str]:
-    """How a file's name may write `label`. An axis does not tell 1 from 1.0."""
-    if isinstance(label, bool) or not isinstance(label, int | float):
-        return [format(label, spec)]
-    whole = label == int(label)
-    if not spec:
-        return [str(int(label)), f"{int(label)}.0", str(float(label))] if whole else [str(label)]
-    with suppress(ValueError):
-        text = format(int(label) if whole else label, spec)
-        if float(text) == float(label):
-            return [text]
-    raise ValueError(f"the format {spec!r} in the model's file name cannot write {label} exactly")
-
-
-def _find_file(folder: Path, pattern: str, labels: Mapping[str, Any]) -> Path:
-    template = _FIELD.sub("%s", pattern.replace("%", "%%"))
-    fields = (_spellings(labels[name], spec) for name, spec in _FIELD.findall(pattern))
-    names = dict.fromkeys(template % texts for texts in product(*fields))
-    paths = [folder / Path(name).expanduser() for name in names]
-    present = [path for path in paths if path.exists()]
-    if len(present) > 1:
-        raise ValueError(
-            f"the model fits both {present[0]} and {present[1]}; "
-            "remove one, or give the field a format, as in {h:.1f}"
-        )
-    return (present or paths)[0]
-
-
 def _load_hamiltonian(folder: Path, pattern: str, qubits: int, **labels: Any) -> Any:
-    path = _find_file(folder, pattern, labels | {"qubits": qubits})
-    matrix = load_matrix(path)
-    size = max(matrix.shape, default=0)
-    if size != 2**qubits and size & (size - 1) == 0:
-        raise ValueError(f"{path} has dimension {size}, which is not that of {qubits} qubits")
-    return matrix
-
-
-def is_file(value: Any) -> bool:
-    return isinstance(value, Path) or (isinstance(value, str) and bool(_FILE.search(value)))
+    return load_hamiltonian(find_file(folder, pattern, labels | {"qubits": qubits}), qubits)

@@ -81,7 +81,8 @@ def _outlives_output(piece: Piece, study: Study) -> bool:
     computing it again is sure to give the same: the same libraries, and no code of the user's."""
     measure = study.measures.get(piece.name)
     built_in = measure and not measure.has_user_code and not measure.given_by_functions
-    return bool(built_in) and piece.sketch is None and piece.versions == pieces.versions()
+    reads_no_file = piece.sketch is None and not piece.inputs
+    return bool(built_in) and reads_no_file and piece.versions == pieces.versions()
 
 
 def _merged(out: Path, stored: "Dataset | None", study: Study, loose: list[Piece]) -> "Dataset":

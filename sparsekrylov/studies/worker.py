@@ -16,6 +16,7 @@ import numpy as np
 from sparsekrylov import memory
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import plan
+from sparsekrylov.operators.files import split_name
 from sparsekrylov.result import Result
 from sparsekrylov.studies import catalogue, cluster, grid_axes, inputs, pieces
 from sparsekrylov.studies.fingerprint import Walk, is_installed
@@ -115,7 +116,10 @@ def failed(piece: Piece, error: BaseException) -> Piece:
 def _compute(run: RunSettings, H: Any, system: System, piece: Piece) -> Piece:
     study = run.pickled.study
     measure, found = study.measures[piece.name], inputs.Inputs()
-    arguments = measure.arguments(H, system, study.model.fixed | piece.at)
+    at = study.model.fixed | piece.at
+    paths = [split_name(path)[0] for path in measure.files(at).values()] if run.out else []
+    digests = {f"{inputs.FILE}{path}": inputs.file_digest(path) for path in paths}
+    arguments = measure.arguments(H, system, at)
     if measure.planned:
         arguments = _with_planned_method(measure, system, arguments, piece.method)
     call = partial(measure.function, system, **arguments)
@@ -134,7 +138,9 @@ def _compute(run: RunSettings, H: Any, system: System, piece: Piece) -> Piece:
         found[f"{inputs.VALUE}{qubits}"] = first if same_value(first, second) else None
     parts = catalogue.parts(result, piece.name, grids, measure.members)
     method = result.method if isinstance(result, Result) else piece.method
-    return replace(piece, method=method, parts=parts, versions=pieces.versions(), inputs=found)
+    return replace(
+        piece, method=method, parts=parts, versions=pieces.versions(), inputs=found | digests
+    )
 
 
 def _with_planned_method(

@@ -114,7 +114,7 @@ def test_matrix_files(run):
         ("observability --qubits 3 --T 1:5:1", "in one point"),
         ("observability --qubits 3 --T 1:1e12", "1 to 1,000,000 values"),
         ("observability --qubits 3 --T 1:inf", "finite"),
-        ("grade --hamiltonian one.npy --hamiltonian two.npz", "takes --hamiltonian once"),
+        ("lanczos --hamiltonian one.npy --hamiltonian two.npz", "takes --hamiltonian once"),
         ("observability --qubits 3 -T 1 --T=2", "takes --T once"),
         ("entropy data.csv --header --no-header", "takes --header or --no-header once"),
         ("run a.toml --out a.nc --out b.nc", "takes --out once"),

@@ -13,7 +13,6 @@ from qiskit.circuit.library import CXGate
 from qiskit.circuit.random import random_circuit
 from quspin.basis import boson_basis_1d, spin_basis_1d
 from quspin.operators import hamiltonian
-from scipy import io
 
 import sparsekrylov as sk
 
@@ -121,15 +120,11 @@ def test_a_unitary_given_as_h_is_pointed_to_floquet(U):
 
 
 def test_intact_files_of_other_formats_are_not_called_damaged(tmp_path):
-    io.mmwrite(tmp_path / "H.mtx", np.eye(2))
-    io.savemat(tmp_path / "H.mat", {"H": np.eye(2)})
     np.savetxt(tmp_path / "H.csv", np.eye(2))
     np.savetxt(tmp_path / "H.npy", np.eye(2))
     with zipfile.ZipFile(tmp_path / "H.xlsx", "w") as book:
         book.writestr("xl/workbook.xml", "<workbook/>")
     remedies = {
-        "mtx": "mmread",
-        "mat": "loadmat",
         "csv": "loadtxt",
         "xlsx": "read_excel",
         "npy": "text",

@@ -1,0 +1,60 @@
+"""The words on figures and in tables."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+_LONGEST = 40  # characters of a user's label, beyond which it would crowd out the plot
+_SHOWN_ERROR = 1e-6  # relative: a smaller one does not reach the six digits that are printed
+_TITLES = {
+    "T": "clock cycle $T$",
+    "V": "samples per cycle $V$",
+    "times": r"time $t$ ($\hbar = 1$)",
+    "omega": r"frequency $\omega$",
+    "n": "$n$",
+    "qubits": "qubits $N$",
+    "grade": "Krylov grade",
+    "dimensions": "Krylov dimension",
+    "observability": "Krylov observability",
+    "lanczos": "Lanczos coefficient $b_n$",
+    "complexity": "Krylov complexity $K(t)$",
+    "spread_complexity": "spread complexity",
+    "ipc": "information processing capacity",
+    "ipc_by_degree": "capacity of one degree",
+    "zeno_time": "Zeno time",
+    "heisenberg_time": "Heisenberg time",
+}
+
+
+def literal(text: Any) -> str:
+    """A user's text, which matplotlib must not read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def title(name: Any) -> str:
+    """Of an axis or a measure, for matplotlib."""
+    return _TITLES.get(name) or literal(name)
+
+
+def label(value: Any) -> str:
+    """A point on an axis. A long text keeps both its ends, which tell files apart."""
+    text, half = f"{value:g}" if isinstance(value, float) else str(value), _LONGEST // 2
+    return text if len(text) <= _LONGEST else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def place(labels: Mapping[Any, Any]) -> str:
+    return ", ".join(f"{axis} = {label(value)}" for axis, value in labels.items())
+
+
+def uncertain(value: Any, error: Any) -> str:
+    """A value with its error. An error of NaN is unknown."""
+    if math.isnan(error) and math.isfinite(abs(value)):
+        return f"{value:.6g} +- ?"
+    if not error > _SHOWN_ERROR * abs(value):
+        return f"{value:.7g}" if abs(value) >= 1e6 else f"{value:.6g}"
+    digits = 2 + math.ceil(math.log10(abs(value) / error)) if abs(value) > error else 0
+    return f"{value:.{max(digits, 4)}g} +- {error:.2g}"
+
+
+def bracket(lower: float, upper: float) -> str:
+    return f"{lower:.10g}" if lower == upper else f"{lower:.10g} to {upper:.10g}"

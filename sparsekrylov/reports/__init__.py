@@ -1,0 +1,1 @@
+"""What a study shows: means over its seeds, and how they scale with size."""
