@@ -44,6 +44,7 @@ from .result import (
     Lanczos,
     Observability,
     RecordedCapacity,
+    ReservoirCapacity,
     Result,
 )
 from .studies.run import StudyWarning, plan_study, run_study
@@ -66,6 +67,7 @@ __all__ = [
     "RecordedCapacity",
     "Report",
     "Reservoir",
+    "ReservoirCapacity",
     "Result",
     "StudyWarning",
     "System",

@@ -162,15 +162,29 @@ class Complexity(Result):
 class Capacity(Result):
     """An information processing capacity. `by_degree[g]` is that of the targets of degree g.
 
-    The covariance method knows no targets, so its `by_degree` is None.
+    The covariance method knows no targets, so its `by_degree` is None. `linear_memory[..., d]` is
+    the memory function: the capacity for the input d steps ago, summed over its columns.
     """
 
     by_degree: Any
+    linear_memory: np.ndarray
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.by_degree and not self.shape:
             object.__setattr__(self, "by_degree", {g: float(c) for g, c in self.by_degree.items()})
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ReservoirCapacity(Capacity):
+    """The capacity of a reservoir, and its `memory_time`.
+
+    That is the number of steps after which the measured features' squared correlations with their
+    past add up to 1 / e^2: the time constant, for one feature that relaxes exponentially. It is inf
+    if it is longer than the method can see.
+    """
+
+    memory_time: Any
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -25,9 +25,11 @@ def ipc(
     encoding: Annotated[str, Option(help="amplitude, angle or mixed.")] = "amplitude",
     method: Annotated[str, Option(help="auto, exact, covariance or regression.")] = "auto",
     max_degree: Annotated[int | None, Option(help="The highest degree told apart.")] = None,
+    rtol: Annotated[float | None, Option(help="A run's relative error.  [default: 0.03]")] = None,
     steps: Annotated[int | None, Option(help="The length of the run, unless exact.")] = None,
+    max_delay: Annotated[int | None, Option(help="The oldest input that counts.")] = None,
     input_seed: Annotated[int, Option(help="Of the inputs and the noise.")] = 0,
-    dtype: Annotated[str, Option(help="float64, or float32 for a faster run.")] = "float64",
+    dtype: Annotated[str | None, Option(help="float64 or float32.  [default: by noise]")] = None,
     memory_limit: options.MemoryLimit = None,
     figure: options.Figure = None,
     as_json: options.Json = False,
@@ -39,7 +41,9 @@ def ipc(
     names, observables = options.observables(observable, record)
     result = sk.reservoir_ipc(
         *(system, observables, times, counts, noise, method, input_seed),
+        rtol=rtol,
         steps=steps,
+        max_delay=max_delay,
         max_degree=max_degree,
         input_sites=sites,
         encoding=encoding,
@@ -51,10 +55,12 @@ def ipc(
         setup = {"observables": names, "T": times, "V": counts, "noise": noise}
         inputs = {"input_sites": sites, "encoding": encoding, "method": result.method}
         answer = {"ipc": result.value, "error": result.error, "by_degree": result.by_degree}
+        answer |= {"memory_time": result.memory_time, "linear_memory": result.linear_memory}
         output.print_json(record | setup | inputs | answer | {"figure": str(path)})
         return
     print(f"{title}\nIPC (method {result.method}; --json has every point)")
     output.print_grid(times, counts, result.value, result.error)
+    print(f"Memory time: up to {result.memory_time.max():.3g} steps")
     if result.by_degree:
         print(f"By degree, at V = {counts.max()}")
         widths = [6] + [7] * len(result.by_degree)

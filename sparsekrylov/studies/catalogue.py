@@ -17,7 +17,7 @@ from sparsekrylov.krylov.lanczos import lanczos_coefficients
 from sparsekrylov.krylov.observability import observability
 from sparsekrylov.krylov.spaces import krylov_dimensions, krylov_grade
 from sparsekrylov.krylov.timescales import heisenberg_time, zeno_time
-from sparsekrylov.result import Complexity, Count, Lanczos, Observability, Result
+from sparsekrylov.result import Complexity, Count, Lanczos, Observability, ReservoirCapacity, Result
 from sparsekrylov.studies.namespace import COUNT, VARIABLE, Claim
 
 # An ending of the variable's name -> the axes and the values.
@@ -55,6 +55,7 @@ MEASURES: dict[str, Callable[..., Any]] = {
 ALIASES = MEASURES | {function.__name__: function for function in MEASURES.values()}
 STAND_INS = {pseudo.pseudo_entropy: pseudo_entropy}  # for functions that do not take H
 COUNTED_FROM_ONE = ("n", "degree")  # other axes without labels count from 0
+_STORED_DELAYS = 100  # of the linear memory, which would otherwise make up nearly all of a file
 _SLOW_ALONG: dict[Any, str] = {reservoir_ipc: "T"}  # each label is a piece of its own
 # The endings and counted axes that `parts` may give, so that a clash shows before anything runs.
 _EXTRAS: dict[Any, str] = {
@@ -64,7 +65,7 @@ _EXTRAS: dict[Any, str] = {
     lanczos_coefficients: "_grade_lower _grade_upper n",
     krylov_complexity: "_entropy _entropy_error",
     spread_complexity: "_entropy _entropy_error",
-    reservoir_ipc: "_by_degree degree",
+    reservoir_ipc: "_by_degree degree _linear_memory delay _memory_time",
 }
 
 
@@ -112,6 +113,9 @@ def parts(result: Any, name: str, grids: dict[str, int], members: str | None) ->
     if isinstance(result, Complexity):
         found["_entropy"] = axes, result.entropy
         found["_entropy_error"] = axes, result.entropy_error
+    if isinstance(result, ReservoirCapacity):
+        found["_memory_time"] = axes, result.memory_time
+        found["_linear_memory"] = (*axes, "delay"), result.linear_memory[..., :_STORED_DELAYS]
     if by_degree := getattr(result, "by_degree", None):
         missing = np.full(value.shape, np.nan)
         degrees = [by_degree.get(degree, missing) for degree in range(1, max(by_degree) + 1)]

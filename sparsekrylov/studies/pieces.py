@@ -69,6 +69,11 @@ def folder_of(out: Path) -> Path:
     return out.with_name(f"{out.name}.pieces")
 
 
+def checkpoint_of(path: Path) -> Path:
+    """Where a long run keeps its progress until the piece `path` is written."""
+    return path.with_suffix(".npz")
+
+
 def write_piece(out: Path, piece: Piece) -> None:
     parts = {
         ending: [axes, array.shape, array.dtype.str, base64.b64encode(array.tobytes()).decode()]
@@ -77,6 +82,7 @@ def write_piece(out: Path, piece: Piece) -> None:
     document = {key: getattr(piece, key) for key in _PLAIN}
     document |= {"format_version": FORMAT_VERSION, "parts": parts, "inputs": piece.inputs}
     write_whole(out, folder_of(out) / piece.file_name, json.dumps(document).encode())
+    checkpoint_of(folder_of(out) / piece.file_name).unlink(missing_ok=True)
 
 
 def read_piece(path: Path) -> Piece | None:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import memory
+from sparsekrylov.capacity.of_reservoir.checkpoint import Checkpoint, kept_in
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import plan
 from sparsekrylov.operators.files import split_name
@@ -97,7 +98,8 @@ def run_group(run: RunSettings, group: list[Piece]) -> Iterator[tuple[Piece, boo
             yield earlier, True  # from a worker that was lost, or from another run
             continue
         try:
-            done = replace(_compute(run, H, system, piece), sketch=sketch)
+            with kept_in(_checkpoint(out, piece) if study.measures[piece.name].built_in else None):
+                done = replace(_compute(run, H, system, piece), sketch=sketch)
         except Exception as error:
             yield failed(piece, error), False
         else:
@@ -184,6 +186,13 @@ def _grid_positions(
 def _known_positions(run: str, measure: str) -> dict[Any, grid_axes.Positions]:
     """What this process has found out about a measure's axes, for as long as the run lasts."""
     return {}
+
+
+def _checkpoint(out: Path | None, piece: Piece) -> Checkpoint | None:
+    if out is None:
+        return None
+    path = pieces.checkpoint_of(pieces.folder_of(out) / piece.file_name)
+    return Checkpoint(path, partial(pieces.write_whole, out, path))
 
 
 def _stored(out: Path, piece: Piece) -> bool:

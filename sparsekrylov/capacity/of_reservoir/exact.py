@@ -9,27 +9,29 @@ from contextlib import nullcontext
 import numpy as np
 
 from sparsekrylov import costs, kernels
-from sparsekrylov.capacity.of_reservoir import total
-from sparsekrylov.capacity.of_reservoir.method import CapacityMethod, CapacityOptions
+from sparsekrylov.capacity.of_reservoir import delays, total
+from sparsekrylov.capacity.of_reservoir.fading import HORIZON, SQUARINGS, fading_time
+from sparsekrylov.capacity.of_reservoir.method import Capacities, CapacityMethod, CapacityOptions
 from sparsekrylov.capacity.of_reservoir.moments import (
     RESTART,
-    SQUARINGS,
     InputMoments,
     StateMoments,
 )
 from sparsekrylov.costs import FLOPS, Cost
 from sparsekrylov.reservoir.channels.channel import Channel
+from sparsekrylov.reservoir.drivers.driver import driver_choice
 from sparsekrylov.reservoir.measurements.measurement import Measurement
 
 _CHEAP = 32  # the dimension up to which a point takes about a second, and this method is preferred
 _DEGREES = 6  # told apart by default; higher ones usually hold little
 _NEGLIGIBLE = 1e-3  # the bound on rounding up to which a total counts as exact
+_EMPTY = 1e-10  # the capacity of a direction under which it is not split into degrees and delays
 _ONE_THREAD = 8  # the dimension of the state up to which BLAS threads slow the products down
 _NOT_SMOOTH = "needs a smooth encoding"
 
 
 class Exact(CapacityMethod):
-    refuses = ("steps", "max_delay")
+    refuses = ("steps",)
 
     def __init__(
         self, largest: Channel, measurement: Measurement, options: CapacityOptions
@@ -39,6 +41,11 @@ class Exact(CapacityMethod):
         self.least_bytes = 8.0 * largest.dimension**4
         self._kept: InputMoments | None = None
 
+    @property
+    def refused(self) -> list[str]:
+        single = self.options.max_delay is None or isinstance(self.options.max_delay, int)
+        return super().refused + ["a max_delay for each degree"] * (not single)
+
     def objection(self) -> str:
         return super().objection() if self._inputs(self.largest).smooth else _NOT_SMOOTH
 
@@ -47,7 +54,10 @@ class Exact(CapacityMethod):
         size = float(channel.state_dimension**2)
         full, most = channel.terms * size, channel.observables * max(V)
         reduced = min(most, full)
-        solving = (250 + degrees * (15 + degrees)) * (4 * size**3 / FLOPS + costs.SMALL_PRODUCTS)
+        steps = min(self.options.max_delay or 0, HORIZON) * (3 + degrees**2)
+        solving = (250 + degrees * (15 + degrees) + steps) * (
+            4 * size**3 / FLOPS + costs.SMALL_PRODUCTS
+        )
         products = reduced * full * (most + size * degrees)
         reading = len(V) * (costs.FEATURE_SET + products * costs.MOMENT_PRODUCT)
         matrices = (SQUARINGS + RESTART + 2 * degrees + 10) * size**2 + 8 * size * full
@@ -57,18 +67,24 @@ class Exact(CapacityMethod):
         work = Cost(cycles * (solving + reading), 0, fallback=not cheap, unasked=cheap)
         return work + channel.preparation_cost(8 * (matrices + maps + inputs))
 
-    def capacities(self, channel: Channel) -> np.ndarray:
-        inputs = self._inputs(channel)
+    def capacities(self, channel: Channel) -> Capacities:
+        inputs, limit = self._inputs(channel), self.options.max_delay
         if not inputs.smooth:
             raise ValueError(f"method='exact' {_NOT_SMOOTH}; use method='covariance'")
+
+        def check_fading() -> None:
+            fading_time(channel, driver_choice(channel.drivers(), 1000).pick()[1])
+
         with kernels.one_blas_thread() if channel.state_dimension <= _ONE_THREAD else nullcontext():
-            state = StateMoments(channel.step_maps(), inputs, channel.start())
+            state = StateMoments(channel.step_maps(), inputs, channel.start(), check_fading)
             R = channel.feature_maps(np.dtype(float))
             R *= (channel.sizes / channel.unit)[:, None, None]
             used = np.asarray(R.any(axis=0))  # a symmetry leaves half of the entries out
-            parts = np.stack([state.covariance, *state.degrees])
+            parts = state.parts(limit)
+            responses = state.responses(delays.MOST_DELAYS - 1 if limit is None else limit)
             maps = (self._whitened(channel, R[own], own, state) for own in channel.columns())
-            return np.array([self._read(channel, _reduced(x, used), state, parts) for x in maps])
+            found = [self._read(channel, _reduced(x, used), state, parts, responses) for x in maps]
+        return Capacities(*map(np.array, zip(*found, strict=True)))
 
     def _inputs(self, channel: Channel) -> InputMoments:
         """The channels of a grid share these where they share their expansion."""
@@ -83,29 +99,54 @@ class Exact(CapacityMethod):
 
         def moments() -> tuple[np.ndarray, np.ndarray]:
             terms = channel.unit * _by_input_function(R, self._inputs(channel))
-            return channel.offsets[own] + terms[:, 0] @ state.mean, _covariance(terms, state)
+            mean = channel.offsets[own] + terms[:, 0] @ state.mean
+            return mean, _covariance(terms, state.mean, state.covariance)
 
         W = total.noise_whitening(self.measurement, moments)
         return R if W is None else np.tensordot(W, R, 1)
 
     def _read(
-        self, channel: Channel, R: np.ndarray, state: StateMoments, parts: np.ndarray
-    ) -> np.ndarray:
-        """IPC_g = Tr[(Cov + noise^2)^-1 Cov_g], for the feature maps R[feature, a, input]."""
+        self,
+        channel: Channel,
+        R: np.ndarray,
+        state: StateMoments,
+        parts: np.ndarray,
+        responses: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The totals, memory time and linear memory of the feature maps R[feature, a, input].
+
+        IPC_g = Tr[(Cov + noise^2)^-1 Cov_g], and likewise for any other part of the covariance.
+        """
         inputs, count, mean = self._inputs(channel), len(R), state.mean
         terms = _by_input_function(R, inputs)
-        eigenvalues, vectors = np.linalg.eigh(_covariance(terms, state))
-        largest = eigenvalues[-1] + np.vdot(terms, terms) * parts[0].diagonal().max() / 10
+        eigenvalues, vectors = np.linalg.eigh(_covariance(terms, mean, state.covariance))
+        largest = eigenvalues[-1] + np.vdot(terms, terms) * state.covariance.diagonal().max() / 10
         level = total.rounding_level(largest, count, np.dtype(float))
         w = total.weights(channel, eigenvalues, self.noise, level)
+        value, error = w @ eigenvalues.clip(0), total.rounding_error(w, eigenvalues, level)
+        shares = (w * eigenvalues).max(axis=0, initial=0)
+        if self.options.max_delay is not None:
+            value = w @ (vectors * (_covariance(terms, mean, parts[0]) @ vectors)).sum(axis=0)
+        elif state.oldest is not None:
+            error += w @ (vectors * (_covariance(terms, 0 * mean, state.oldest) @ vectors)).sum(0)
+        kept = shares >= min(_EMPTY, shares[-1])
+        w, eigenvalues, shares = w[:, kept], eigenvalues[kept], shares[kept]
         # overlaps[j, i, a, b]: of the terms a and b of direction i, in degree j of the state.
-        P = (vectors.T @ R.reshape(count, -1)).reshape(R.shape)
+        P = (vectors[:, kept].T @ R.reshape(count, -1)).reshape(-1, *R.shape[1:])
         moved = (P.reshape(-1, len(mean)) @ parts[1:]).reshape(-1, *P.shape)
         centre = P @ mean
         overlaps = np.concatenate([[centre[:, :, None] * centre[:, None]], moved @ P.mT])
-        shares = np.tensordot(inputs.pairing, overlaps, ([1, 2, 3], [0, 2, 3]))
-        value, error = w @ eigenvalues.clip(0), total.rounding_error(w, eigenvalues, level)
-        return np.column_stack([value, error * (error > _NEGLIGIBLE), (w @ shares.T).clip(0)])
+        degrees = w @ np.tensordot(inputs.pairing, overlaps, ([1, 2, 3], [0, 2, 3])).T
+        totals = np.column_stack([value, error * (error > _NEGLIGIBLE), degrees.clip(0)])
+
+        terms, strong = _by_input_function(P, inputs), shares >= delays.WEAK * shares[-1]
+        squares = ((lag, C**2) for lag, C in state.lagged(terms[strong]))
+        time = delays.memory_time(w[:, strong], eigenvalues[strong], squares)
+        earlier = responses.reshape(-1, len(mean)) @ terms[:, 0].T
+        h = np.vstack([inputs.degrees[1] @ centre.T, earlier]).reshape(
+            len(responses) + 1, -1, len(P)
+        )
+        return totals, time, w @ (h**2).sum(axis=1).T
 
 
 def _by_input_function(R: np.ndarray, inputs: InputMoments) -> np.ndarray:
@@ -113,10 +154,10 @@ def _by_input_function(R: np.ndarray, inputs: InputMoments) -> np.ndarray:
     return np.vstack([inputs.mean, inputs.spread]) @ R
 
 
-def _covariance(terms: np.ndarray, state: StateMoments) -> np.ndarray:
-    """Of the features: from the state's fluctuations, and from the present input's alone."""
-    count, present = len(terms), terms[:, 1:] @ state.mean
-    weighted = (terms.reshape(-1, len(state.mean)) @ state.covariance).reshape(count, -1)
+def _covariance(terms: np.ndarray, mean: np.ndarray, S: np.ndarray) -> np.ndarray:
+    """Of the features: from the state's fluctuations S, and from the present input's alone."""
+    count, present = len(terms), terms[:, 1:] @ mean
+    weighted = (terms.reshape(-1, len(mean)) @ S).reshape(count, -1)
     return weighted @ terms.reshape(count, -1).T + present @ present.T
 
 

@@ -8,16 +8,18 @@ import numpy as np
 from sparsekrylov import arguments, memory, progress
 from sparsekrylov.capacity.of_reservoir.covariance import Covariance
 from sparsekrylov.capacity.of_reservoir.exact import Exact
-from sparsekrylov.capacity.of_reservoir.method import CapacityMethod, CapacityOptions
+from sparsekrylov.capacity.of_reservoir.method import Capacities, CapacityMethod, checked_options
 from sparsekrylov.capacity.of_reservoir.regression import Regression
-from sparsekrylov.capacity.of_states.targets import degree_limit
+from sparsekrylov.capacity.of_reservoir.total import hides_single_precision
 from sparsekrylov.engines.chooser import Calculation, Choice, planned
 from sparsekrylov.reservoir.channels.channel import Channel
 from sparsekrylov.reservoir.channels.registry import channel_for
 from sparsekrylov.reservoir.measurements.gaussian import GaussianNoise
 from sparsekrylov.reservoir.setup import Clock, Setup, cycles
-from sparsekrylov.result import Capacity
+from sparsekrylov.result import ReservoirCapacity
 
+_SINGLE_FROM = 32  # the dimension of the state from which single precision saves time
+_FEWEST_DELAYS = 100  # of the linear memory, so that it can be indexed without a look at its length
 _METHODS: dict[str, Callable[..., CapacityMethod]] = {
     "exact": Exact,
     "covariance": Covariance,
@@ -35,43 +37,45 @@ def reservoir_ipc(
     method: str = "auto",
     seed: int | None = 0,
     *,
+    rtol: float | None = None,
     steps: int | None = None,
     max_degree: int | None = None,
     max_delay: Any = None,
     input_sites: Any = 0,
     encoding: str | Callable[[float], Any] = "amplitude",
     initial_state: Any = None,
-    dtype: Any = "float64",
-) -> Calculation[Capacity]:
+    dtype: Any = None,
+) -> Calculation[ReservoirCapacity]:
     """The capacity of a `Reservoir`, of shape `T.shape + V.shape + noise.shape`.
 
     Inputs are independent and uniform on [-1, 1]. The methods are
 
     - "exact": solves for the state's covariance. The total is over all degrees and delays, and
       `by_degree` goes to `max_degree` (6). `auto` takes it up to 5 qubits.
-    - "covariance": the same total from a run of `steps` inputs, with a standard error. The default
-      length follows from the number of features and the measured memory time. With `max_degree`,
-      `by_degree` comes from a regression on that run.
+    - "covariance": the same total from a run, which goes on until its standard error is under
+      `rtol` of the value, or for at most `steps` inputs. With neither, it aims at 3%, does better
+      where that is cheap, and stops short where that would take over 45 minutes or so. With
+      `max_degree`, `by_degree` comes from a regression on that run.
     - "regression": `ipc` on such a run with noise added, to `max_degree` (4) and `max_delay`. Its
       error covers what those limits cut off.
 
-    `auto` takes a method that honours the options: `steps` asks for a run, and `max_delay` for
-    regression. The exact value is the same for every `seed` and `dtype`.
+    Inputs count up to `max_delay` steps back, and at most 131,072. `auto` takes a method that
+    honours the options: `steps` asks for a run, and `max_delay` for the exact method or regression.
+    A run is in single precision where the noise hides that, unless `dtype` is given.
 
     >>> import sparsekrylov as sk
     >>> capacity = sk.reservoir_ipc(sk.ising(4), "Z0", T=10, V=10, noise=1e-3)
     >>> round(capacity.value, 4), round(capacity.by_degree[1], 4), capacity.method
     (9.9908, 4.0068, 'exact')
     """
-    setup = Setup(H, observables, input_sites, encoding, initial_state, dtype)
+    precision = "float64" if dtype is None else dtype
+    setup = Setup(H, observables, input_sites, encoding, initial_state, precision)
     system = setup.system
     times, counts = cycles(system, T, V)
     if noise is None:
         raise TypeError("reservoir_ipc needs the noise, on which the capacity depends; try 1e-3")
     measurement = GaussianNoise(noise)
-    steps = None if steps is None else arguments.integer(steps, "steps")
-    max_degree = None if max_degree is None else degree_limit(max_degree)
-    options = CapacityOptions(arguments.seed(seed).entropy, steps, max_degree, max_delay)
+    options = checked_options(seed, steps, max_degree, max_delay, rtol)
     shape = (() if times is None else times.shape) + counts.shape + measurement.levels.shape
     memory.require(500.0 * np.prod(shape, dtype=float), f"a grid of shape {shape}")
     every = counts.ravel().tolist()
@@ -83,14 +87,15 @@ def reservoir_ipc(
     def channel(cycle: float, samples: list[int]) -> Channel:
         return measurement.disturbed(channel_for(setup, Clock(system, cycle, samples)))
 
-    def compute(chosen: str, engine: CapacityMethod) -> Capacity:
-        values = [engine.capacities(channel(*at)) for at in progress.track(grid, "clock cycles")]
-        total, error, *degrees = np.moveaxis(
-            np.reshape(values, (*shape, 2 + engine.degrees)), -1, 0
-        )
-        return Capacity(total, error, chosen, dict(enumerate(degrees, 1)) or None)
+    def compute(chosen: str, engine: CapacityMethod) -> ReservoirCapacity:
+        found = [engine.capacities(channel(*at)) for at in progress.track(grid, "clock cycles")]
+        return _result(found, shape, chosen, engine)
 
     largest = channel(*max(grid, default=(0, every)))
+    worthwhile = dtype is None and largest.state_dimension >= _SINGLE_FROM
+    if worthwhile and hides_single_precision(largest, measurement.levels):
+        setup.dtype = np.dtype(np.float32)
+        largest = channel(*max(grid, default=(0, every)))
     engines = {name: build(largest, measurement, options) for name, build in _METHODS.items()}
     choice = Choice(
         _honouring(engines, method), method, lambda e: e.cost(len(grid)), system.dimension
@@ -98,10 +103,34 @@ def reservoir_ipc(
     return choice.then(compute)
 
 
+def _result(
+    found: list[Capacities], shape: tuple[int, ...], method: str, engine: CapacityMethod
+) -> ReservoirCapacity:
+    totals = np.reshape([x.totals for x in found], (*shape, 2 + engine.degrees))
+    total, error, *degrees = np.moveaxis(totals, -1, 0)
+    limit = engine.options.max_delay
+    fewest = min(limit + 1, _FEWEST_DELAYS) if isinstance(limit, int) else _FEWEST_DELAYS
+    delays = max([fewest, *(x.linear_memory.shape[-1] for x in found)])
+    linear = np.zeros((*shape, delays))
+    for rows, x in zip(linear.reshape(len(found) or 1, -1, delays), found, strict=False):
+        rows[:, : x.linear_memory.shape[-1]] = x.linear_memory.reshape(
+            len(rows), x.linear_memory.shape[-1]
+        )
+    times = np.reshape([x.memory_time for x in found], shape)
+    return ReservoirCapacity(
+        total, error, method, dict(enumerate(degrees, 1)) or None, linear, times
+    )
+
+
 def _honouring(engines: dict[str, CapacityMethod], method: str) -> dict[str, CapacityMethod]:
     """Those that honour every option given. The user's `method` must be among them."""
     arguments.one_of(method, "method", ["auto", *engines])
     able = {name: engine for name, engine in engines.items() if not engine.refused}
+    if not able:
+        raise ValueError(
+            "rtol cannot be combined with this max_delay: that needs method='regression', whose "
+            "error reaches the capacity beyond it"
+        )
     if method not in ("auto", *able):
         raise ValueError(
             f"method={method!r} {engines[method].objection()}; "

@@ -4,18 +4,22 @@ A step is x' = (B + sum_c f_c(u) C_c) x, with f_c orthonormal and of mean 0. So 
 m = B m, and the covariance S = B S B^T + sum_c C_c (S + m m^T) C_c^T.
 """
 
+import math
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
 from scipy.sparse.linalg import LinearOperator, gmres
 
-from sparsekrylov.capacity.of_reservoir.total import no_fading_memory
+from sparsekrylov import progress
+from sparsekrylov.capacity.of_reservoir.fading import HORIZON, SQUARINGS, no_fading_memory
+from sparsekrylov.linalg.storage import EPS
 from sparsekrylov.reservoir.channels.channel import InputExpansion
 
 RESTART = 30  # of GMRES, which stores so many covariance matrices
-SQUARINGS = 27  # memory must fade within 2^27 steps, or rounding would build up
 _FADED = 1e-8  # the norm of a power of B whose square, which enters a covariance, is rounding
 _CONTRACTING = 0.3  # the squared norm of a power of B from which GMRES soon sums the rest
 _PERSISTS = 0.1  # a singular value of the last power; those of what fades are far smaller
@@ -84,62 +88,129 @@ class InputMoments:
 
 
 class StateMoments:
-    """`mean`, `covariance` and its parts `degrees[g - 1]`, for the step maps A."""
+    """The `mean` and the `covariance` for the step maps A, from inputs within the horizon.
 
-    def __init__(self, A: np.ndarray, inputs: InputMoments, start: np.ndarray) -> None:
-        B, spread = np.tensordot(inputs.mean, A, 1), np.tensordot(inputs.spread, A, 1)
-        drift, size = B @ start.ravel() - start.ravel(), len(start)
-        self._powers, conserved = _fading_powers(B, np.eye(size).reshape(1, -1) / size**0.5)
-        # What never fades does no harm as long as it stays as it started, as a symmetry does.
-        if max(np.abs(conserved @ moved).max(initial=0) for moved in (drift, spread)) > _RESIDUAL:
-            raise no_fading_memory(2.0**SQUARINGS)
+    `check_fading` is called if some memory outlasts it, and `oldest` is then the part of the
+    covariance that is older than half the horizon.
+    """
+
+    def __init__(
+        self,
+        A: np.ndarray,
+        inputs: InputMoments,
+        start: np.ndarray,
+        check_fading: Callable[[], Any],
+    ) -> None:
+        self._A, self._inputs = A, inputs
+        self._B, self._spread = np.tensordot(inputs.mean, A, 1), np.tensordot(inputs.spread, A, 1)
+        drift = self._B @ start.ravel() - start.ravel()
+        self._powers, self._faded = _fading_powers(self._B, drift, self._spread)
+        if not self._faded:
+            check_fading()
         for P in self._powers:
             drift += P @ drift
         self.mean = start.ravel() + drift
-        self.covariance = self._solve(spread)
-        self.degrees: list[np.ndarray] = []
-        for g in range(1, len(inputs.degrees)):
-            kicks = inputs.degrees[g] @ (A @ self.mean)
-            source = kicks.T @ kicks
-            for k in range(1, g):
-                for C in np.tensordot(inputs.degrees[k], A, 1):
-                    source += _congruence(C, self.degrees[g - k - 1])
-            self.degrees.append(_smith_sum(self._powers, source))
+        self._kicks = self._spread @ self.mean
+        self.covariance, self.oldest = self._solve(), None
+        if not self._faded:
+            source = self._driven(self.covariance) + self._kicks.T @ self._kicks
+            self.oldest = _congruence(self._powers[-1], _smith_sum(self._powers[:-1], source))
 
-    def _solve(self, spread: np.ndarray) -> np.ndarray:
+    def parts(self, max_delay: int | None) -> np.ndarray:
+        """The covariance and then its part of each degree, from the last `max_delay` inputs."""
+        A, rows = self._A, self._inputs.degrees
+        maps = [np.tensordot(each, A, 1) for each in rows[:-1]]
+        kicks = [each @ (A @ self.mean) for each in rows]
+
+        def source(g: int, parts: np.ndarray) -> np.ndarray:
+            lower = (_congruence(C, parts[g - k]) for k in range(1, g) for C in maps[k])
+            return sum(lower, kicks[g].T @ kicks[g])
+
+        parts = np.zeros((len(rows), *self._B.shape))
+        if max_delay is None or max_delay >= HORIZON:
+            parts[0] = self.covariance
+            for g in range(1, len(rows)):
+                parts[g] = _smith_sum(self._powers, source(g, parts))
+            return parts
+        for _ in progress.track(range(max_delay), "delays"):
+            new = [self._driven(parts[0]) + self._kicks.T @ self._kicks]
+            new += [source(g, parts) for g in range(1, len(rows))]
+            before, parts = parts[0], self._B @ parts @ self._B.T + new
+            if np.trace(parts[0] - before) <= EPS * np.trace(before):
+                break
+        return parts
+
+    def responses(self, delays: int) -> np.ndarray:
+        """x[l, row]: the state's part that is linear in the input l + 1 steps ago."""
+        x = (self._inputs.degrees[1] @ (self._A @ self.mean))[None]
+        for P in self._powers[: max(delays - 1, 0).bit_length()]:
+            x = np.concatenate([x, x @ P.T])
+        sizes = np.linalg.norm(x[:delays], axis=(1, 2))
+        return x[: np.flatnonzero(sizes > _FADED * sizes.max(initial=0)).max(initial=-1) + 1]
+
+    def lagged(self, terms: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """Lags, and the covariance at each of the features with the maps terms[feature, c]."""
+        flat = terms.reshape(len(terms), -1)
+        carried = self._carried @ flat.T + self._kicks.T @ (terms[:, 1:] @ self.mean).T
+        yield 1, terms[:, 0] @ carried
+        for j, P in enumerate(self._powers):
+            yield 1 + 2**j, terms[:, 0] @ P @ carried
+        if self._faded:
+            yield 1 + 2 ** len(self._powers), np.zeros((len(terms),) * 2)
+
+    @cached_property
+    def _carried(self) -> np.ndarray:
+        return np.hstack([C @ self.covariance for C in (self._B, *self._spread)])
+
+    def _driven(self, S: np.ndarray) -> np.ndarray:
+        return sum((_congruence(C, S) for C in self._spread), np.zeros_like(S))
+
+    def _solve(self) -> np.ndarray:
         """By GMRES, with the first terms of sum_l B^l S B^lT as the preconditioner.
 
-        Saad and Schultz, SIAM J. Sci. Stat. Comput. 7, 856 (1986).
+        Saad and Schultz, SIAM J. Sci. Stat. Comput. 7, 856 (1986). Where memory outlasts the
+        horizon, those are all the terms up to it, and the later ones are left out.
         """
-        size, kicks = len(self.mean), spread @ self.mean
-        count = next(j for j, P in enumerate(self._powers) if _is_small(P))
-        head, last = self._powers[:count], self._powers[count]
+        size, count = len(self.mean), len(self._powers)
+        if self._faded:
+            count = next(j for j, P in enumerate(self._powers) if _is_small(P))
+        head, last = self._powers[:count], self._powers[count : count + 1]
 
         def apply(x: np.ndarray) -> np.ndarray:
             S = x.reshape(size, size)
-            driven = sum((_congruence(C, S) for C in spread), np.zeros_like(S))
-            return (S - _congruence(last, S) - _smith_sum(head, driven)).ravel()
+            later = sum(_congruence(P, S) for P in last)
+            return (S - later - _smith_sum(head, self._driven(S))).ravel()
 
-        source = _smith_sum(head, kicks.T @ kicks).ravel()
+        source = _smith_sum(head, self._kicks.T @ self._kicks).ravel()
         equation = LinearOperator((size**2,) * 2, apply, dtype=float)
         tolerance = max(1e-14, 2e-16 * 2 ** (count / 2))
         x, failed = gmres(equation, source, rtol=tolerance, restart=RESTART, maxiter=8)
         if failed and np.linalg.norm(apply(x) - source) > _RESIDUAL * np.linalg.norm(source):
-            raise no_fading_memory(2.0 ** len(self._powers))
+            raise no_fading_memory()
         return (x.reshape(size, size) + x.reshape(size, size).T) / 2
 
 
-def _fading_powers(B: np.ndarray, conserved: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-    """B, B^2, B^4, ... away from the rows `conserved`, which gain whatever else does not fade."""
+def _fading_powers(
+    B: np.ndarray, drift: np.ndarray, spread: np.ndarray
+) -> tuple[list[np.ndarray], bool]:
+    """B, B^2, B^4, ... up to the horizon, and whether they have faded by then.
+
+    The trace is taken out, and so is whatever else persists if it stays as it started, as a
+    symmetry does.
+    """
+    size = math.isqrt(len(B))
+    conserved = np.eye(size).reshape(1, -1) / size**0.5
     for _ in range(2):
         powers = [B - (B @ conserved.T) @ conserved]
         while np.linalg.norm(powers[-1]) > _FADED and len(powers) <= SQUARINGS:
             powers.append(powers[-1] @ powers[-1])
         if np.linalg.norm(powers[-1]) <= _FADED:
-            return (powers[:-1] if len(powers) > 1 and _is_small(powers[-2]) else powers), conserved
+            return (powers[:-1] if len(powers) > 1 and _is_small(powers[-2]) else powers), True
         _, values, rows = np.linalg.svd(powers[-1])
         conserved = np.vstack([conserved, rows[values > _PERSISTS]])
-    raise no_fading_memory(2.0**SQUARINGS)
+        if max(np.abs(conserved @ moved).max(initial=0) for moved in (drift, spread)) > _RESIDUAL:
+            break
+    return powers[:-1], False
 
 
 def _is_small(P: np.ndarray) -> bool:

@@ -11,6 +11,7 @@ from sparsekrylov.reservoir.channels.channel import Channel
 from sparsekrylov.reservoir.measurements.measurement import Measurement, Moments
 
 _RESOLVED = 100  # times the rounding level, from which a noise variance hides rounding
+_HIDDEN = 1000  # and from which rounding changes a capacity by far less than a run's error
 _GAP = 1e6  # times the rounding level, from which an eigenvalue is clear of it
 _ALIKE = 30  # the ratio of sizes up to which observables share a rounding level
 
@@ -24,6 +25,11 @@ def noise_whitening(measurement: Measurement, moments: Moments) -> np.ndarray | 
 def rounding_level(largest: float, features: int, dtype: np.dtype) -> float:
     """Of a covariance's eigenvalues: that of the eigensolver, plus that of the features."""
     return 10 * EPS * largest + features * max(1000 * EPS, 8 * float(np.finfo(dtype).eps)) ** 2
+
+
+def hides_single_precision(channel: Channel, noise: np.ndarray) -> bool:
+    level = rounding_level(0, channel.observables * max(channel.clock.V), np.dtype(np.float32))
+    return bool(((noise / channel.unit) ** 2 >= _HIDDEN * level).all())
 
 
 def weights(
@@ -47,10 +53,3 @@ def weights(
 def rounding_error(w: np.ndarray, eigenvalues: np.ndarray, level: float) -> np.ndarray:
     """Of the total, for each noise."""
     return (level / 10 * w * (1 - w * eigenvalues.clip(0))).sum(axis=1)
-
-
-def no_fading_memory(steps: float, remedy: str = "") -> ValueError:
-    return ValueError(
-        f"the reservoir has no fading memory within {steps:,.0f} steps, so its capacity is not "
-        f"defined; T may be too short, or a site nearly uncoupled{remedy}"
-    )

@@ -114,6 +114,7 @@ def _summary(
         max(room, sampling),
         "regression",
         by_degree={g: float(scale * fits.kept.sum()) for g, fits in enumerate(within, 1)},
+        linear_memory=np.bincount(within[0].multisets[:, 0] // channels, scale * within[0].kept),
         by_delay=by_delay,
         by_target=dict(sorted(by_target.items(), key=lambda item: -item[1])),
         rank=rank,

@@ -52,6 +52,13 @@ class Channel(ABC):
     def start(self) -> np.ndarray:
         return self.setup.start()
 
+    def warm_start(self, steps: int, rng: np.random.Generator) -> np.ndarray:
+        """A state nearer the stationary one, from at most so many approximate `steps`, if any."""
+        return self.start()
+
+    def warming_seconds(self, steps: int) -> float:
+        return 0.0
+
     def columns(self) -> list[np.ndarray]:
         """For each V, where its features lie among all."""
         return self.clock.columns(self.observables)

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from sparsekrylov import memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.real_form import unpack
 from sparsekrylov.engines.capabilities import Evolves
 from sparsekrylov.engines.registry import offering
 from sparsekrylov.linalg.storage import product
+from sparsekrylov.reservoir.channels import trajectories
 from sparsekrylov.reservoir.channels.channel import Channel
 from sparsekrylov.reservoir.drivers.driver import Driver
 from sparsekrylov.reservoir.drivers.sparse import SparseDriver
@@ -44,6 +46,15 @@ class UnitaryChannel(Channel):
 
     def preparation_cost(self, working: float) -> Cost:
         return self.system.diagonalisation_cost(working)
+
+    def warm_start(self, steps: int, rng: np.random.Generator) -> np.ndarray:
+        found = None
+        if self.warming_seconds(steps) and memory.fits(64.0 * self.dimension**2):
+            found = trajectories.stationary_state(self.propagator(), self.expansion, steps, rng)
+        return self.start() if found is None else found
+
+    def warming_seconds(self, steps: int) -> float:
+        return trajectories.seconds(self.setup.q, self.setup.d, steps)
 
     def propagator(self) -> np.ndarray:
         """U[a, i, b, j]: exp(-iHT) from input state a and rest j, to input state b and rest i."""

@@ -1,0 +1,84 @@
+"""One run under random inputs, which can be made longer, and resumed after an interruption."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov import arguments, memory
+from sparsekrylov.capacity.of_reservoir import checkpoint
+from sparsekrylov.capacity.of_reservoir.fading import is_mixed
+from sparsekrylov.reservoir.channels.channel import Channel
+from sparsekrylov.reservoir.drivers.driver import Driver
+from sparsekrylov.reservoir.setup import INPUTS
+
+WARMING = 8  # steps of an approximate start for each of the run, which cost far less than it
+_SAME = 1e-4  # of the largest feature, up to which two runs differ only by rounding
+
+
+@dataclass(frozen=True)
+class Record:
+    """The inputs after the washout, and the noise-free expectation values that follow each.
+
+    Those are `mean` + the channel's unit times `features`.
+    """
+
+    channel: Channel
+    inputs: np.ndarray
+    features: np.ndarray
+    mean: np.ndarray
+
+    def of(self, columns: np.ndarray) -> "Record":
+        return replace(self, features=self.features[:, columns], mean=self.mean[columns])
+
+
+class Run:
+    """It is `expected` to take about so many steps."""
+
+    def __init__(self, channel: Channel, driver: Driver, seed: Any, expected: int) -> None:
+        self._channel, self._driver, self._seed = channel, driver, seed
+        self._state, self._features = channel.start(), np.empty((0, channel.width))
+        self._checkpoint, self._saved = checkpoint.current.get(), time.monotonic()
+        if not self._resumed() and is_mixed(self._state):
+            self._state = channel.warm_start(WARMING * expected, arguments.stream(seed, INPUTS, 1))
+
+    def record(self, washout: int, steps: int) -> Record:
+        """So many steps after the `washout`, running those that are missing."""
+        channel, length, done = self._channel, washout + steps, len(self._features)
+        memory.require(32.0 * length * channel.width, f"the features of {steps:,} steps")
+        u = self._inputs(length)
+        if done < length:
+            self._features = np.concatenate(
+                [self._features, np.empty((length - done, channel.width))]
+            )
+            for rows, values in self._driver.run(self._state, u[done:]):
+                self._features[done:][rows] = values
+                if self._checkpoint and time.monotonic() - self._saved >= checkpoint.INTERVAL:
+                    features = self._features[: done + rows.stop]
+                    self._checkpoint.save(state=self._state, features=features, mark=self._mark())
+                    self._saved = time.monotonic()
+        mean = self._features[washout:length].mean(axis=0)
+        features = self._features[washout:length] - mean
+        features *= channel.sizes / channel.unit
+        return Record(channel, u[washout:], features, channel.offsets + channel.sizes * mean)
+
+    def _inputs(self, steps: int) -> np.ndarray:
+        shape = steps, self._channel.expansion.columns
+        return arguments.stream(self._seed, INPUTS).uniform(-1, 1, shape)
+
+    def _resumed(self) -> bool:
+        stored = self._checkpoint.load() if self._checkpoint else {}
+        if stored.keys() != {"state", "features", "mark"}:
+            return False
+        old, new = stored["mark"], self._mark()
+        if old.shape != new.shape or np.abs(old - new).max() > _SAME * np.abs(new).max():
+            return False
+        self._state, self._features = stored["state"], stored["features"]
+        return True
+
+    def _mark(self) -> np.ndarray:
+        """The first two inputs and their features, which tell this run from any other."""
+        u, features = self._inputs(2), np.empty((2, self._channel.width))
+        self._driver.advance(self._channel.start(), u, features)
+        return np.column_stack([u, features])

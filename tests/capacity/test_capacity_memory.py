@@ -1,0 +1,148 @@
+"""How far back a capacity reaches, and how long a run goes on."""
+
+import itertools
+
+import numpy as np
+import pytest
+from references import MODELS, chain
+
+import sparsekrylov as sk
+from sparsekrylov.capacity.of_reservoir import checkpoint, run
+from sparsekrylov.reservoir.channels import trajectories
+
+SMALL = sk.System(chain(3, XX=1, XY=0.5, Z=0.6, X=0.3))
+POINT = sk.System(MODELS["ising4"]), "Z0", 10, 10, 1e-2
+
+
+def partial_swap(angle):
+    """Site 1 keeps cos^2 of its polarisation, and takes sin^2 of the input's."""
+    return sk.hamiltonian(2, {"X0 X1": angle / 2, "Y0 Y1": angle / 2})
+
+
+def test_linear_memory_reference():
+    found = sk.reservoir_ipc(sk.ising(3), ["Z0", "Y1"], 3, 2, 0.01)
+    expected = [0.88798246351, 0.80552457109, 0.08825582474, 0.03256052257]
+    assert found.linear_memory[:4] == pytest.approx(expected, abs=1e-9)
+    assert found.linear_memory.sum() == pytest.approx(found.by_degree[1], abs=1e-9)
+
+
+@pytest.mark.parametrize("sites", [0, [0, 2]])
+def test_every_method_finds_the_same_memory(sites):
+    grid = POINT[0], "Z1", [2, 10], [4, 10], [1e-3, 1e-1]
+    exact = sk.reservoir_ipc(*grid, input_sites=sites)
+    found = sk.reservoir_ipc(*grid, steps=30_000, input_sites=sites)
+    assert exact.linear_memory.shape[:-1] == found.memory_time.shape == (2, 2, 2)
+    assert found.linear_memory[..., :100] == pytest.approx(exact.linear_memory[..., :100], abs=0.03)
+    assert found.memory_time == pytest.approx(exact.memory_time, rel=0.15)
+
+
+def test_recorded_states_have_a_linear_memory():
+    u = np.random.default_rng(0).uniform(-1, 1, 20_000)
+    found = sk.ipc(sk.Reservoir(*POINT).run(u, seed=0), u, 1, 12)
+    assert found.linear_memory == pytest.approx(
+        sk.reservoir_ipc(*POINT).linear_memory[:13], abs=0.02
+    )
+
+
+@pytest.mark.parametrize(("method", "tolerance"), [("exact", 1e-3), ("covariance", 0.15)])
+def test_memory_time_is_that_of_an_exponential_relaxation(method, tolerance):
+    found = sk.reservoir_ipc(partial_swap(0.3), "Z1", 1, 1, 1e-2, method, encoding="mixed")
+    assert found.memory_time == pytest.approx(-1 / np.log(np.cos(0.3) ** 2), rel=tolerance)
+
+
+def test_a_limit_on_the_delay_keeps_the_targets_within_it():
+    point, u = (SMALL, "Z1", 2, 4, 1e-2), np.random.default_rng(0).uniform(-1, 1, 100_000)
+    fitted = sk.ipc(sk.Reservoir(*point).run(u, seed=0), u, 6, 2, washout=100)
+    exact = sk.reservoir_ipc(*point, max_delay=2, max_degree=40)
+    assert (exact.method, exact.error, exact.linear_memory.shape) == ("exact", 0, (3,))
+    assert exact.value == pytest.approx(sum(exact.by_degree.values()), abs=1e-3)
+    assert fitted.by_degree == pytest.approx({g: exact.by_degree[g] for g in range(1, 7)}, abs=0.02)
+    values = [sk.reservoir_ipc(*point, max_delay=x).value for x in (0, 2, 2000, None)]
+    assert 0 < values[0] < values[1] < values[2] == pytest.approx(values[3], abs=1e-9)
+
+
+def test_memory_beyond_the_horizon_is_not_counted():
+    """Site 2 would follow the inputs to 100 times the noise, but only after some 1e10 steps."""
+    H = sk.hamiltonian(3, {"X0 X1": 0.5, "Y0 Y1": 0.5, "Z1": 0.3, "X1 X2": 5e-6, "Y1 Y2": 5e-6})
+    point = H, ["Z1", "Z2"], 1, 1, 1e-6
+    exact, found = sk.reservoir_ipc(*point), sk.reservoir_ipc(*point, "covariance")
+    assert exact.value == pytest.approx(1, abs=0.01) and exact.error < 0.01
+    assert sk.reservoir_ipc(H, "Z2", 1, 1, 1e-6).value < 0.01 and found.value >= 0.99
+
+
+def test_a_localised_reservoir_has_a_capacity_by_either_method():
+    point = sk.xxz(4, 1, disorder=15, seed=1), "Z0", 20, 10, 1e-3
+    exact, found = sk.reservoir_ipc(*point), sk.reservoir_ipc(*point, "covariance")
+    assert abs(found.value - exact.value) < 3 * np.hypot(found.error, exact.error) < 1
+
+
+def test_a_run_goes_on_until_rtol_is_met():
+    exact = sk.reservoir_ipc(*POINT).value
+    rough, fine = (sk.reservoir_ipc(*POINT, "covariance", rtol=x) for x in (0.1, 1e-3))
+    assert 0.5e-3 * exact < fine.error <= 1e-3 * fine.value < rough.error <= 0.1 * rough.value
+    assert abs(fine.value - exact) < 3 * fine.error
+    with pytest.warns(sk.InexactWarning, match="above rtol=0.001 after 500 steps"):
+        sk.reservoir_ipc(*POINT, rtol=1e-3, steps=500)
+    times = [sk.plan(sk.reservoir_ipc, sk.ising(9), *POINT[1:], rtol=x) for x in (0.1, 0.01)]
+    assert times[1].costs["covariance"].seconds > 10 * times[0].costs["covariance"].seconds
+
+
+def test_single_precision_is_taken_only_where_the_noise_hides_it():
+    for noise, dtype in ((1e-3, "float32"), (1e-5, "float64")):
+        point = sk.ising(6), "Z0", 10, 5, noise
+        chosen = sk.reservoir_ipc(*point, steps=200).value
+        assert chosen == sk.reservoir_ipc(*point, steps=200, dtype=dtype).value
+        assert chosen == pytest.approx(
+            sk.reservoir_ipc(*point, steps=200, dtype=float).value, abs=1e-4
+        )
+
+
+def test_a_study_resumes_a_run_from_its_checkpoint(tmp_path, monkeypatch):
+    options = {"T": 10, "V": 10, "noise": 1e-2, "steps": 8000}
+    study, out = {"qubits": 4, "measures": {"ipc": options}}, tmp_path / "study.nc"
+    whole = sk.run_study(study, tmp_path / "whole.nc").ipc.item()
+    save, saves = checkpoint.Checkpoint.save, []
+
+    def interrupted(self, **arrays):
+        save(self, **arrays)
+        saves.append(len(arrays["features"]))
+        if len(saves) == 3:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoint, "INTERVAL", 0)
+    monkeypatch.setattr(checkpoint.Checkpoint, "save", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        sk.run_study(study, out)
+    assert sk.run_study(study, out).ipc.item() == pytest.approx(whole, abs=1e-10)
+    assert all(a < b for a, b in itertools.pairwise(saves)) and saves[-1] == 10_000
+    assert not list(tmp_path.rglob("*.npz"))
+
+
+def test_a_foreign_or_damaged_checkpoint_is_not_used(tmp_path, monkeypatch):
+    path, expected = tmp_path / "run.npz", sk.reservoir_ipc(*POINT, steps=500).value
+    monkeypatch.setattr(checkpoint, "INTERVAL", 0)
+    with checkpoint.kept_in(checkpoint.Checkpoint(path, path.write_bytes)):
+        for other in ((sk.ising(4, 0.6), *POINT[1:]), (*POINT, "auto", 1)):
+            sk.reservoir_ipc(*other, steps=500)
+            assert sk.reservoir_ipc(*POINT, steps=500).value == expected
+        path.write_bytes(path.read_bytes()[:1000])
+        assert sk.reservoir_ipc(*POINT, steps=500).value == expected
+
+
+@pytest.mark.parametrize("encoding", ["amplitude", "mixed"])
+def test_trajectories_find_the_stationary_state(encoding, monkeypatch):
+    monkeypatch.setattr(trajectories, "_SMALLEST", 1)
+    H = sk.hamiltonian(3, {"X0 X1": 1, "Y0 Y1": 0.7, "X1 X2": 0.8, "Y1 Y2": 1, "X0 Y2": 0.3})
+    channel = sk.Reservoir(H, "Z0", 2, 1, input_sites=1, encoding=encoding)._channel
+    mean = [0.5, np.pi / 8 * (encoding == "amplitude"), 0.5]
+    step = np.linalg.matrix_power(np.tensordot(mean, channel.step_maps(), 1), 1000)
+    found = channel.warm_start(run.WARMING * 50, np.random.default_rng(0))
+    assert found.ravel() == pytest.approx(step @ channel.start().ravel(), abs=0.015)
+    assert not np.array_equal(found, channel.start())
+
+
+def test_trajectories_are_not_trusted_with_a_conserved_quantity(monkeypatch):
+    monkeypatch.setattr(trajectories, "_SMALLEST", 1)
+    H = sk.hamiltonian(3, {"X0 X1": 1, "Z0": 0.5, "Z1": 0.7, "Z1 Z2": 0.6})
+    channel = sk.Reservoir(H, "Z0", 2, 1)._channel
+    assert np.array_equal(channel.warm_start(400, np.random.default_rng(0)), channel.start())
