@@ -96,7 +96,6 @@ class Covariance(CapacityMethod):
             found = [estimate(record.of(own), self.measurement) for own in channel.columns()]
             # How many times longer the run must be, if errors fall as 1 / sqrt(steps).
             needed = max(_shortfall(x.error, (rtol or RTOL) * x.value) for x in found)
-            needed = max(needed, *(SETTLED * x.memory_time.max(initial=0) / steps for x in found))
             if needed > 1 and steps < most:
                 steps = min(int(steps * np.clip(1.1 * needed, *_GROWTH)), most)
             elif steps < affordable and not all(map(_is_fine, found)):
