@@ -3,6 +3,7 @@
 from . import plots
 from .capacity.of_reservoir.ipc import reservoir_ipc
 from .capacity.of_states.ipc import ipc
+from .capacity.predictor.krylov_capacity import best_clock_cycle, best_observables, krylov_capacity
 from .circuits.circuit import Circuit
 from .dynamics.floquet import Floquet
 from .dynamics.propagator import Propagator
@@ -46,6 +47,7 @@ from .result import (
     RecordedCapacity,
     ReservoirCapacity,
     Result,
+    Selection,
 )
 from .studies.run import StudyWarning, plan_study, run_study
 from .studies.store import load_study, save_study
@@ -69,6 +71,7 @@ __all__ = [
     "Reservoir",
     "ReservoirCapacity",
     "Result",
+    "Selection",
     "StudyWarning",
     "System",
     "Table",
@@ -76,6 +79,8 @@ __all__ = [
     "Task",
     "analyse_feature_maps",
     "autocorrelation",
+    "best_clock_cycle",
+    "best_observables",
     "compare_feature_maps",
     "eigenvector_entries",
     "encode",
@@ -93,6 +98,7 @@ __all__ = [
     "iter_evolve",
     "kernel_concentration",
     "krylov_basis",
+    "krylov_capacity",
     "krylov_complexity",
     "krylov_dimensions",
     "krylov_grade",

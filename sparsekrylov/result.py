@@ -217,6 +217,17 @@ class RecordedCapacity(Capacity):
         return f"{super()._summary()} of rank {self.rank}{''.join(notes)}"
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class Selection(Result):
+    """What was `chosen`, its `index` or indices among the candidates, and its prediction."""
+
+    chosen: Any
+    index: Any
+
+    def _summary(self) -> str:
+        return f"{super()._summary()} for candidate {self.index}"
+
+
 def _brief(value: Any) -> str:
     if np.ndim(value) == 0:
         return f"{value:.10g}"

@@ -39,6 +39,9 @@ def scaling(
     observable: options.Observables = None,
     T: Annotated[float, Option("--T", "-T", help="The clock cycle.")] = 20,
     V: Annotated[int, Option("--V", "-V", help="Samples per clock cycle.")] = 30,
+    noise: Annotated[
+        float | None, Option(help="Also predict the IPC at this noise, such as 1e-3.")
+    ] = None,
     overlap: options.Overlap = "fidelity",
     method: options.Method = "auto",
     memory_limit: options.MemoryLimit = None,
@@ -62,15 +65,19 @@ def scaling(
         observables = options.observables(observable, record)[1]
         sk.plan(sk.observability, system, observables, T, V, overlap, method).require()
         sk.plan(sk.krylov_grade, system, observables[0], method).require()
+        if noise is not None:
+            sk.plan(sk.krylov_capacity, system, observables, T, V, noise, method).require()
     names = observable or [options.DEFAULT_OBSERVABLE]
     setup = {"observables": names, "T": T, "V": V, "overlap": overlap}
+    setup |= {} if noise is None else {"noise": noise}
+    columns = _COLUMNS | ({} if noise is None else {"Krylov capacity": 15})
     hidden = ("qubits", "dimension", *["seed"] * bool(ensemble))
     shared = {key: value for key, value in record.items() if key not in hidden}
     subject = "your Hamiltonians" if given else output.title(shared)
     title = f"{subject}; {', '.join(names)}; T = {T:g}, V = {V}"
     legend = f"Grade of {names[0]}; observability of {', '.join(names)} at T = {T:g}, V = {V}."
     if ensemble:
-        study = source.study(sizes, ensemble) | _measures(names, T, V, overlap, method)
+        study = source.study(sizes, ensemble) | _measures(names, T, V, overlap, method, noise)
         found = _averaged(study, len(names))
         plots.study(found, x="qubits", title=title).savefig(path)
         if not as_json:
@@ -79,14 +86,20 @@ def scaling(
         return
     _measure(sk.System(sk.ising(3)), ["Z0"], 1, 2, overlap, method)  # loads the kernels, untimed
     if not as_json:
-        output.print_row(_COLUMNS, _COLUMNS.values())
+        output.print_row(columns, columns.values())
     rows = []
     for case in progress.track(cases, "sizes"):
         system, record = source.load(*case)
         observables = options.observables(observable, record)[1]
         rows.append(record | _measure(system, observables, T, V, overlap, method))
+        if noise is not None:
+            predicted = sk.krylov_capacity(system, observables, T, V, noise, method)
+            rows[-1] |= {
+                "krylov_capacity": predicted.value,
+                "krylov_capacity_error": predicted.error,
+            }
         if not as_json:
-            output.print_row(_cells(rows[-1]), _COLUMNS.values())
+            output.print_row(_cells(rows[-1]), columns.values())
     output.write_counts(rows, csv)
     plots.scaling(rows, title).savefig(path)
     if as_json:
@@ -103,7 +116,9 @@ def _seeds(text: str) -> list[int]:
     return values.whole_axis(seeds, "--seeds", 0)
 
 
-def _measures(names: list[str], T: float, V: int, overlap: str, method: str) -> dict[str, Any]:
+def _measures(
+    names: list[str], T: float, V: int, overlap: str, method: str, noise: float | None
+) -> dict[str, Any]:
     """The columns of the table, as a study's settings."""
     measures = {
         "grade": {"observables": names[:1], "method": method},
@@ -111,6 +126,8 @@ def _measures(names: list[str], T: float, V: int, overlap: str, method: str) -> 
         "zeno_time": True,
         "heisenberg_time": True,
     }
+    if noise is not None:
+        measures["krylov_capacity"] = {"T": T, "V": V, "noise": noise, "method": method}
     return {"observables": names, "measures": measures}
 
 
@@ -126,7 +143,9 @@ def _averaged(study: dict[str, Any], observables: int) -> sk.Report:
     if observables > 1:
         for name in ("zeno_time", "zeno_time_error"):
             found[name] = found[name].mean("observable")
-    return sk.report_study(found.squeeze(["T", "V"], drop=True))
+    return sk.report_study(
+        found.squeeze([x for x in ("T", "V", "noise") if x in found.dims], drop=True)
+    )
 
 
 def _measure(
@@ -152,7 +171,7 @@ def _measure(
 
 
 def _cells(row: dict[str, Any]) -> list[Any]:
-    return [
+    cells = [
         f"D={row['dimension']}" if row["qubits"] is None else row["qubits"],
         words.bracket(row["lower"], row["upper"]),
         output.uncertain(row["observability"], row["observability_error"]),
@@ -161,3 +180,6 @@ def _cells(row: dict[str, Any]) -> list[Any]:
         f"{row['seconds']:.2f}",
         memory.format_size(row["estimated_bytes"]),
     ]
+    if "krylov_capacity" in row:
+        cells.append(output.uncertain(row["krylov_capacity"], row["krylov_capacity_error"]))
+    return cells

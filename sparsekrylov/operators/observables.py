@@ -41,6 +41,14 @@ def as_observables(values: Any, dimension: int, basis: Any) -> list[Operator]:
     return [as_observable(O, dimension, basis, f"observables[{k}]") for k, O in enumerate(values)]
 
 
+def listed(values: Any) -> list[Any]:
+    """One observable or several, each as it was given."""
+    several = isinstance(values, Iterator) or is_instance(
+        values, "qiskit.quantum_info", "PauliList"
+    )
+    return list(values) if several or _is_several(values) else [values]
+
+
 def _is_several(values: Any) -> bool:
     if isinstance(values, np.ndarray):
         return values.ndim == 3 or values.dtype.kind in "OU"

@@ -34,6 +34,10 @@ def scaling(rows: Any, title: str = "") -> "Figure":
     seen.errorbar(
         size, column("observability"), column("observability_error"), fmt="o-", color=BLUE
     )
+    if "krylov_capacity" in rows[0]:
+        predicted = column("krylov_capacity"), column("krylov_capacity_error")
+        seen.errorbar(size, *predicted, fmt="s--", color=ORANGE, label="Krylov capacity")
+        seen.legend()
     times.plot(size, column("heisenberg_time"), "o-", color=BLUE, label="Heisenberg")
     times.plot(size, column("zeno_time"), "s--", color=ORANGE, label="Zeno")
     if np.isfinite([column("heisenberg_time"), column("zeno_time")]).any():

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov.capacity.of_reservoir.ipc import reservoir_ipc
+from sparsekrylov.capacity.predictor.krylov_capacity import krylov_capacity
 from sparsekrylov.dynamics.propagator import Propagator
 from sparsekrylov.dynamics.system import System, as_hamiltonian
 from sparsekrylov.engines.chooser import Calculation, Choice, planned
@@ -48,6 +49,7 @@ MEASURES: dict[str, Callable[..., Any]] = {
     "complexity": krylov_complexity,
     "spread_complexity": spread_complexity,
     "ipc": reservoir_ipc,
+    "krylov_capacity": krylov_capacity,
     "pseudo_entropy": pseudo_entropy,
     "zeno_time": zeno_time,
     "heisenberg_time": heisenberg_time,

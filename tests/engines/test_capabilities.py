@@ -24,6 +24,7 @@ CALLS = {
     sk.lanczos_coefficients: ("Z0",),
     sk.krylov_complexity: ("Z0", 1),
     sk.spread_complexity: (np.ones(8), 1),
+    sk.krylov_capacity: ("Z0", 1, 2, 1e-3),
     sk.reservoir_ipc: ("Z0", 1, 2, 1e-3),
 }
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, memory, progress
+from sparsekrylov import arguments, progress
+from sparsekrylov.capacity.grid import cycle_grid
 from sparsekrylov.capacity.of_reservoir.covariance import Covariance
 from sparsekrylov.capacity.of_reservoir.exact import Exact
 from sparsekrylov.capacity.of_reservoir.method import Capacities, CapacityMethod, checked_options
@@ -76,13 +77,7 @@ def reservoir_ipc(
         raise TypeError("reservoir_ipc needs the noise, on which the capacity depends; try 1e-3")
     measurement = GaussianNoise(noise)
     options = checked_options(seed, steps, max_degree, max_delay, rtol)
-    shape = (() if times is None else times.shape) + counts.shape + measurement.levels.shape
-    memory.require(500.0 * np.prod(shape, dtype=float), f"a grid of shape {shape}")
-    every = counts.ravel().tolist()
-    if times is None:
-        grid = [(float(count), [count]) for count in every]
-    else:
-        grid = [(cycle, every) for cycle in times.ravel().tolist()]
+    grid, shape = cycle_grid(times, counts, measurement.levels)
 
     def channel(cycle: float, samples: list[int]) -> Channel:
         return measurement.disturbed(channel_for(setup, Clock(system, cycle, samples)))
@@ -91,11 +86,12 @@ def reservoir_ipc(
         found = [engine.capacities(channel(*at)) for at in progress.track(grid, "clock cycles")]
         return _result(found, shape, chosen, engine)
 
-    largest = channel(*max(grid, default=(0, every)))
+    longest = max(grid, default=(0, counts.ravel().tolist()))
+    largest = channel(*longest)
     worthwhile = dtype is None and largest.state_dimension >= _SINGLE_FROM
     if worthwhile and hides_single_precision(largest, measurement.levels):
         setup.dtype = np.dtype(np.float32)
-        largest = channel(*max(grid, default=(0, every)))
+        largest = channel(*longest)
     engines = {name: build(largest, measurement, options) for name, build in _METHODS.items()}
     choice = Choice(
         _honouring(engines, method), method, lambda e: e.cost(len(grid)), system.dimension

@@ -47,7 +47,8 @@ class InputMoments:
         scales = np.sqrt(2 * np.arange(max_degree + 1) + 1)
         terms = np.tensordot((legendre.legvander(u, max_degree) * scales).T * weights, E, 1)
         self._terms = terms
-        self._factors = _compressed(np.sqrt(weights)[:, None] * (E - terms[0]))
+        self.factors = _compressed(np.sqrt(weights)[:, None] * (E - terms[0]))
+        """The `spread` of one column's factors."""
 
     @cached_property
     def mean(self) -> np.ndarray:
@@ -55,7 +56,7 @@ class InputMoments:
 
     @cached_property
     def spread(self) -> np.ndarray:
-        choices = list(product([self._terms[0], *self._factors], repeat=self.expansion.columns))
+        choices = list(product([self._terms[0], *self.factors], repeat=self.expansion.columns))
         return _compressed(self._products(choices)[1:])
 
     @cached_property

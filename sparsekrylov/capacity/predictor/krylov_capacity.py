@@ -1,0 +1,190 @@
+"""A prediction of a reservoir's capacity that needs no run, and the choices that it ranks."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from typing import Any, TypeVar
+
+import numpy as np
+
+from sparsekrylov import arguments, costs, progress
+from sparsekrylov.capacity.grid import cycle_grid
+from sparsekrylov.capacity.predictor import model
+from sparsekrylov.capacity.predictor.model import FeatureModel
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.closed import ClosedSystem
+from sparsekrylov.dynamics.system import as_system
+from sparsekrylov.engines.capabilities import Correlates
+from sparsekrylov.engines.chooser import Calculation, planned
+from sparsekrylov.krylov.methods import choice, sampling_options
+from sparsekrylov.operators.observables import listed
+from sparsekrylov.reservoir.setup import Setup, cycles
+from sparsekrylov.result import Result, Selection
+
+Answer = TypeVar("Answer")
+_EVERY_SET = 500  # the number of sets of observables up to which all are tried
+
+
+@planned
+def krylov_capacity(
+    H: Any,
+    observables: Any,
+    T: Any = None,
+    V: Any = None,
+    noise: Any = None,
+    method: str = "auto",
+    seed: int | None = 0,
+    *,
+    samples: int | None = None,
+    input_sites: Any = 0,
+    encoding: str | Callable[[float], Any] = "amplitude",
+) -> Calculation[Result]:
+    """A prediction of `reservoir_ipc`, of its shape, from correlation functions alone.
+
+    It counts the eigenvalues of a model of the features' covariance that lie above the noise. The
+    model has the Gram matrix of the sampled observables, and their overlaps with the Pauli
+    operators that the input sets. `.error` is that of the stochastic method's `samples` random
+    states; the model itself typically misses the IPC by 2.
+
+    >>> import sparsekrylov as sk
+    >>> round(sk.krylov_capacity(sk.ising(4), "Z0", T=20, V=30, noise=1e-3))
+    29
+    """
+    job = _Job(H, observables, T, V, noise, input_sites, encoding)
+    return job.then(job.on_the_grid, 1, method, samples, seed)
+
+
+@planned
+def best_clock_cycle(
+    H: Any,
+    observables: Any,
+    T: Any,
+    V: int,
+    noise: float,
+    method: str = "auto",
+    seed: int | None = 0,
+    *,
+    samples: int | None = None,
+    input_sites: Any = 0,
+    encoding: str | Callable[[float], Any] = "amplitude",
+) -> Calculation[Selection]:
+    """The one of the candidates `T` with the largest `krylov_capacity`.
+
+    >>> import sparsekrylov as sk
+    >>> sk.best_clock_cycle(sk.ising(4), "Z0", T=[0.1, 1, 10], V=10, noise=1e-3).chosen
+    10.0
+    """
+    candidates = arguments.reals(T, "T")
+    if candidates.ndim != 1 or not candidates.size:
+        raise ValueError(f"T must be a list of candidates, got shape {candidates.shape}")
+    V, noise = arguments.integer(V, "V"), arguments.real(noise, "noise")
+    job = _Job(H, observables, candidates, V, noise, input_sites, encoding)
+
+    def select(models: list[FeatureModel], chosen: str) -> Selection:
+        found = job.on_the_grid(models, chosen)
+        best = int(np.argmax(found.value))
+        return Selection(found.value[best], found.error[best], chosen, candidates[best], best)
+
+    return job.then(select, 1, method, samples, seed)
+
+
+@planned
+def best_observables(
+    H: Any,
+    candidates: Any,
+    k: int,
+    T: Any = None,
+    V: Any = None,
+    noise: Any = None,
+    method: str = "auto",
+    seed: int | None = 0,
+    *,
+    samples: int | None = None,
+    input_sites: Any = 0,
+    encoding: str | Callable[[float], Any] = "amplitude",
+) -> Calculation[Selection]:
+    """The `k` of the `candidates` that together have the largest `krylov_capacity`.
+
+    Up to 500 sets are all tried. Among more, observables are added one at a time.
+
+    >>> import sparsekrylov as sk
+    >>> sk.best_observables(sk.ising(4), ["Z0", "Z0", "Z1"], 2, T=20, V=10, noise=1e-3).chosen
+    ['Z0', 'Z1']
+    """
+    given = listed(candidates)
+    job = _Job(H, given, T, V, noise, input_sites, encoding)
+    k, count = arguments.integer(k, "k"), len(given)
+    if job.shape:
+        raise ValueError(f"T, V and noise must be single numbers, got a grid of shape {job.shape}")
+    if k > count:
+        raise ValueError(f"k must be at most the {count} candidates, got {k}")
+    every = math.comb(count, k) <= _EVERY_SET
+
+    def select(models: list[FeatureModel], chosen: str) -> Selection:
+        def best_of(sets: Iterator[list[int]]) -> list[int]:
+            tried = progress.track(list(sets), "sets of observables")
+            return max(tried, key=lambda own: models[0].capacity(own, job.noise)[0][0])
+
+        best = best_of(map(list, combinations(range(count), k))) if every else []
+        while len(best) < k:
+            best = best_of(sorted([*best, new]) for new in range(count) if new not in best)
+        (value,), (error,) = models[0].capacity(best, job.noise)
+        return Selection(value, error, chosen, [given[place] for place in best], best)
+
+    return job.then(select, math.comb(count, k) if every else k * count, method, samples, seed, k)
+
+
+class _Job:
+    """The checked arguments that the three functions share."""
+
+    def __init__(
+        self, H: Any, observables: Any, T: Any, V: Any, noise: Any, input_sites: Any, encoding: Any
+    ) -> None:
+        if not isinstance(system := as_system(H), ClosedSystem):
+            raise TypeError(
+                f"krylov_capacity models a closed system, got {system.description}; "
+                "use reservoir_ipc"
+            )
+        self.setup = Setup(system, observables, input_sites, encoding, None, "float64")
+        times, counts = cycles(system, T, V)
+        if noise is None:
+            raise TypeError("the predicted capacity depends on the noise, so give one; try 1e-3")
+        levels = arguments.reals(noise, "noise")
+        arguments.expect(levels >= 0, levels, "noise", "at least 0")
+        self.noise, (self.grid, self.shape) = levels.ravel(), cycle_grid(times, counts, levels)
+        for cycle in self.grid:
+            system.check_cycle(*cycle)
+
+    def on_the_grid(self, models: list[FeatureModel], method: str) -> Result:
+        every = list(range(len(self.setup.observables)))
+        found = [each.capacity(every, self.noise) for each in progress.track(models, "capacities")]
+        value, error = (np.reshape([x[part] for x in found], self.shape) for part in (0, 1))
+        return Result(value, error, method)
+
+    def then(
+        self,
+        compute: Callable[[list[FeatureModel], str], Answer],
+        sets: int,
+        method: str,
+        samples: int | None,
+        seed: Any,
+        together: int = 0,
+    ) -> Calculation[Answer]:
+        """`compute` tries so many `sets` of observables at each point, of all or `together`."""
+        setup, sources = self.setup, model.Sources(self.setup)
+        V = np.array([count for _, counts in self.grid for count in counts], float)
+        features = (together or len(setup.observables)) * V
+        rows = features + model.CYCLES * V * len(sources.weights)
+        seconds = sets * np.sum(costs.FEATURE_SET + costs.MOMENT_PRODUCT * rows * features**2)
+        reading = Cost(float(seconds), 32.0 * float(np.max(rows * features, initial=0)))
+
+        def cost(engine: Correlates) -> Cost:
+            return model.correlations_cost(engine, setup, sources, self.grid) + reading
+
+        operators = [*setup.observables, *sources.operators]
+        options = sampling_options(setup.system, method, samples, seed)
+        return choice(setup.system, (Correlates,), (operators,), method, cost, **options).then(
+            lambda name, engine: compute(
+                model.feature_models(engine, setup, sources, self.grid), name
+            )
+        )

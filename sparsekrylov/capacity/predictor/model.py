@@ -1,0 +1,151 @@
+"""The covariance of a reservoir's features, modelled from correlations at infinite temperature.
+
+An input sets the Pauli operators P of its site, whose means then have the covariance S over the
+inputs. With c(t) = Tr(P O(t)) / D for each P and observable O, the features' covariance has
+
+- the present input's part, c(t)^T S c(t'), which is exact for a maximally mixed rest;
+- the earlier inputs' part, c(t + s)^T S c(t' + s) averaged over their ages s. Replacing a site
+  keeps half the weight of a scrambled operator, and 1/2 + 1/4 + ... = 1;
+- the part of products of inputs, which spread evenly over the D^2 directions of operator space. It
+  is proportional to the Gram matrix of the sampled observables, Tr(O(t) O'(t')) / D.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from sparsekrylov import progress
+from sparsekrylov.capacity.grid import Cycle
+from sparsekrylov.capacity.of_reservoir.moments import InputMoments
+from sparsekrylov.costs import Cost
+from sparsekrylov.engines.capabilities import Correlates
+from sparsekrylov.operators.operator import Operator
+from sparsekrylov.reservoir.setup import Setup
+
+CYCLES = 12  # over which inputs are followed, about the memory time of a scrambling reservoir
+# The variance along one direction of operator space, in units of Tr(S) / D^2. It is the one fitted
+# constant: to disordered mixed-field Ising and XXZ chains of 4, 6 and 8 qubits.
+_SPREAD = 0.18
+_PAULIS = {"X": [[0, 1], [1, 0]], "Y": [[0, -1j], [1j, 0]], "Z": [[1, 0], [0, -1]]}
+_CONSTANT = 1e-20  # the variance under which the input does not set a Pauli operator
+_ROUNDING = 1e-13  # of the largest eigenvalue
+
+
+@dataclass(frozen=True)
+class FeatureModel:
+    """At one T and V: response[source, k, time] over all cycles, and gram[k, l, lag] within one.
+
+    Sources are combinations of the input's Pauli operators with variance 1 and no covariance. Each
+    array has the variance of its sampling error for each observable beside it.
+    """
+
+    response: np.ndarray
+    response_variance: np.ndarray
+    gram: np.ndarray
+    gram_variance: np.ndarray
+
+    def capacity(self, chosen: list[int], noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """sum l / (l + noise^2) for the `chosen` observables, and its error, at each noise."""
+        V = self.gram.shape[-1]
+        windows = sliding_window_view(self.response[:, chosen], V, axis=2)
+        windows = np.moveaxis(windows, 2, 0).reshape(
+            windows.shape[2], len(windows), len(chosen) * V
+        )
+        present, earlier = windows[0], windows[V:].reshape(-1, len(chosen) * V)
+        lags = np.arange(V, dtype=int)[:, None] - np.arange(V, dtype=int)
+        gram = self.gram[chosen][:, chosen].take(np.abs(lags), axis=-1)
+        gram = np.where(lags <= 0, gram, gram.swapaxes(0, 1))
+        gram = gram.swapaxes(1, 2).reshape(len(chosen) * V, -1)
+        ages, size = len(windows) - V, len(gram)
+        covariance = present.T @ present + earlier.T @ earlier / ages + (gram + gram.T) / 2
+        variance = self.response_variance[chosen]
+        if not variance.any():
+            return _total(np.linalg.eigvalsh(covariance), noise), np.zeros(len(noise))
+        # Sampling adds its variance to each eigenvalue of `earlier`, and scatters them about that
+        # by the Marchenko-Pastur law. The variance itself stands for its correlation in time.
+        eigenvalues = np.linalg.eigvalsh(covariance - np.diag(np.repeat(variance, V)))
+        scatter = variance.max() * (1 + 2 * np.sqrt(size / ages))
+        scatter += 2 * np.sqrt(size * self.gram_variance[chosen].max())
+        low, value, high = (_total(eigenvalues + z * scatter, noise) for z in (-1, 0, 1))
+        return value, np.maximum(high - value, value - low) / 2
+
+
+def _total(eigenvalues: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    l = eigenvalues[eigenvalues > max(_ROUNDING * eigenvalues[-1], 0)]
+    return (l / (l + noise[:, None] ** 2)).sum(axis=1)
+
+
+class Sources:
+    """The Pauli `operators` that the input sets, and the `weights` that make sources of them."""
+
+    def __init__(self, setup: Setup) -> None:
+        factors = InputMoments(setup.encoding, 1).factors
+        states = np.ascontiguousarray(factors).view(complex).reshape(-1, 2, 2)
+        means = np.einsum("cij,aji->ca", states, np.array([*_PAULIS.values()])).real
+        varies = (means**2).sum(axis=0) > _CONSTANT
+        names = [f"{P}{site}" for site in setup.sites for P in np.array([*_PAULIS])[varies]]
+        self.operators = [setup.system.observable(name) for name in names]
+        self.weights = np.kron(np.eye(len(setup.sites)), means[:, varies])
+
+
+def correlations_cost(
+    engine: Correlates, setup: Setup, sources: Sources, grid: list[Cycle]
+) -> Cost:
+    count, longest = sum(sum(V) for _, V in grid), max((T for T, _ in grid), default=0)
+    observables, paulis = len(setup.observables), len(sources.operators)
+    once = engine.correlation_cost(CYCLES * count, CYCLES * longest)
+    # That is for one correlation of each operator, and those within one cycle are shorter.
+    times = observables * (paulis + observables / CYCLES) / (observables + paulis)
+    more = once.seconds - engine.correlation_cost(0, 0).seconds
+    held = 32.0 * count * observables * (CYCLES * paulis + observables)
+    return once + Cost(max(times - 1, 0) * more, held)
+
+
+def feature_models(
+    engine: Correlates, setup: Setup, sources: Sources, grid: list[Cycle]
+) -> list[FeatureModel]:
+    """For each T and V in turn. The engine has the observables, and then the sources' operators."""
+    points, sizes = [(T, count) for T, V in grid for count in V], setup.sizes
+    observables, paulis = range(len(sizes)), len(sizes) + np.arange(len(sources.operators))
+    late = [T * np.arange(1, CYCLES * V + 1) / V for T, V in points]
+    early = [T * np.arange(V) / V for T, V in points]
+    # Tr(O) / D, which no input changes, in units of each observable's rms.
+    means = np.array([_mean(O) / O.rms for O in setup.observables])
+    spread = _SPREAD * np.sum(sources.weights**2) / setup.system.dimension**2
+    scales, models = spread * np.outer(sizes, sizes)[..., None], []
+    for (c, c_error), (G, G_error) in zip(
+        _correlations(engine, paulis.tolist(), observables, late),
+        _correlations(engine, observables, observables, early),
+        strict=True,
+    ):
+        models.append(
+            FeatureModel(
+                np.tensordot(sources.weights, c, 1) * sizes[:, None],
+                np.sum(sources.weights**2, axis=0) @ np.mean(c_error**2, axis=2) * sizes**2,
+                scales * (G - np.outer(means, means)[..., None]),
+                np.mean((scales * G_error) ** 2, axis=(1, 2)),
+            )
+        )
+    return models
+
+
+def _correlations(
+    engine: Correlates, rows: Sequence[int], columns: range, times: list[np.ndarray]
+) -> list[np.ndarray]:
+    """For each array of times, [value or error, row, column, time], from one pass over them all."""
+    if not times:
+        return []
+    distinct, where = np.unique(np.concatenate(times), return_inverse=True)
+    found = np.empty((2, len(rows), len(columns), len(distinct)))
+    for i, l in progress.track(list(product(range(len(rows)), columns)), "correlations"):
+        found[:, i, l] = engine.correlation(rows[i], l, distinct)
+    return np.split(
+        found[..., where], np.cumsum([len(each) for each in times[:-1]], dtype=int), axis=-1
+    )
+
+
+def _mean(O: Operator) -> float:
+    return O.centre if O.paulis else float(O.array.diagonal().real.mean())

@@ -1,0 +1,129 @@
+import itertools
+import json
+
+import literal
+import numpy as np
+import pytest
+from references import MODELS
+from scipy.linalg import expm
+
+import sparsekrylov as sk
+from sparsekrylov.cli import main
+
+COMPLEX = sk.System(MODELS["complex4"])
+
+
+def by_definition(H, observables, T, V, noise, site, variances):
+    size = len(H)
+
+    def at(shift):
+        times = T * (shift + np.arange(1, V + 1)) / V
+        return np.array([literal.evolve(H, O, t) for O in observables for t in times])
+
+    def responses(shift):
+        paulis = [x**0.5 * literal.pauli(4, f"{P}{site}") for P, x in variances.items()]
+        c = np.einsum("aij,fji->af", paulis, at(shift)).real / size
+        return c.T @ c
+
+    traceless = at(0) - np.einsum("fii,jk->fjk", at(0), np.eye(size)) / size
+    gram = np.einsum("fij,gji->fg", traceless, traceless).real / size
+    earlier = np.mean([responses(shift) for shift in range(V, 11 * V + 1)], axis=0)
+    covariance = responses(0) + earlier + 0.18 * sum(variances.values()) / size**2 * gram
+    return np.trace(covariance @ np.linalg.inv(covariance + noise**2 * np.eye(len(gram))))
+
+
+@pytest.mark.parametrize("method", ["spectral", "sparse"])
+@pytest.mark.parametrize(
+    ("options", "variances"),
+    [
+        ({"input_sites": 0}, {"Z": 1 / 3, "X": 2 / 3 - np.pi**2 / 16}),
+        ({"input_sites": 2, "encoding": "mixed"}, {"Z": 1 / 3}),
+    ],
+)
+def test_it_follows_its_definition(method, options, variances):
+    H = MODELS["complex4"].toarray()
+    observables = [literal.pauli(4, "Z0") + 0.3 * np.eye(16), 3 * literal.pauli(4, "Y1")]
+    expected = by_definition(H, observables, 0.7, 3, 0.05, options["input_sites"], variances)
+    found = sk.krylov_capacity(H, observables, 0.7, 3, 0.05, method, **options)
+    assert (found.value, found.error) == (pytest.approx(expected, abs=1e-8), 0)
+
+
+def test_a_grid_holds_the_values_of_its_points():
+    grid = sk.krylov_capacity(COMPLEX, ["Z0", "X1"], [2, 9], [[3, 4, 8]], [1e-3, 1e-1])
+    assert grid.shape == grid.error.shape == (2, 1, 3, 2)
+    point = sk.krylov_capacity(COMPLEX, ["Z0", "X1"], 9, 4, 1e-1)
+    assert grid[1, 0, 1, 1] == pytest.approx(point.value)
+    assert sk.krylov_capacity(COMPLEX, "Z0", [], 3, 1e-3).shape == (0,)
+
+
+def test_a_floquet_cycle_is_V_applications():
+    U = sk.Floquet(expm(-0.7j * MODELS["complex4"].toarray()))
+    expected = [sk.krylov_capacity(COMPLEX, "Z0", 0.7 * V, V, 1e-2).value for V in (2, 5)]
+    assert sk.krylov_capacity(U, "Z0", V=[2, 5], noise=1e-2).value == pytest.approx(expected)
+
+
+def test_constants_and_constant_inputs_hold_nothing():
+    assert sk.krylov_capacity(COMPLEX, {"I": 1e4}, 2, 4, 1e-3).value == 0
+    assert sk.krylov_capacity(COMPLEX, "Z0", 2, 4, 1e-3, encoding=lambda u: [1, 0]).value < 1e-12
+
+
+def test_the_error_of_sampling_covers_the_spectral_value():
+    grid = sk.System(sk.mixed_field_ising(6)), ["Z0", "X1"], 2, 4, [1e-1, 1e-2, 1e-3]
+    exact, sampled = sk.krylov_capacity(*grid), sk.krylov_capacity(*grid, "stochastic")
+    assert (abs(sampled.value - exact.value) < 2.5 * sampled.error).all()
+    assert sampled.error[0] < 0.2
+
+
+def test_it_follows_the_ipc_across_hamiltonians_and_settings():
+    grids = [(sk.ising(4, h), "Z1", [1, 10], [5, 30], [1e-4, 1e-2]) for h in (0.1, 0.5, 2)]
+    predicted = np.ravel([sk.krylov_capacity(*grid).value for grid in grids])
+    exact = np.ravel([sk.reservoir_ipc(*grid).value for grid in grids])
+    assert np.corrcoef(predicted, exact)[0, 1] > 0.95
+
+
+def test_the_best_clock_cycle_and_observables():
+    times, candidates = [0.1, 6, 0.5], ["Z3", "Z0", "X1", {"Z0": 0.5}, "Y2"]
+    cycle = sk.best_clock_cycle(COMPLEX, "Z0", times, 10, 1e-2)
+    assert cycle.index == np.argmax(sk.reservoir_ipc(COMPLEX, "Z0", times, 10, 1e-2).value) == 1
+    assert cycle.value == pytest.approx(
+        sk.krylov_capacity(COMPLEX, "Z0", cycle.chosen, 10, 1e-2).value
+    )
+    pairs = [*map(list, itertools.combinations(candidates, 2))]
+    values = [sk.krylov_capacity(COMPLEX, pair, 2, 4, 1e-2).value for pair in pairs]
+    best = sk.best_observables(COMPLEX, iter(candidates), 2, 2, 4, 1e-2)
+    assert (best.chosen, best.value) == (pairs[np.argmax(values)], pytest.approx(max(values)))
+
+
+def test_among_many_candidates_repeats_are_passed_over():
+    best = sk.best_observables(COMPLEX, ["Z0"] * 12 + ["Z1", "X2", "Y3"], 4, 5, 2, 1e-4)
+    assert best.chosen == ["Z0", "Z1", "X2", "Y3"]
+
+
+def test_in_a_study_and_the_scaling_command(tmp_path, capsys):
+    expected = sk.krylov_capacity(sk.ising(3), "Z0", 20, 30, 1e-2).value
+    study = {"qubits": 3, "T": 20, "V": 30, "noise": 1e-2, "measures": ["krylov_capacity"]}
+    assert sk.run_study(study).krylov_capacity.item() == pytest.approx(expected)
+    command = ["scaling", "--qubits", "3", "--noise", "1e-2", "--figure", str(tmp_path / "a.png")]
+    for more in (["--json"], ["--seeds", "1"]):
+        with pytest.raises(SystemExit) as exited:
+            main(command + more)
+        printed = capsys.readouterr().out
+        assert not exited.value.code and "capacity" in printed
+        if more == ["--json"]:
+            assert json.loads(printed)["rows"][0]["krylov_capacity"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: sk.krylov_capacity(COMPLEX, "Z0", 1, 2), "depends on the noise"),
+        (lambda: sk.krylov_capacity(COMPLEX, "Z0", 1, 2, -1), "noise must be at least 0"),
+        (lambda: sk.krylov_capacity(COMPLEX, "Z0", 1, 10**7, 1), "memory"),
+        (lambda: sk.best_clock_cycle(COMPLEX, "Z0", 1, 2, 1), "list of candidates"),
+        (lambda: sk.best_observables(COMPLEX, ["Z0"], 2, 1, 2, 1), "at most the 1 candidates"),
+        (lambda: sk.best_observables(COMPLEX, ["Z0"], 1, [1, 2], 2, 1), "single numbers"),
+    ],
+)
+def test_bad_input(call, message):
+    with pytest.raises((ValueError, TypeError, MemoryError), match=message):
+        call()
