@@ -24,6 +24,7 @@ from .entropy.pseudo import pseudo_entropy, pseudo_entropy_distance
 from .entropy.states import layer_entropies, transition_entropy, von_neumann_entropy
 from .krylov.complexity import krylov_complexity, spread_complexity
 from .krylov.evolution import autocorrelation, evolve, iter_evolve
+from .krylov.growth import growth_rate
 from .krylov.lanczos import lanczos_coefficients
 from .krylov.observability import observability
 from .krylov.spaces import krylov_basis, krylov_dimensions, krylov_grade
@@ -31,6 +32,7 @@ from .krylov.timescales import heisenberg_time, zeno_time
 from .operators.algebra import fidelity, partial_trace
 from .operators.files import load_matrix
 from .operators.models import hamiltonian, ising, mixed_field_ising, xxz
+from .operators.pauli_sum import Lattice, PauliSum
 from .progress import show_progress
 from .reports.fits import Fit
 from .reports.report import Report, report_study
@@ -63,7 +65,9 @@ __all__ = [
     "Floquet",
     "InexactWarning",
     "Lanczos",
+    "Lattice",
     "Observability",
+    "PauliSum",
     "Propagator",
     "Readout",
     "RecordedCapacity",
@@ -91,6 +95,7 @@ __all__ = [
     "fidelity",
     "fidelity_kernel",
     "fourier_spectrum",
+    "growth_rate",
     "hamiltonian",
     "heisenberg_time",
     "ipc",

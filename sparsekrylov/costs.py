@@ -40,6 +40,7 @@ STRING_WORD = 3.5e-9  # and more for each word of its key
 STRING_IMAGE = 8e-9  # and for each element of the point group of a square or cubic lattice
 STRING_ENTRY = 4e-9  # an entry of i [H, .] that is stored as a matrix between strings
 STRING_COLUMN = 1e-5  # a string, when it is numbered and its column of that matrix is made
+NEW_STRING = 3e-6  # a string that a growing operator gains, with its share of that step
 DENSE_STRING_TERM = 2.5e-10  # a term on one string of a dense vector
 
 # Reservoirs and their capacity

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+UNBOUNDED = 2**59  # a count's upper end from here on stands for no bound at all
+_ROUGH = 0.1  # a relative error from which a result warns when it is used as a plain number
 _NOT_THE_USER = ("sparsekrylov.", "numpy.")
 
 
 class InexactWarning(UserWarning):
-    """A bracket or a bound was used where an exact count is expected."""
+    """A bracket, a bound or a rough estimate was used where a plain number is expected."""
 
 
 def warn_inexact(message: str) -> None:
@@ -30,8 +32,10 @@ def warn_inexact(message: str) -> None:
 class Result(NDArrayOperatorsMixin):
     """A number or array that converts, indexes and computes like its `value`.
 
-    `error` has the shape of `value`. It is a standard error that also covers truncation, and 0
-    where the method is exact up to rounding. `method` is the one that ran.
+    `error` has the shape of `value`, and is 0 where the method is exact up to rounding. Otherwise
+    it is a standard error for a sampled value, the width of the bracket for a count, and the
+    sensitivity to rounding for a Lanczos chain. A value whose error passes 10% warns when it is
+    used as a plain number. `method` is the one that ran.
     """
 
     value: Any
@@ -47,8 +51,22 @@ class Result(NDArrayOperatorsMixin):
     def shape(self) -> tuple[int, ...]:
         return np.shape(self.value)
 
-    def _number(self) -> Any:
-        return self.value
+    def _number(self, index: Any = None) -> Any:
+        """The value, or part of it, where it is used without its error."""
+        if np.any(self.error):
+            rough = np.asarray(self._uncertainty > _ROUGH * self._scale)
+            if (rough if index is None else rough[index]).any():
+                warn_inexact(f"the error of {self} passes 10%; see .error, or use .value knowingly")
+        return self.value if index is None else self.value[index]
+
+    @property
+    def _uncertainty(self) -> Any:
+        return self.error
+
+    @property
+    def _scale(self) -> Any:
+        """What the error is compared with. A correlation near 0 is compared with its start, 1."""
+        return np.abs(self.value) if type(self) is not Result else np.maximum(np.abs(self.value), 1)
 
     def _summary(self) -> str:
         text, error = _brief(self.value), np.max(self.error, initial=0)
@@ -91,7 +109,7 @@ class Result(NDArrayOperatorsMixin):
         return iter(self._number())
 
     def __getitem__(self, index: Any) -> Any:
-        return self._number()[index]
+        return self.value[None] if index is None else self._number(index)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -99,10 +117,21 @@ class Count(Result):
     """A Krylov dimension, or one for each observable, known to lie in [lower, upper].
 
     `value` is `lower`, and `error` is the width of the bracket. Bohr frequencies closer than
-    `resolution` count as one.
+    `resolution` count as one. The `advice` of a wide bracket says what would close it.
     """
 
     resolution: float
+    advice: str = ""
+
+    @classmethod
+    def between(
+        cls, lower: Any, upper: Any, method: str, resolution: float, advice: str = ""
+    ) -> "Count":
+        """An `upper` end that is too large for an integer becomes infinite."""
+        width = np.maximum(np.subtract(upper, lower), 0)
+        unbounded = np.asarray(upper) >= UNBOUNDED
+        error = np.where(unbounded, np.inf, width) if unbounded.any() else width
+        return cls(lower, error, method, resolution, advice)
 
     @property
     def lower(self) -> Any:
@@ -116,10 +145,17 @@ class Count(Result):
     def exact(self) -> bool:
         return not np.any(self.error)
 
-    def _number(self) -> Any:
+    def _number(self, index: Any = None) -> Any:
         if not self.exact:
-            warn_inexact(f"the count is only known to be {self}; using its lower end")
-        return self.value
+            warn_inexact(f"the count is only known to be {self}; using its lower end{self._advice}")
+        return self.value if index is None else self.value[index]
+
+    @property
+    def _advice(self) -> str:
+        return f"; {self.advice}" if self.advice else ""
+
+    def __repr__(self) -> str:
+        return f"Count({self._summary()}, method={self.method!r}{self._advice})"
 
     def _summary(self) -> str:
         ends = zip(np.ravel(self.lower), np.ravel(self.upper), strict=True)
@@ -210,6 +246,10 @@ class RecordedCapacity(Capacity):
     def raw(self) -> dict[tuple[tuple[int, ...], ...], float]:
         """Every target's R^2, with no threshold and no correction of its bias."""
         return self._raw()
+
+    @property
+    def _uncertainty(self) -> Any:
+        return self.sampling_error
 
     def _summary(self) -> str:
         cuts = {"max_degree": self.cut_by_degree, "max_delay": self.cut_by_delay}

@@ -8,8 +8,8 @@ from sparsekrylov import memory
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: sk.ising(40), "40 qubits needs about"),
-        (lambda: sk.ising(10**6), "fit in no memory"),
+        (lambda: sk.ising(40).tocsr(), "40 qubits needs about"),
+        (lambda: sk.ising(10**6), "too many terms"),
         (lambda: sk.evolve(sk.ising(10), "Z0", np.ones(10**6)), "iter_evolve"),
         (lambda: sk.krylov_basis(sk.ising(9), "Z0", "snapshots"), "max_dimension"),
         (lambda: sk.krylov_grade(sk.ising(10), "Z0", "sparse"), "method='spectral' would fit"),

@@ -8,7 +8,17 @@ import typer
 from typer.core import TyperCommand
 
 from sparsekrylov import __version__, progress
-from sparsekrylov.cli import entropy, grade, krylov, output, report, reservoir, run, scaling
+from sparsekrylov.cli import (
+    entropy,
+    grade,
+    krylov,
+    lanczos,
+    output,
+    report,
+    reservoir,
+    run,
+    scaling,
+)
 from sparsekrylov.result import InexactWarning
 
 
@@ -35,7 +45,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(scaling.scaling, grade.grade, krylov.observability, krylov.lanczos),
+    *(scaling.scaling, grade.grade, krylov.observability, lanczos.lanczos),
     *(reservoir.ipc, entropy.entropy, run.run, report.report),
 ):
     app.command(cls=_Command)(command)

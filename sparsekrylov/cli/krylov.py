@@ -1,4 +1,4 @@
-"""The commands `observability` and `lanczos`."""
+"""The command `observability`."""
 
 from typing import Annotated, Any
 
@@ -43,47 +43,6 @@ def observability(
     print(f"{title}\nKrylov observability (method {result.method}; --json has every point)")
     output.print_grid(times, counts, result.value, result.error)
     print(f"Zeno time {scales['zeno_time']:.4g}, Heisenberg time {scales['heisenberg_time']:.4g}")
-    print(f"Figure: {path}")
-
-
-def lanczos(
-    qubits: options.Qubits = None,
-    model: options.Model = None,
-    seed: options.Seed = None,
-    settings: options.Settings = None,
-    hamiltonian: options.File = None,
-    observable: options.Observables = None,
-    count: Annotated[
-        int | None, Option(help="How many coefficients.  [default: all to 8 qubits, then 100]")
-    ] = None,
-    times: Annotated[str, Option(help=f"For K(t). {options.GRID}")] = "0:10:201",
-    method: options.Method = "auto",
-    memory_limit: options.MemoryLimit = None,
-    figure: options.Figure = None,
-    as_json: options.Json = False,
-) -> None:
-    """Lanczos coefficients b_n and Krylov complexity K(t): tables and a figure."""
-    path, t = output.figure_path(figure, "lanczos"), options.grid(times, "--times")
-    system, record = options.Source(model, seed, settings, memory_limit).load(qubits, hamiltonian)
-    name, O = options.observable(observable, "lanczos", record)
-    count = 100 if count is None and system.dimension > 256 else count
-    b = sk.lanczos_coefficients(system, O, count, method)
-    K = sk.krylov_complexity(system, O, t, method)
-    title = f"{output.title(record)}; {name}"
-    plots.lanczos(b, t, K, title).savefig(path)
-    if as_json:
-        setup = {"observable": name, "method": b.method, "grade": output.count_record(b.grade)}
-        chain = {"b": b.value, "b_error": b.error, "times": t, "complexity": K.value}
-        packet = {"complexity_error": K.error, "entropy": K.entropy, "figure": str(path)}
-        output.print_json(record | setup | chain | packet)
-        return
-    print(f"{title}\n{len(b)} coefficients; grade {b.grade} (method {b.method}; --json has all)")
-    output.print_row(["n", "b_n"], [8, 18])
-    for i in np.unique(np.geomspace(1, len(b), 12).round().astype(int)) if len(b) else []:
-        output.print_row([i, output.uncertain(b.value[i - 1], b.error[i - 1])], [8, 18])
-    output.print_row(["t", "K(t)"], [8, 18])
-    for i in output.some(t):
-        output.print_row([f"{t[i]:.4g}", output.uncertain(K.value[i], K.error[i])], [8, 18])
     print(f"Figure: {path}")
 
 

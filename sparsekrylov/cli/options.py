@@ -19,7 +19,9 @@ from sparsekrylov.studies import file_patterns, seeds, sources, values
 from sparsekrylov.studies.signature import signature
 
 Model = Annotated[str | None, Option(help=f"{', '.join(MODELS)}.  [default: ising]")]
-Qubits = Annotated[int | None, Option(help="The model's size.")]
+Qubits = Annotated[
+    float | None, Option(metavar="N", help="The model's size; inf for an infinite chain.")
+]
 Seed = Annotated[int | None, Option(help="Of the model's couplings or disorder.  [default: 0]")]
 Settings = Annotated[
     list[str] | None,
@@ -36,10 +38,12 @@ Observables = Annotated[
     Option(
         "--observable",
         help="A Pauli string such as 'X0 X1', or a matrix file such as 'O{qubits}.npz'. "
-        "Repeat for several.  [default: Z0]",
+        "'sum Z0' is summed over an infinite chain. Repeat for several.  [default: Z0]",
     ),
 ]
-Method = Annotated[str, Option(help="auto, spectral, sparse, stochastic or, for a grade, modular.")]
+Method = Annotated[
+    str, Option(help="auto, spectral, sparse, strings, stochastic or, for a grade, modular.")
+]
 Overlap = Annotated[str, Option(help="fidelity or sine.")]
 Samples = Annotated[int | None, Option(help="Random states of the stochastic method.")]
 MemoryLimit = Annotated[str | None, Option(metavar="SIZE", help="Such as 4GB.")]
@@ -62,7 +66,7 @@ class Source:
     memory_limit: str | None
 
     def load(
-        self, qubits: int | None, file: Path | files.MatrixFile | None
+        self, qubits: float | None, file: Path | files.MatrixFile | None
     ) -> tuple[System, dict[str, Any]]:
         """The system, and a record of what it is."""
         if file is not None:
@@ -70,7 +74,7 @@ class Source:
             return self._read(qubits, files.one(file) if isinstance(file, Path) else file)
         if qubits is None:
             raise ValueError("give --qubits for a built-in model, or --hamiltonian for a file")
-        name = self._name()
+        qubits, name = values.sizes(qubits)[0], self._name()
         parameters = self._parameters(name)
         point = {"qubits": qubits, "seed": self.seed or 0}
         model = sources.parse_model(name, [qubits], [point["seed"]], parameters, Path.cwd())
@@ -81,7 +85,7 @@ class Source:
                 stacklevel=1,
             )
         record = {"model": name, "seed": point["seed"], **parameters}
-        return system, record | {"qubits": qubits, "dimension": 2**qubits}
+        return system, record | {"qubits": qubits, "dimension": 2**qubits if qubits < 64 else None}
 
     def study(self, sizes: list[int], seeds: list[int]) -> dict[str, Any]:
         """The model's part of a study's settings."""
@@ -93,7 +97,7 @@ class Source:
         if given and (self.model or self.settings or self.seed is not None):
             raise ValueError("--hamiltonian replaces --model, --seed and --set; give either")
 
-    def _read(self, qubits: int | None, file: files.MatrixFile) -> tuple[System, dict[str, Any]]:
+    def _read(self, qubits: float | None, file: files.MatrixFile) -> tuple[System, dict[str, Any]]:
         """The size is that in the file's name, if a pattern marks it: a sector does not show it."""
         own = int(file.fields["qubits"]) if "qubits" in file.fields else None
         matrix = load_matrix(file.path) if own is None else load_hamiltonian(file.path, own)
@@ -102,7 +106,7 @@ class Source:
             own = system.dimension.bit_length() - 1
         if qubits not in (None, own):
             raise ValueError(
-                f"--qubits is {qubits}, but {file.path} has dimension {system.dimension}"
+                f"--qubits is {qubits:g}, but {file.path} has dimension {system.dimension}"
             )
         record = {"hamiltonian": str(file.path), "qubits": own, "dimension": system.dimension}
         return system, record | ({"fields": file.fields} if file.fields else {})

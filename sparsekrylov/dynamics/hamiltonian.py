@@ -29,7 +29,10 @@ _BLOCKED_FROM, _LAPACK_LARGEST = 512, 2**15  # where more workspace pays, and Sc
 
 class HamiltonianSystem(ClosedSystem):
     description = "a Hamiltonian"
-    engines = ("spectral", "sparse", "stochastic", "modular", "spectral states", "sparse states")
+    engines = (
+        *("spectral", "sparse", "stochastic", "modular", "commutator", "strings"),
+        *("spectral states", "sparse states"),
+    )
     self_conjugate = (0.0,)
 
     def _read(self, H: Any) -> None:

@@ -4,6 +4,7 @@ Each kind is a subclass in a file of its own. It says how an operator moves, whi
 allowed, and which engines apply, so that nothing outside this package asks what kind it has.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -14,8 +15,9 @@ from sparsekrylov import arguments, memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.motion import Motion
 from sparsekrylov.linalg.storage import EPS
-from sparsekrylov.operators.observables import as_observable, as_observables
+from sparsekrylov.operators.observables import as_observable, each_observable
 from sparsekrylov.operators.operator import PHASE_ERROR, Operator
+from sparsekrylov.operators.pauli import Strings
 
 if TYPE_CHECKING:
     from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
@@ -32,6 +34,8 @@ class System:
 
     description: ClassVar[str]
     """The kind of dynamics, for messages."""
+    lacks: ClassVar[str] = "a Hamiltonian"
+    """What the measures need that it has no engines for."""
     engines: ClassVar[tuple[str, ...]]
     """The names of the engines that apply, the usual one first. See `engines.registry`."""
     period: ClassVar[float] = 0.0
@@ -62,11 +66,26 @@ class System:
     def is_real(self) -> bool:
         return self.generator.dtype == float
 
-    def observable(self, O: Any) -> Operator:
-        return as_observable(O, self.dimension, self.basis)
+    @property
+    def qubits(self) -> float:
+        """log2 of the dimension."""
+        return math.log2(self.dimension)
+
+    @property
+    def size(self) -> str:
+        """For messages."""
+        return f"dimension {self.dimension}"
+
+    @property
+    def strings(self) -> Strings | None:
+        """The Pauli strings of H, for the engine that works on those."""
+        return self.generator.strings
+
+    def observable(self, O: Any, name: str = "observable") -> Operator:
+        return as_observable(O, self.dimension, self.basis, name)
 
     def observables(self, observables: Any) -> list[Operator]:
-        return as_observables(observables, self.dimension, self.basis)
+        return [self.observable(O, name) for name, O in each_observable(observables).items()]
 
     def times(self, values: Any, name: str) -> np.ndarray:
         """The `values`, if operators can be evolved to those times."""
@@ -130,9 +149,12 @@ class Dynamics(ABC):
 
 def _kind_of(H: Any) -> type[System]:
     from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
+    from sparsekrylov.dynamics.many_qubits import ManyQubitSystem
 
     if isinstance(H, System):
         return type(H)
+    if ManyQubitSystem.takes(H):
+        return ManyQubitSystem
     return H.system_class() if isinstance(H, Dynamics) else HamiltonianSystem
 
 
@@ -145,5 +167,5 @@ def as_hamiltonian(H: Any, user: str) -> "HamiltonianSystem":
     from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
 
     if not isinstance(system := as_system(H), HamiltonianSystem):
-        raise TypeError(f"{user} needs a Hamiltonian, got {system.description}")
+        raise TypeError(f"{user} needs {system.lacks}, got {system.description}")
     return system

@@ -18,15 +18,20 @@ import numpy as np
 from sparsekrylov import memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.closed import ClosedSystem
-from sparsekrylov.engines.algorithm_one import Bracket
+from sparsekrylov.engines.algorithm_one import UNCAPPED, Bracket
 from sparsekrylov.engines.coefficients import Coefficients
+from sparsekrylov.linalg.bessel import series_degree
 from sparsekrylov.linalg.blocks import Pair, least_tile_bytes
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.result import Count
 
 Closed = TypeVar("Closed", bound=ClosedSystem)
-# Given an estimate of the grade, the exact one, if that can be had cheaply.
-Certify = Callable[[int], Count | None]
+# Given bounds on the grade, better ones from exact arithmetic, if those can be had cheaply.
+Certify = Callable[[int, int], Count | None]
+
+
+class FallsShort(ArithmeticError):
+    """A method found, while running, that it cannot decide the answer. `auto` tries the next."""
 
 
 class Engine:
@@ -34,6 +39,10 @@ class Engine:
     """What users pass as `method=`."""
     options: ClassVar[tuple[str, ...]] = ()
     """The keywords that its constructor takes."""
+
+    def volunteers(self, capabilities: tuple[type, ...]) -> bool:
+        """Whether `auto` should consider it for a job with these needs."""
+        return True
 
     @property
     def least_bytes(self) -> float:
@@ -83,8 +92,18 @@ class CertifiesGrade(Engine, ABC):
     """Counts with no tolerance, where the entries allow it."""
 
     @abstractmethod
-    def certify(self, estimate: int, cap: int, seconds: float) -> Bracket | None:
-        """The grade up to `cap`, if it can be had in about that time. It is near `estimate`."""
+    def certify(self, lower: int, upper: int, cap: int, seconds: float) -> Bracket | None:
+        """What it can prove of the grade up to `cap` in about that time, given these bounds."""
+
+    @abstractmethod
+    def certifying_seconds(self, grade: int) -> float | None:
+        """The time that it would take to prove such a grade, or None if it cannot."""
+
+
+class FindsRate(Engine, ABC):
+    @abstractmethod
+    def rate(self) -> float:
+        """||[H, O]|| / ||O|| of the first observable, which is b_1."""
 
 
 class BuildsBases(Engine, ABC):
@@ -114,20 +133,51 @@ class BuildsBases(Engine, ABC):
 class HasChain(Engine, ABC):
     """Gives Lanczos coefficients: see its two subclasses."""
 
+    accuracy: ClassVar[float] = 1e-3
+    """The relative error to expect of it for a local H. It is not asked to improve on that."""
+    accurate_steps: ClassVar[int] = UNCAPPED
+    """The number of coefficients past which it adds nothing to what the others know."""
+
     @abstractmethod
-    def coefficients(self, count: int, certify: Certify) -> Coefficients: ...
+    def coefficients(self, count: int, certify: Certify) -> Coefficients:
+        """With all that it can find out of the grade."""
 
     @abstractmethod
     def coefficients_cost(self, count: int) -> Cost: ...
 
+    def leading_coefficients(self, count: int, dimension: int = 1) -> Coefficients:
+        """With no work spent on the grade, which is known to be at least `dimension`."""
+        return self.coefficients(count, lambda *_: None)
+
+    def leading_cost(self, count: int) -> Cost:
+        return self.coefficients_cost(count)
+
+    def packet_coefficients(self, longest: float, certify: Certify) -> Coefficients:
+        """Those that fix a wave packet up to this time: the degree of exp(-iJt) as a series."""
+        return self.coefficients(series_degree(self.radius * longest), certify)
+
+    def packet_cost(self, longest: float) -> Cost:
+        return self.coefficients_cost(series_degree(self.radius_bound * longest))
+
     @property
-    @abstractmethod
+    def radius_bound(self) -> float:
+        """A bound on half the width of the chain's spectrum, known without any work."""
+        raise NotImplementedError
+
+    @property
     def radius(self) -> float:
-        """A close bound on half the width of the chain's spectrum."""
+        """A closer one."""
+        return self.radius_bound
 
 
 class FindsCoefficients(HasChain):
     """Those of one observable."""
+
+    system: Any
+
+    @property
+    def radius_bound(self) -> float:
+        return self.system.width_bound
 
 
 @dataclass
@@ -138,6 +188,10 @@ class FindsStateCoefficients(HasChain):
     state: np.ndarray
     rounding: float
     """The relative precision in which the state came."""
+
+    @property
+    def radius_bound(self) -> float:
+        return self.system.width_bound / 2
 
 
 class MatrixEngine(Engine, Generic[Closed]):

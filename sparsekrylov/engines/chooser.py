@@ -15,12 +15,14 @@ from typing import Any, Generic, ParamSpec, Protocol, TypeVar, get_args
 from sparsekrylov import arguments, memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.system import System
-from sparsekrylov.engines.capabilities import CertifiesGrade
+from sparsekrylov.engines.capabilities import CertifiesGrade, FallsShort
+from sparsekrylov.engines.coefficients import Coefficients
 from sparsekrylov.engines.registry import offering
-from sparsekrylov.operators.operator import Operator
-from sparsekrylov.result import Count
+from sparsekrylov.result import UNBOUNDED, Count
 
 _QUICK = 2e-3  # seconds, under which pricing the other methods would cost more than it saves
+_REFINING = 120.0  # seconds that a second method may take to improve Lanczos coefficients
+_WIDE = 1.1  # the ratio of a bracket's ends, above which it says how it could be closed
 _CERTIFYING = 1.0  # seconds that are spent on repeating a count in exact arithmetic
 _WORTH_A_REFUSAL = 2**28  # bytes, under which a method is always priced closely
 
@@ -58,13 +60,9 @@ class Plan:
         return f"Plan(method={self.method!r}; {'; '.join(costs)})"
 
 
-class FallsShort(ArithmeticError):
-    """A method found, while running, that it cannot decide the answer. `auto` tries the next."""
-
-
 @dataclass(frozen=True)
 class Choice(Generic[Engine]):
-    """The `engines` that could do a job at some `dimension`, by the names of their methods.
+    """The `engines` that could do a job of some `size`, by the names of their methods.
 
     `method` is the user's wish. Among engines that are all quick, the first is taken.
     """
@@ -72,7 +70,7 @@ class Choice(Generic[Engine]):
     engines: Mapping[str, Engine]
     method: str
     cost: Callable[[Engine], Cost]
-    dimension: float
+    size: Any
 
     def __post_init__(self) -> None:
         arguments.one_of(self.method, "method", ["auto", *self.engines])
@@ -89,7 +87,8 @@ class Choice(Generic[Engine]):
         name = smallest if self.method == "auto" else self.method
         advice = [f"method={fitting[0]!r} would fit" if fitting else "no method fits"]
         advice += dict.fromkeys(cost.advice for cost in costs.values() if cost.advice)
-        job = f"method={name!r} at dimension {self.dimension}"
+        size = self.size if isinstance(self.size, str) else f"dimension {self.size}"
+        job = f"method={name!r} at {size}"
         about = "about" if math.isfinite(costs[name].seconds) else "more than"
         refusal = memory.shortage(costs[name].bytes, job, None, "; ".join(advice), about)
         return Plan(None, costs, refusal)
@@ -139,15 +138,64 @@ class Calculation(Generic[Answer]):
         return replace(self, choice=choice).run()
 
 
-def certified_grade(system: System, O: Operator, cap: int, estimate: int) -> Count | None:
-    """The grade up to `cap` by a method with no tolerance, if one applies and is cheap.
+def certified_grade(system: System, O: Any, cap: int, lower: int, upper: int) -> Count | None:
+    """Bounds on the grade up to `cap` from a method with no tolerance, if one is cheap.
 
-    Its cost depends on the grade, so it runs after another method has given an `estimate`.
+    Its cost depends on the grade, so it runs after another method has given `lower` and `upper`.
     """
     for method, engine in offering(system, (CertifiesGrade,), [O]).items():
-        if found := engine.certify(estimate, cap, _CERTIFYING):
-            return Count(found.lower[0], found.upper[0] - found.lower[0], method, engine.resolution)
+        if found := engine.certify(lower, upper, cap, _CERTIFYING):
+            low, high = int(found.lower[0]), int(found.upper[0])
+            if low < min(high, cap):  # only bounds, which add to the others unless they clash
+                low, high = max(low, lower), min(high, upper)
+                if low > high or (low, high) == (lower, upper):
+                    continue
+            return Count.between(low, high, method, engine.resolution)
     return None
+
+
+def way_to_close(system: System, O: Any, lower: int, upper: int) -> str:
+    """What would close a bracket on the grade, if it is wide, and at what cost."""
+    engines = offering(system, (CertifiesGrade,), [O]) if upper > _WIDE * lower else {}
+    times = {method: engine.certifying_seconds(lower) for method, engine in engines.items()}
+    if able := {method: seconds for method, seconds in times.items() if seconds is not None}:
+        method = min(able, key=lambda name: able[name])
+        if upper >= UNBOUNDED:
+            return "max_dimension counts further, as far as the Pauli strings fit in memory"
+        most = engines[method].certifying_seconds(upper)
+        return f"method={method!r} would close it in {able[method]:.1g} to {most:.1g} s"
+    return "only exact arithmetic would close it, for rational entries or a Pauli sum" * bool(times)
+
+
+def best_coefficients(
+    choice: Choice[Any], name: str, found: Coefficients, count: int, seconds: float = _REFINING
+) -> tuple[str, Coefficients]:
+    """Under `auto`, each of `count` coefficients from the method that knows it best.
+
+    The method `name` has `found` them. Each other method runs if it could improve on some, for as
+    many as it can give in so many `seconds`.
+    """
+    if choice.method != "auto":
+        return name, found
+    names = [name]
+    for other, engine in sorted(choice.engines.items(), key=lambda item: item[1].accuracy):
+        steps = min(count, engine.accurate_steps, found.upper - 1)
+        if other == name or (first := found.first_imprecise(steps, engine.accuracy)) is None:
+            continue
+        while steps > first and not _affordable(engine, steps, seconds):
+            steps = min(steps - 1, int(0.8 * steps))
+        if steps > first:
+            better = engine.leading_coefficients(steps, found.lower)
+            alone = better.first_imprecise(count, engine.accuracy) is None
+            names, found = [other] if alone else [*names, other], found.combined(better)
+    return "+".join(sorted(names, key=lambda x: choice.engines[x].accuracy)), found
+
+
+def _affordable(engine: Any, steps: int, seconds: float) -> bool:
+    if not memory.fits(engine.least_bytes):
+        return False
+    cost = engine.leading_cost(steps)
+    return cost.unasked and cost.seconds <= seconds and memory.fits(cost.bytes)
 
 
 _PREPARATIONS: dict[Callable[..., Any], Callable[..., Calculation[Any]]] = {}

@@ -1,7 +1,8 @@
 """Lanczos coefficients with their errors, which a second, perturbed run measures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from sparsekrylov.linalg.jacobi import Chain
 from sparsekrylov.linalg.storage import EPS
 from sparsekrylov.result import Count
 
-_SAFETY = 3  # one perturbed run is one sample of the error, and may be on the small side
+SAFETY = 3  # one perturbed run is one sample of the error, and may be on the small side
 _UNKNOWN = 1  # a coefficient that changes by its own size says nothing of the true one
 _NEGLIGIBLE = 1e-10  # a relative error under this is rounding, and is reported as 0
 
@@ -30,18 +31,73 @@ class Coefficients:
     upper: int
     determined: int | None = None
     certified: Count | None = None
+    errors: np.ndarray | None = None
+    """Those of the chain's b_n, where the method knows better than the perturbed chains show."""
+
+    def with_grade(self, grade: Count | None) -> "Coefficients":
+        if grade is None:
+            return self
+        return replace(
+            self,
+            lower=grade.lower,
+            upper=max(min(grade.upper, self.upper), grade.lower),
+            certified=grade,
+        )
 
     def values(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The first `count` b_n that certainly exist, and their errors."""
         count = min(count, self.lower - 1)
         later = self.perturbed[0].b[len(self.chain.b) :]
         b = np.concatenate([self.chain.b, later, np.zeros(count)])[:count]
-        change = drift(self.chain, *self.perturbed)[: self.determined][:count]
-        change = np.maximum(change, EPS * self.width / b[: len(change)])
-        known = np.count_nonzero(np.maximum.accumulate(change) < _UNKNOWN)
-        errors = np.full(count, self.width)
-        errors[:known] = np.minimum(relative_error(change[:known]) * b[:known], self.width)
+        errors, known = np.full(count, self.width), self._known_errors[:count]
+        errors[: len(known)] = np.where(known > _NEGLIGIBLE * b[: len(known)], known, 0)
         return b, errors
+
+    def first_imprecise(self, count: int, accuracy: float) -> int | None:
+        """The place of the first of `count` coefficients with a larger relative error."""
+        known = self._known_errors[:count]
+        precise = np.append(known <= accuracy * self.chain.b[: len(known)], False).argmin()
+        return int(precise) if precise < min(count, self.upper - 1) else None
+
+    def combined(self, other: "Coefficients") -> "Coefficients":
+        """Each coefficient from the one that knows it best."""
+        lower = max(self.lower, other.lower)
+        upper = max(min(self.upper, other.upper), lower)
+        short, long = sorted([self, other], key=lambda each: len(each.chain.b))
+        size = min(len(long.chain.b), upper - 1)
+        ours, theirs = (_padded(each._known_errors, size, np.inf) for each in (long, short))
+        taken = np.flatnonzero(theirs < ours)
+        taken = taken[taken < min(len(x.b) for x in short.perturbed)]
+
+        def spliced(chain: Chain, better: Chain) -> Chain:
+            b = chain.b[:size].copy()
+            b[taken[taken < len(b)]] = better.b[taken[taken < len(b)]]
+            return Chain(chain.a[: len(b) + 1], b)
+
+        errors = np.minimum(ours, theirs)
+        known = int(np.isfinite(np.append(errors, np.inf)).argmin())
+        determined = None if long.determined is None else max(known, long.determined)
+        perturbed = [spliced(chain, short.perturbed[0]) for chain in long.perturbed]
+        certified = other.certified if self.certified is None else self.certified
+        width, chain = max(self.width, other.width), spliced(long.chain, short.chain)
+        return Coefficients(
+            chain, perturbed, width, lower, upper, determined, certified, errors[:known]
+        )
+
+    @cached_property
+    def _known_errors(self) -> np.ndarray:
+        """Those of the leading coefficients, as far as they are known at all."""
+        if self.errors is not None:
+            return self.errors
+        change = drift(self.chain, *self.perturbed)[: self.determined]
+        b = self.chain.b[: len(change)]
+        change = np.maximum(change, EPS * self.width / b)
+        known = np.count_nonzero(np.maximum.accumulate(change) < _UNKNOWN)
+        return np.minimum(SAFETY * change * b, self.width)[:known]
+
+
+def _padded(values: np.ndarray, size: int, fill: float) -> np.ndarray:
+    return np.append(values, np.full(size, fill))[:size]
 
 
 def drift(chain: Chain, *others: Chain) -> np.ndarray:
@@ -53,7 +109,7 @@ def drift(chain: Chain, *others: Chain) -> np.ndarray:
 
 def relative_error(change: np.ndarray) -> np.ndarray:
     """The error that a relative change in the perturbed run stands for."""
-    return np.where(_SAFETY * change > _NEGLIGIBLE, _SAFETY * change, 0)
+    return np.where(SAFETY * change > _NEGLIGIBLE, SAFETY * change, 0)
 
 
 def lanczos_phases(operators: np.ndarray) -> np.ndarray:

@@ -6,29 +6,33 @@ A prime can only undercount, and does so about once in prime / grade, so two are
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from sparsekrylov import costs, kernels, progress
+from sparsekrylov import costs, kernels
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
 from sparsekrylov.dynamics.liouvillian import Liouvillian, one_norm_bound
 from sparsekrylov.engines.algorithm_one import Bracket
 from sparsekrylov.engines.capabilities import CertifiesGrade, FindsGrade, MatrixEngine
+from sparsekrylov.linalg.blocks import Blocks
+from sparsekrylov.linalg.residues import generic_residues, grade_from_moments
 from sparsekrylov.linalg.storage import EPS, coordinates, entries, shifted
 from sparsekrylov.operators.operator import Operator
 
 _PRIMES = (2**31 - 1, 2**31 - 19, 2**26 - 5, 2**26 - 27)
+_SMALL_PRIMES = (2**23 - 15, 2**23 - 21)  # for entries that are residues themselves
 _EXACT = 2**52  # whole numbers up to this add exactly in double precision
 _LARGEST_ENTRY = 2**24  # so that a row of products with the smaller primes stays exact
-_CONFIRMATIONS = 4  # terms that must obey a recurrence after those that made it
 _ROUNDINGS = 4  # within which an entry is read as a fraction
 _CHANCE = 1e-3  # the probability that an arbitrary number passes for one of the fractions allowed
 _TOO_LARGE = 2**25  # bytes of tiles, from which even pricing a certificate takes too long
+
+_Problem = tuple[Liouvillian, np.ndarray, int]  # with the observable's vector, and a prime
 
 
 class Modular(MatrixEngine[HamiltonianSystem], FindsGrade, CertifiesGrade):
@@ -47,14 +51,7 @@ class Modular(MatrixEngine[HamiltonianSystem], FindsGrade, CertifiesGrade):
                 "method='modular' needs the entries of H, and of the observable, to be small "
                 "rational multiples of one number; use method='spectral'"
             )
-        liouvillian, start, primes = self._problem
-        cap, lower, closed = min(int(caps[0]), self.allowed), 1, False
-        for prime in primes:
-            grade, ended = _grade(_moments(liouvillian, start, prime), prime, cap)
-            lower, closed = (grade, ended) if grade >= lower else (lower, closed)
-            if lower >= cap and not closed:
-                break
-        return Bracket.within(np.array([lower]), lower if closed else self.allowed)
+        return self._count(self._problem, min(int(caps[0]), self.allowed))
 
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
         steps = min(int(caps[0]), self.allowed)
@@ -63,16 +60,36 @@ class Modular(MatrixEngine[HamiltonianSystem], FindsGrade, CertifiesGrade):
         )
         return Cost(self._seconds(steps), size, unasked=False)
 
-    def certify(self, estimate: int, cap: int, seconds: float) -> Bracket | None:
-        if self.least_bytes > _TOO_LARGE:
+    def certify(self, lower: int, upper: int, cap: int, seconds: float) -> Bracket | None:
+        """Entries that are not rational still give an upper bound, at generic values of them."""
+        if self.least_bytes > _TOO_LARGE or self._seconds(lower) > seconds:
             return None
-        if self._seconds(estimate) > seconds or self._problem is None:
-            return None
-        budget = estimate + 1
+        budget = lower + 1
         while self._seconds(budget + budget // 4 + 1) < 1.5 * seconds and budget < self.allowed:
             budget += budget // 4 + 1
-        found = self.dimensions(np.array([min(budget, cap)]))
-        return found if found.lower[0] >= min(found.upper[0], cap) else None
+        if self._problem is not None:
+            found = self._count(self._problem, min(budget, cap, self.allowed))
+            return found if found.lower[0] >= min(found.upper[0], cap) else None
+        if lower >= upper or None not in (self.system.strings, self.observables[0].strings):
+            return None  # Pauli strings show their couplings better than a matrix does
+        problems = [self._generic_problem(prime) for prime in _SMALL_PRIMES]
+        if None in problems:
+            return None
+        found = self._count([x for x in problems if x], min(budget, cap, upper))
+        return Bracket(np.array([1]), found.upper)
+
+    def certifying_seconds(self, grade: int) -> float | None:
+        rational = self.least_bytes <= 4 * _TOO_LARGE and self._problem is not None
+        return self._seconds(grade) if rational else None
+
+    def _count(self, problems: list[_Problem], cap: int) -> Bracket:
+        lower, closed = 1, False
+        for liouvillian, start, prime in problems:
+            grade, ended = grade_from_moments(_moments(liouvillian, start, prime), prime, cap)
+            lower, closed = (grade, ended) if grade >= lower else (lower, closed)
+            if lower >= cap and not closed:
+                break
+        return Bracket.within(np.array([lower]), lower if closed else self.allowed)
 
     def _seconds(self, steps: float) -> float:
         product = 0.75 * costs.CALL * (1 + len(self.pairs))
@@ -86,17 +103,37 @@ class Modular(MatrixEngine[HamiltonianSystem], FindsGrade, CertifiesGrade):
         return _whole_numbers(self.system.generator, shift=True)
 
     @cached_property
-    def _problem(self) -> tuple[Liouvillian, np.ndarray, list[int]] | None:
-        """The whole-number Liouvillian, the observable, and primes for which products are exact."""
+    def _problem(self) -> list[_Problem] | None:
         H = self._whole_hamiltonian[0]
         O = None if H is None else _whole_numbers(self.observables[0], shift=False)[0]
-        if H is None or O is None:
-            return None
-        system = HamiltonianSystem(Operator(H))
-        growth = one_norm_bound(system.centred)
-        primes = [prime for prime in _PRIMES if prime * growth < _EXACT][:2]
-        liouvillian = Liouvillian(system.centred, system.blocks, system.blocks.pairs([O]))
-        return (liouvillian, liouvillian.vectorise(O), primes) if primes else None
+        return None if H is None or O is None else _exact_problems(H, O, _PRIMES)[:2] or None
+
+    def _generic_problem(self, prime: int) -> _Problem | None:
+        H, O = (_generic(each, prime) for each in (self.system.generator, self.observables[0]))
+        return None if H is None or O is None else next(iter(_exact_problems(H, O, [prime])), None)
+
+
+def _exact_problems(
+    H: sparse.csr_array, O: sparse.csr_array, primes: Sequence[int]
+) -> list[_Problem]:
+    """For whole entries, and those of the `primes` for which the products are exact."""
+    blocks, growth = Blocks(H), one_norm_bound(H)
+    liouvillian = Liouvillian(H, blocks, blocks.pairs([O]))
+    start = liouvillian.vectorise(O)
+    return [(liouvillian, start, prime) for prime in primes if prime * growth < _EXACT]
+
+
+def _generic(operator: Operator, prime: int) -> sparse.csr_array | None:
+    """With a random residue for each distinct size of an entry, if the matrix is sparse."""
+    if operator.rounding > EPS or operator.row_entries > operator.dimension / 2:
+        return None
+    rows, columns, values = coordinates(operator.array)
+    parts, whole = values.view(float), np.zeros_like(values)
+    if parts.any():
+        error = _ROUNDINGS * EPS * np.abs(parts).max()
+        residues = generic_residues(parts[parts != 0], error, prime, prime).values
+        whole.view(float)[parts != 0] = residues - prime * np.rint(residues / prime)
+    return sparse.csr_array((whole, (rows, columns)), operator.array.shape)
 
 
 def _whole_numbers(operator: Operator, shift: bool) -> tuple[sparse.csr_array | None, float]:
@@ -137,29 +174,3 @@ def _moments(liouvillian: Liouvillian, start: np.ndarray, prime: int) -> Iterato
     while True:
         yield kernels.reduce_and_square(x, prime)
         x = liouvillian.apply(x)
-
-
-def _grade(moments: Iterator[int], prime: int, cap: int) -> tuple[int, bool]:
-    """The grade and True, or a lower bound of at least `cap` and False."""
-    terms = np.zeros(256, np.int64)  # the latest first, filled from the end
-    recurrence, previous = np.ones(1, np.int64), np.ones(1, np.int64)
-    gap, inverse = 1, 1
-    for count, moment in enumerate(progress.track(moments, "moments"), 1):
-        if count > len(terms):
-            terms = np.append(np.zeros_like(terms), terms)
-        terms[-count], order = moment, len(recurrence) - 1
-        miss = kernels.discrepancy(recurrence, terms[-count:], prime)
-        if miss:
-            old, grows = recurrence, 2 * order < count
-            if grows:
-                recurrence = np.concatenate([old, np.zeros(count - 2 * order, np.int64)])
-            kernels.add_multiple(recurrence[gap:], previous, -miss * inverse % prime, prime)
-            if grows:
-                previous, inverse, gap = old, pow(miss, -1, prime), 0
-        gap, order = gap + 1, len(recurrence) - 1
-        if count >= 2 * order + _CONFIRMATIONS:
-            # w^2 = 0 is one frequency, and each other root two.
-            return 2 * order - int(recurrence[-1] == 0), True
-        if 2 * order - 1 > cap:
-            break
-    return 2 * order - 1, False

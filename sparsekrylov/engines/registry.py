@@ -4,6 +4,7 @@ from typing import Any
 
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.capabilities import Engine
+from sparsekrylov.engines.commutator import Commutator
 from sparsekrylov.engines.modular import Modular
 from sparsekrylov.engines.sparse.arnoldi import SparseArnoldi
 from sparsekrylov.engines.sparse.engine import Sparse
@@ -12,6 +13,7 @@ from sparsekrylov.engines.spectral.arnoldi import SpectralArnoldi
 from sparsekrylov.engines.spectral.engine import Spectral
 from sparsekrylov.engines.spectral.states import SpectralState
 from sparsekrylov.engines.stochastic.engine import Stochastic
+from sparsekrylov.engines.strings.engine import PauliStrings
 
 ENGINES: dict[str, type[Engine]] = {
     "spectral": Spectral,
@@ -22,6 +24,8 @@ ENGINES: dict[str, type[Engine]] = {
     "sparse states": SparseState,
     "stochastic": Stochastic,
     "modular": Modular,
+    "commutator": Commutator,
+    "strings": PauliStrings,
 }
 
 

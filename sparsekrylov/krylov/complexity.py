@@ -8,22 +8,25 @@ import numpy as np
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.costs import Cost
-from sparsekrylov.dynamics.system import System, as_hamiltonian
+from sparsekrylov.dynamics.system import System, as_hamiltonian, as_system
 from sparsekrylov.engines.algorithm_one import UNCAPPED
 from sparsekrylov.engines.capabilities import (
     Certify,
+    FallsShort,
     FindsCoefficients,
     FindsStateCoefficients,
     HasChain,
 )
-from sparsekrylov.engines.chooser import Calculation, FallsShort, certified_grade, planned
+from sparsekrylov.engines.chooser import Calculation, best_coefficients, certified_grade, planned
 from sparsekrylov.engines.coefficients import Coefficients, relative_error
 from sparsekrylov.krylov.methods import choice
-from sparsekrylov.linalg.bessel import series_degree
 from sparsekrylov.linalg.jacobi import Chain
 from sparsekrylov.operators.convert import as_state
 from sparsekrylov.result import Complexity
 
+_PRECISE = 1e-8  # a relative error under this is not worth a second method
+_REFINING = 30.0  # seconds for that method, which late times gain little from
+_SHORT_CHAIN = 2000  # sites
 _PASSED = 1e-6  # a change that shows a wave packet to have reached the end of a cut chain
 
 
@@ -41,11 +44,11 @@ def krylov_complexity(
     >>> sk.krylov_complexity([[1, 0], [0, -1]], "X0", [0, np.pi / 8, np.pi / 4])
     Complexity([1, 1.5, 2], method='spectral')
     """
-    system = as_hamiltonian(H, "krylov_complexity")
+    system = as_system(H)
     observable = system.observable(O)
     certify = partial(certified_grade, system, observable, UNCAPPED)
     job = FindsCoefficients, ([observable],), method, times, offset
-    return _complexity(system, *job, system.width_bound, certify, _betas)
+    return _complexity(system, *job, certify, _betas)
 
 
 @planned
@@ -69,7 +72,7 @@ def spread_complexity(
         times,
         offset,
     )
-    return _complexity(system, *job, system.width_bound / 2, lambda _: None, phased)
+    return _complexity(system, *job, lambda *_: None, phased)
 
 
 def _complexity(
@@ -79,30 +82,44 @@ def _complexity(
     method: str,
     times: Any,
     offset: float,
-    radius: float,
     certify: Certify,
     finish: Callable[[np.ndarray, np.ndarray], np.ndarray],
 ) -> Calculation[Complexity]:
-    """`radius` bounds the chain's spectrum, and `finish` turns wave packets into amplitudes.
-
-    exp(-iJt) is a polynomial in J to rounding, and its degree is the number of coefficients needed.
-    """
+    """`finish` turns wave packets into amplitudes."""
     times, offset = system.times(times, "times"), arguments.real(offset, "offset")
     distinct, where = np.unique(np.abs(times), return_inverse=True)
     longest = distinct.max(initial=0)
 
     def cost(engine: HasChain) -> Cost:
-        return engine.coefficients_cost(series_degree(radius * longest))
+        return engine.packet_cost(longest)
 
     def compute(chosen: str, engine: HasChain) -> Complexity:
-        found = engine.coefficients(series_degree(engine.radius * longest), certify)
-        moments = _moments(found.chain, distinct)
-        both = np.vstack([moments, _errors(found, distinct, moments)])
+        found = engine.packet_coefficients(longest, certify)
+        both = _moments_and_errors(found, distinct)
+        if (both[2] > _PRECISE * (1 + both[0])).any():
+            reached = _sites_reached(found.chain, longest)
+            chosen, better = best_coefficients(among, chosen, found, reached, _REFINING)
+            if better is not found:
+                found, both = better, _moments_and_errors(better, distinct)
         position, entropy, *errors = both[:, where.ravel()].reshape(4, *times.shape)
         amplitudes = partial(_amplitudes, found.chain, times, finish, system.memory_limit)
         return Complexity(position + offset, errors[0], chosen, entropy, errors[1], amplitudes)
 
-    return choice(system, (capability,), operands, method, cost).then(compute)
+    among = choice(system, (capability,), operands, method, cost, "complexity")
+    return among.then(compute)
+
+
+def _moments_and_errors(found: Coefficients, times: np.ndarray) -> np.ndarray:
+    moments = _moments(found.chain, times)
+    return np.vstack([moments, _errors(found, times, moments)])
+
+
+def _sites_reached(chain: Chain, time: float) -> int:
+    """Those on which the packet has weight at this time, or all where that is dear to find."""
+    if len(chain.b) > _SHORT_CHAIN:
+        return len(chain.b)
+    weights = np.abs(next(chain.packets(np.array([time])))[0]) ** 2
+    return min(int(np.flatnonzero(weights > _PRECISE**2).max()) + 1, len(chain.b))
 
 
 def _moments(chain: Chain, times: np.ndarray) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 from sparsekrylov import memory
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.algorithm_one import UNCAPPED, Bracket
-from sparsekrylov.engines.capabilities import Engine
-from sparsekrylov.engines.chooser import certified_grade
+from sparsekrylov.engines.capabilities import CertifiesGrade, Engine
+from sparsekrylov.engines.chooser import certified_grade, way_to_close
 from sparsekrylov.linalg.gram_schmidt import Basis
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.result import Count
@@ -27,18 +27,21 @@ class ObservableSet:
 
     def count(self, engine: Engine, found: Bracket, certify: bool) -> Count:
         """What the engine found. With `certify`, exact arithmetic replaces it where cheap."""
-        method, resolution = engine.method, engine.resolution
+        method, resolution, advice = engine.method, engine.resolution, ""
         if certify and len(self.caps) == 1 and found.lower[0] < self.caps[0]:
-            cap, estimate = int(self.caps[0]), int(found.lower[0])
-            exact = certified_grade(self._system, self.independent[0], cap, estimate)
-            if exact is not None:
-                found = Bracket(np.array([exact.lower]), np.array([exact.upper]))
-                method, resolution = exact.method, exact.resolution
+            subject = self._system, self.independent[0]
+            bounds = int(found.lower[0]), int(found.upper[0])
+            if not isinstance(engine, CertifiesGrade):
+                exact = certified_grade(*subject, int(self.caps[0]), *bounds)
+                if exact is not None:
+                    bounds = exact.lower, min(exact.upper, UNCAPPED)
+                    method, resolution = exact.method, exact.resolution
+            found, advice = Bracket(*np.reshape(bounds, (2, 1))), way_to_close(*subject, *bounds)
         lower, upper = np.zeros((2, len(self._ceilings)), np.int64)
         upper[self.members] = np.maximum(found.upper, 1)
         upper = np.minimum(upper, self._ceilings)
         lower[self.members] = np.clip(found.lower, 1, self.caps)
-        return Count(lower, np.maximum(upper - lower, 0), method, resolution)
+        return Count.between(lower, upper, method, resolution, advice)
 
 
 def ceilings(system: System, observables: Sequence[Operator]) -> np.ndarray:

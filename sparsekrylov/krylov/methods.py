@@ -17,12 +17,29 @@ def choice(
     operands: tuple[Any, ...],
     method: str,
     cost: Callable[[Any], Cost],
+    user: str = "this measure",
     **options: Any,
 ) -> Choice[Any]:
     """Among the engines with these `capabilities`, built on the `operands` that evolve."""
-    return Choice(
-        offering(system, capabilities, *operands, **options), method, cost, system.dimension
-    )
+    engines = able(system, capabilities, operands, user, **options)
+    offered = {
+        x: each for x, each in engines.items() if x == method or each.volunteers(capabilities)
+    }
+    arguments.one_of(method, "method", ["auto", *engines])
+    return Choice(offered, method, cost, system.size)
+
+
+def able(
+    system: System,
+    capabilities: tuple[type, ...],
+    operands: tuple[Any, ...],
+    user: str,
+    **options: Any,
+) -> dict[str, Any]:
+    """The engines that can do the job of the measure `user`. There is at least one."""
+    if not (engines := offering(system, capabilities, *operands, **options)):
+        raise TypeError(f"{user} needs {system.lacks}, got {system.description}")
+    return engines
 
 
 def sampling_options(system: System, method: str, samples: int | None, seed: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Krylov spaces of operators: their dimensions and orthonormal bases."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,9 @@ def krylov_grade(
     """The dimension M of span{O, [H, O], [H, [H, O]], ...}.
 
     M is the number of distinct Bohr frequencies on which O has weight. Where rounding cannot
-    decide, or counting stops at `max_dimension`, M lies between `.lower` and `.upper`. For
-    rational entries, "modular" gives M exactly; "auto" adds it if it takes a second or so.
+    decide, or counting stops at `max_dimension`, M lies between `.lower` and `.upper`. Exact
+    arithmetic gives M for rational entries ("modular") and for Pauli sums ("strings"); "auto" adds
+    it if it takes a second or so.
 
     >>> import sparsekrylov as sk
     >>> sk.krylov_grade(sk.ising(4), "Z0")
@@ -90,7 +92,7 @@ def krylov_basis(
             )
         return basis
 
-    among = choice(system, (BuildsBases,), (counted.independent,), method, cost)
+    among = choice(system, (BuildsBases,), (counted.independent,), method, cost, "krylov_basis")
     several = all(engine.several_lanczos for engine in among.engines.values())
     if kind == "lanczos" and len(observables) > 1 and not several:
         raise ValueError("the Lanczos basis is that of one observable; use kind='snapshots'")
@@ -113,7 +115,7 @@ def _count(
     def compute(_: str, engine: FindsGrade) -> Count:
         count = counted.count(engine, engine.dimensions(counted.caps), certify=method == "auto")
         value, error = count.value.reshape(shape), count.error.reshape(shape)
-        return Count(value, error, count.method, count.resolution)
+        return replace(count, value=value, error=error)
 
     return choice(system, (capability,), (counted.independent,), method, cost).then(compute)
 

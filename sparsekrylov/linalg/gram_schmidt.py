@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Protocol, Self
 
 import numpy as np
+from scipy.linalg import blas
 
 _CANCELLATION = 0.01  # a vector that shrinks by more has lost its orthogonality to older ones
 
@@ -25,6 +26,13 @@ def inner(u: Any, v: Any) -> Any:
 
 def length(v: Any) -> float:
     return float(inner(v, v).real) ** 0.5
+
+
+def add_multiple(w: Any, factor: Any, v: Any) -> Any:
+    """w + factor v. An array is changed in place."""
+    if isinstance(w, np.ndarray):
+        return blas.get_blas_funcs("axpy", (w, v))(v, w, a=factor)
+    return w + v * factor
 
 
 def room_for(count: int, like: Any) -> Any:

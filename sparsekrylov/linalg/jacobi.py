@@ -38,6 +38,10 @@ class Chain:
             return self._packets_from_eigenvectors(times, radius)
         return self._packets_from_series(times, radius)
 
+    def return_amplitude(self, times: np.ndarray) -> np.ndarray:
+        """What those packets have on the first site."""
+        return np.concatenate([np.zeros(0), *(stack[:, 0] for stack in self.packets(times))])
+
     def _packets_from_eigenvectors(self, times: np.ndarray, radius: float) -> Iterator[np.ndarray]:
         energies, vectors = eigh_tridiagonal(self.a / radius, self.b / radius)
         for start in range(0, len(times), _TIMES_AT_ONCE):

@@ -6,31 +6,64 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import progress
-from sparsekrylov.linalg.gram_schmidt import inner, length, orthogonalise, room_for
+from sparsekrylov.linalg.gram_schmidt import add_multiple, inner, length, orthogonalise, room_for
 from sparsekrylov.linalg.jacobi import Chain
+from sparsekrylov.linalg.storage import EPS
 
 Product = Callable[[Any], Any]
+_SEMIORTHOGONAL = 1e-9  # overlaps under the root of a rounding leave the coefficients as they are
 
 
 def lanczos(
-    apply: Product, start: Any, count: int, stored: int, closed: float = 0.0
+    apply: Product, start: Any, count: int, stored: int, closed: float = 0.0, partial: bool = False
 ) -> tuple[Chain, Any]:
     """Up to `count` steps for a Hermitian or real antisymmetric product, and the last vectors.
 
     A vector is a NumPy array or any `Vector`. Each new one is orthogonalised against the last
-    `stored` ones. A coefficient of `closed` or less ends the chain.
+    `stored` ones. With `partial`, that is done only where the coefficients need it, and the vectors
+    are orthogonal to half the digits. A coefficient of `closed` or less ends the chain.
     """
     vectors = room_for(min(stored, count + 1), start)
     vectors[0] = start * (1 / length(start))
-    a, b = [], []
+    a: list[float] = []
+    b: list[float] = []
+    loss = _LossOfOrthogonality()
     for n in progress.track(range(count + 1), "Lanczos"):
-        w = apply(vectors[n % len(vectors)])
-        a.append(inner(vectors[n % len(vectors)], w).real)
+        now, before = vectors[n % len(vectors)], vectors[(n - 1) % len(vectors)]
+        w = apply(now)
+        if partial and n:  # the overlap with the vector before is +-b_n, by the product's symmetry
+            w = add_multiple(w, -inner(before, w), before)
+        a.append(inner(now, w).real)
         if n == count:
             break
-        w = orthogonalise(w, vectors[: n + 1])
+        if partial:
+            w = add_multiple(w, -a[-1], now)
+        if not partial or loss.is_too_large(a, [*b, length(w)]):
+            w = orthogonalise(w, vectors[: n + 1])
         if (residual := length(w)) <= closed:
             break
         b.append(residual)
         vectors[(n + 1) % len(vectors)] = w * (1 / residual)
     return Chain(np.array(a), np.array(b)), vectors[: len(a)]
+
+
+class _LossOfOrthogonality:
+    """Bounds on the overlaps of the newest vector with the older ones, from the coefficients alone.
+
+    This is partial reorthogonalisation (Simon, Math. Comp. 42, 115 (1984)).
+    """
+
+    def __init__(self) -> None:
+        self._now, self._before, self._again = np.ones(1), np.zeros(0), False
+
+    def is_too_large(self, a: list[float], b: list[float]) -> bool:
+        """If so, the caller orthogonalises the new vector, and is told to do the next one too."""
+        diagonal, hops, now, n = np.array(a), np.array(b), self._now, len(a) - 1
+        new = hops[:n] * now[1:] + (diagonal[:n] - a[-1]) * now[:n] - hops[n - 1] * self._before
+        new[1:] += hops[: max(n - 1, 0)] * now[: max(n - 1, 0)]
+        rounding = EPS * (hops.max() + np.abs(diagonal).max())
+        new = np.append(new + np.copysign(rounding, new), rounding)
+        lost = bool(np.abs(new).max() >= _SEMIORTHOGONAL * b[-1])
+        due, self._again = lost or self._again, lost and not self._again
+        self._before, self._now = now, np.append(np.full(n + 1, EPS) if due else new / b[-1], 1)
+        return due

@@ -13,6 +13,7 @@ from sparsekrylov.operators import from_qiskit, from_quspin, from_qutip
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.optional import is_instance
 from sparsekrylov.operators.pauli import PauliMasks
+from sparsekrylov.operators.pauli_sum import Lattice, PauliSum
 from sparsekrylov.operators.quspin_basis import is_basis
 from sparsekrylov.operators.sites import NoSites, require_all_qubits, require_same_sites
 
@@ -21,6 +22,9 @@ from sparsekrylov.operators.sites import NoSites, require_all_qubits, require_sa
 _ASYMMETRY, _ASYMMETRY_ROUNDINGS = 1e-11, 100
 # A density matrix may come in single precision, whose rounding adds up along the trace.
 _DENSITY_ERROR, _TRACE_ERROR = 1e-6, 1e-5
+# Of so many entries that are looked at, this many must differ for their length to be no chance.
+_INSPECTED, _TELLING = 200, 12
+_SAVED_DIGITS = np.arange(7, 14)  # entries with up to the first number of digits were typed
 _SHORT_BITS = 8  # a number with so few bits, like 3 or 0.25, was typed rather than rounded
 
 
@@ -31,6 +35,8 @@ def is_pauli_text(value: Any) -> bool:
 
 def basis_of(value: Any) -> Any:
     """What an object says of its sites, in one of the forms that `operators.sites` lists."""
+    if isinstance(value, PauliSum):
+        return (2,) * value.qubits
     if from_quspin.is_operator(value):
         return from_quspin.read_basis(value)
     if is_instance(value, "qutip", "Qobj"):
@@ -189,14 +195,48 @@ def _asymmetry(A: Matrix) -> float:
 
 
 def precision_of(values: np.ndarray) -> float:
-    """Single-precision entries carry their rounding, unless all are short like 3 or 0.25."""
-    if values.dtype.kind not in "fc" or np.finfo(values.dtype).eps <= EPS:
+    """The relative precision of entries as they came.
+
+    Single-precision entries carry their rounding, unless all are short like 3 or 0.25. So do many
+    different entries that were converted from single precision, or saved as text with few digits.
+    """
+    if values.dtype.kind not in "fc":
         return EPS
-    mantissas = np.frexp([values.real, values.imag])[0] * 2**_SHORT_BITS
-    return EPS if (mantissas == np.rint(mantissas)).all() else float(np.finfo(values.dtype).eps)
+    if np.finfo(values.dtype).eps <= EPS:
+        return _hidden_precision(values.flat[:: max(values.size // _INSPECTED, 1) | 1])
+    return EPS if _have_bits(values, _SHORT_BITS).all() else float(np.finfo(values.dtype).eps)
+
+
+def _hidden_precision(sample: np.ndarray) -> float:
+    sizes = np.abs(sample.real.astype(float))
+    if np.count_nonzero(sizes) < _TELLING:
+        return EPS
+    sizes = np.unique(sizes[(sizes > 1e-280) & (sizes < 1e280)])
+    if len(sizes) < _TELLING or (sizes == np.rint(sizes)).all():
+        return EPS
+    if _have_bits(sizes, 24).all():
+        return EPS if _have_bits(sizes, 20).mean() > 0.5 else float(np.finfo(np.float32).eps)
+    leading = sizes / 10.0 ** np.floor(np.log10(sizes))
+    scaled = np.outer(10.0 ** (_SAVED_DIGITS - 1), leading)
+    whole = (np.abs(scaled - np.rint(scaled)) <= 4 * EPS * scaled).all(axis=1)
+    return 10.0 ** (1 - _SAVED_DIGITS[whole.argmax()]) / 2 if whole.argmax() else EPS
+
+
+def _have_bits(values: np.ndarray, bits: int) -> np.ndarray:
+    mantissas = np.frexp([values.real, values.imag])[0] * 2**bits
+    return (mantissas == np.rint(mantissas)).all(axis=0)
+
+
+def as_pauli_sum(value: Any, name: str) -> PauliSum | None:
+    """None unless it is one of ours or of Qiskit's."""
+    return value if isinstance(value, PauliSum) else from_qiskit.read_pauli_sum(value, name)
 
 
 def _unwrap(value: Any, name: str) -> Any:
+    if isinstance(value, PauliSum):
+        return value.masks()
+    if isinstance(value, Lattice):
+        raise TypeError(f"{name} is a Lattice, which is infinite and has no matrix")
     if from_quspin.is_operator(value):
         return from_quspin.read_operator(value, name)
     if is_instance(value, "qutip", "Qobj", "QobjEvo"):

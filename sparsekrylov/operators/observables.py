@@ -30,15 +30,15 @@ def as_observable(value: Any, dimension: int, basis: Any, name: str = "observabl
     return observable
 
 
-def as_observables(values: Any, dimension: int, basis: Any) -> list[Operator]:
-    """One observable or several, in the order given."""
+def each_observable(values: Any) -> dict[str, Any]:
+    """One observable or several, in the order given, by their names in messages."""
     if isinstance(values, Iterator) or is_instance(values, "qiskit.quantum_info", "PauliList"):
         values = list(values)
     if not _is_several(values):
-        return [as_observable(values, dimension, basis)]
+        return {"observable": values}
     if not len(values):
         raise ValueError("observables must hold at least one observable, got none")
-    return [as_observable(O, dimension, basis, f"observables[{k}]") for k, O in enumerate(values)]
+    return {f"observables[{k}]": O for k, O in enumerate(values)}
 
 
 def listed(values: Any) -> list[Any]:

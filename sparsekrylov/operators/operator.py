@@ -7,7 +7,7 @@ from scipy import sparse
 
 from sparsekrylov import kernels, memory
 from sparsekrylov.linalg.storage import EPS, SMALL, Matrix, coordinates, dense, entries, frobenius
-from sparsekrylov.operators.pauli import PauliMasks
+from sparsekrylov.operators.pauli import PauliMasks, Strings
 
 PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this are refused
 # From this dimension, and above so many entries in a row, a product with a matrix is bound by
@@ -47,6 +47,20 @@ class Operator:
         if self.dimension > SMALL and not isinstance(self._source, np.ndarray):
             return self.matrix
         return self.paulis.dense() if self.paulis else dense(self._source)
+
+    @cached_property
+    def strings(self) -> Strings | None:
+        """Its Pauli strings, if it has few. A matrix must hold them to double precision."""
+        if self.paulis:
+            return self.paulis.strings()
+        few = self.rounding == EPS and self.row_entries <= max(np.log2(self.dimension) ** 3, 2)
+        if not few or (masks := self._recovered) is None:
+            return None
+        return masks.strings(2 * EPS * float(np.abs(entries(self._source)).max()))
+
+    @cached_property
+    def _recovered(self) -> PauliMasks | None:
+        return PauliMasks.from_matrix(self.matrix)
 
     @property
     def rms(self) -> float:
@@ -110,7 +124,7 @@ class Operator:
     @cached_property
     def _action(self) -> "kernels.Action":
         worth_a_look = self.dimension >= _UNCACHED_DIMENSION and self.row_entries > _FEW_ENTRIES
-        paulis = self.paulis or (PauliMasks.from_matrix(self.matrix) if worth_a_look else None)
+        paulis = self.paulis or (self._recovered if worth_a_look else None)
         if paulis and self.dimension >= kernels.PAULI_BLOCK:
             return kernels.pauli_action(paulis)
         return kernels.matrix_action(self.matrix)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,46 @@ from sparsekrylov import memory
 
 MAX_QUBITS = 62  # a basis state is an int64
 _NEGLIGIBLE = 1e-15  # of the largest entry: a smaller coefficient is the rounding of the transform
+_MOST_FILL = 4  # strings for each pattern of flips, such as XX, YY, XY and YX on one bond
 _FACTOR = r"([IXYZ])_?([0-9]+)"
+
+
+@dataclass(frozen=True)
+class Strings:
+    """A Hermitian operator by its `terms`: strings such as ((0, "Z"), (1, "X")), and coefficients.
+
+    On a lattice a site is a tuple of coordinates, and the terms may be `summed` over all their
+    translations. `error` is that of coefficients which were recovered from a matrix.
+    """
+
+    terms: dict[tuple[tuple[Any, str], ...], float]
+    summed: bool = False
+    error: float = 0.0
+
+    @classmethod
+    def from_factors(
+        cls, factors: Iterable[tuple[str, Iterable[Any], float]], summed: bool = False
+    ) -> "Strings":
+        """From (letters, distinct sites, coefficient) triples."""
+        total: dict[tuple[tuple[Any, str], ...], float] = {}
+        for letters, sites, value in factors:
+            string = tuple(sorted(x for x in zip(sites, letters, strict=True) if x[1] != "I"))
+            total[string] = total.get(string, 0) + value
+        return cls({string: value for string, value in total.items() if value}, summed)
+
+    @property
+    def strings(self) -> "Strings":
+        """Itself, as for every operator that has them."""
+        return self
+
+    @property
+    def smallest_scale(self) -> float:
+        return smallest_scale(self.terms.values())
+
+    @property
+    def dimensions(self) -> int:
+        """The number of coordinates of a site on a lattice, or 0 if no term has one."""
+        return next((len(site) for string in self.terms for site, _ in string), 0)
 
 
 @dataclass(frozen=True)
@@ -54,7 +94,7 @@ class PauliMasks:
             return None
         masks = np.repeat(np.arange(size, dtype=np.int32), np.diff(A.indptr)) ^ A.indices
         used = np.bincount(masks, minlength=1) > 0
-        if used.sum() * size > 4 * A.nnz:
+        if used.sum() * size > _MOST_FILL * A.nnz:
             return None
         table = np.zeros((used.sum(), size), A.dtype)
         table[(np.cumsum(used) - 1)[masks], A.indices] = A.data
@@ -62,7 +102,7 @@ class PauliMasks:
         left, right = (linalg.hadamard(2**n, float) for n in (qubits // 2, qubits - qubits // 2))
         table = (left @ table.reshape(-1, len(left), len(right)) @ right).reshape(-1, size) / size
         flip, signs = np.nonzero(np.abs(table) > _NEGLIGIBLE * np.abs(A.data).max(initial=0))
-        if not 0 < len(flip) <= 4 * len(table) + qubits**2:
+        if not 0 < len(flip) <= _MOST_FILL * len(table) + qubits**2:
             return None
         return cls(qubits, np.flatnonzero(used)[flip], signs, table[flip, signs])
 
@@ -75,6 +115,20 @@ class PauliMasks:
         """Those of the strings of X, Y and Z, which are real if the sum is Hermitian."""
         ys = np.bitwise_count(self.flips & self.signs) % 4
         return self.coefficients * (-1j) ** ys
+
+    def strings(self, error: float = 0.0) -> Strings:
+        """Those of a Hermitian sum."""
+        terms, values = {}, self.hermitian_coefficients.real.tolist()
+        for x, z, value in zip(self.flips.tolist(), self.signs.tolist(), values, strict=True):
+            bits = (bit for bit in range(self.qubits - 1, -1, -1) if (x | z) >> bit & 1)
+            string = ((self.qubits - 1 - i, " XZY"[(x >> i & 1) + 2 * (z >> i & 1)]) for i in bits)
+            terms[tuple(string)] = value
+        sizes = sorted(map(abs, terms.values()))
+        equal = {sizes[0]: sizes[0]}  # sizes that agree within the error become one again
+        for smaller, size in pairwise(sizes):
+            equal[size] = equal[smaller] if size - equal[smaller] <= error else size
+        cleaned = {string: math.copysign(equal[abs(x)], x) for string, x in terms.items() if x}
+        return Strings(cleaned, error=error)
 
     def commutator_norm(self, other: "PauliMasks") -> float:
         """||[A, B]|| / sqrt(D). Two strings commute, or their commutator is twice their product."""
@@ -127,7 +181,13 @@ def parse_terms(
 ) -> list[tuple[str, list[int], float]]:
     """The (letters, sites, coefficient) of each term."""
     pairs = [(terms, 1.0)] if isinstance(terms, str) else terms.items()
-    return [(*_factors(s, qubits, name), _coefficient(c, s, name)) for s, c in pairs]
+    return [(*_factors(s, qubits, name), coefficient(c, s, name)) for s, c in pairs]
+
+
+def smallest_scale(coefficients: Iterable[float]) -> float:
+    """The smallest of their sizes, or of the differences between those."""
+    sizes = sorted({0.0, *map(abs, coefficients)})
+    return min((larger - size for size, larger in pairwise(sizes)), default=math.inf)
 
 
 def require_qubits(qubits: int) -> None:
@@ -160,7 +220,7 @@ def _factors(text: Any, qubits: int, name: str) -> tuple[str, list[int]]:
     return "".join(letter for letter, _ in factors), sites
 
 
-def _coefficient(value: Any, text: str, name: str) -> float:
+def coefficient(value: Any, text: str, name: str) -> float:
     number = np.asarray(value)
     if number.ndim or number.dtype.kind not in "iufc":
         raise TypeError(f"{name}: the coefficient of {text!r} must be a number, got {value!r}")

@@ -41,6 +41,8 @@ def listed(given: Any) -> list[Any]:
 def check_strings(observables: list[Any], model: Model) -> None:
     """Refuse Pauli strings that fit no size. Only a built-in model's sites are known."""
     sites: Any = max(model.axes["qubits"]) if model.built_in else math.inf
+    if math.inf in model.axes["qubits"]:  # whose strings may have other forms
+        return
     for O in (x for x in observables if is_pauli_text(x) and not is_file(x)):
         parse_terms(sites, O, "observable")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sparsekrylov.dynamics.system import System
-from sparsekrylov.studies import inputs, results
+from sparsekrylov.studies import inputs, results, values
 from sparsekrylov.studies.measure import StudyMeasure
 from sparsekrylov.studies.namespace import SKETCH
 from sparsekrylov.studies.pieces import place
@@ -53,7 +53,7 @@ def check_inputs(study: Study, recorded: dict[str, tuple[inputs.Inputs, str]], o
             if old is None:
                 continue
             if key.startswith(inputs.VALUE):
-                _check_value(measure, int(key.removeprefix(inputs.VALUE)), old)
+                _check_value(measure, values.sizes(float(key.removeprefix(inputs.VALUE)))[0], old)
             elif measure.version is None:
                 path = Path(key.removeprefix(inputs.FILE))
                 # The file may have been moved or copied together with the output.

@@ -1,13 +1,17 @@
 """A few numbers that identify a Hamiltonian or an observable, up to another machine's rounding."""
 
+import zlib
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from sparsekrylov.dynamics.many_qubits import MOST_STATE_QUBITS
 from sparsekrylov.dynamics.system import System
+from sparsekrylov.linalg.storage import EPS
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.optional import is_instance
+from sparsekrylov.operators.pauli_sum import Lattice, PauliSum
 from sparsekrylov.operators.quspin_basis import state_labels
 from sparsekrylov.studies.fingerprint import describe
 
@@ -17,6 +21,8 @@ _SAME_ENTRIES = 1e-13  # of the norm: the rounding of a long sum whose terms can
 
 def sketch_of(system: System) -> list[float]:
     """Four numbers that tell two systems apart unless they agree to rounding."""
+    if system.qubits > MOST_STATE_QUBITS:
+        return [min(system.qubits, 1 / EPS), *_string_checksums(system.strings)]
     checksums = _checksums(system.generator)
     # What a Pauli string means depends on the sector's states, which H's matrix does not show.
     states = state_labels(system.basis).astype(float)
@@ -33,6 +39,8 @@ def sketch_of_value(value: Any) -> Any:
     """Of an observable, a state or a list of them, as JSON. Texts are kept as they are."""
     if isinstance(value, list | tuple):
         return [sketch_of_value(item) for item in value]
+    if isinstance(value, PauliSum | Lattice):
+        return {"sketch": [getattr(value, "qubits", 0), *_string_checksums(value.strings)]}
     if isinstance(value, np.ndarray) and value.dtype.kind in "biufc" and 0 < value.ndim < 3:
         value = sparse.coo_array(np.atleast_2d(value).astype(complex, copy=False))
     if is_instance(value, "qutip", "Qobj"):
@@ -55,6 +63,14 @@ def same_value(a: Any, b: Any) -> bool:
 
 def _phased_sum(rows: np.ndarray, columns: np.ndarray, entries: np.ndarray) -> complex:
     return (entries * np.exp(1j * np.sqrt(2.0 * rows + 3) * np.sqrt(5.0 * columns + 7))).sum()
+
+
+def _string_checksums(strings: Any) -> list[float]:
+    """As `_checksums`, with a number for each string in place of a row and a column."""
+    rows = np.array([zlib.crc32(repr(string).encode()) for string in strings.terms], float)
+    entries = np.array([*strings.terms.values()])
+    total = _phased_sum(rows, np.zeros(len(rows)), entries)
+    return [float(np.linalg.norm(entries)), float(total.real), float(total.imag)]
 
 
 def _checksums(H: Operator) -> list[float]:

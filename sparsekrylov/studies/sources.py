@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov.operators.files import load_hamiltonian
-from sparsekrylov.operators.models import MATRIX_FREE_QUBITS, MODELS
+from sparsekrylov.operators.models import MODELS, is_best_matrix_free
 from sparsekrylov.studies import values
 from sparsekrylov.studies.file_patterns import fields, find_file, is_file
 from sparsekrylov.studies.fingerprint import changed
@@ -44,14 +44,14 @@ class Model:
         options = self.fixed | {key: point[key] for key in self.axes}
         qubits = options.pop("qubits")
         if self.built_in:
-            options["matrix_free"] = qubits >= MATRIX_FREE_QUBITS
+            options["matrix_free"] = is_best_matrix_free(qubits)
         if not self.seeded:
             del options["seed"]
         return self.function(qubits, **options)
 
 
 def parse_model(
-    model: Any, qubits: list[int], seeds: list[int] | None, parameters: Any, folder: Path
+    model: Any, qubits: list[Any], seeds: list[int] | None, parameters: Any, folder: Path
 ) -> Model:
     """Without `seeds`, the one seed is the function's own, or else 0."""
     if not isinstance(parameters, Mapping):

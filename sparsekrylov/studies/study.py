@@ -74,7 +74,7 @@ def parse_study(source: Any) -> Study:
     for key in ("qubits", "measures"):
         if key not in given:
             raise ValueError(f"a study needs {key}, which in a file must stand above every [table]")
-    qubits, parameters = values.whole_axis(given["qubits"], "qubits"), given.get("parameters", {})
+    qubits, parameters = values.sizes(given["qubits"]), given.get("parameters", {})
     seeds = _seeds(given["seeds"]) if "seeds" in given else None
     model = sources.parse_model(given.get("model", "ising"), qubits, seeds, parameters, folder)
     listed = [measure.parse_measure(entry, given, model, folder) for entry in entries]

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments
+from sparsekrylov.operators.pauli_sum import is_infinite
 
 MOST_PIECES = 1_000_000  # and the most points on an axis
 GRIDS = ("T", "V", "noise", "times")
@@ -63,6 +64,15 @@ def whole_axis(value: Any, name: str, minimum: int = 1) -> list[int]:
     if min(points) < minimum:
         raise ValueError(f"{name} must be at least {minimum}, got {min(points)}")
     return axis([int(x) for x in points], name)
+
+
+def sizes(value: Any) -> list[Any]:
+    """Numbers of qubits, among which inf or "inf" stands for the infinite chain."""
+    points = [math.inf if isinstance(x, str) and x == "inf" else x for x in _items(value, "qubits")]
+    finite = [x for x in points if not is_infinite(x)]
+    if len(finite) == len(points):
+        return whole_axis(value, "qubits")
+    return [*(whole_axis(finite, "qubits") if finite else []), math.inf]
 
 
 def rounded(points: list[Any]) -> list[Any]:

@@ -37,6 +37,7 @@ def test_the_correlation_of_two_observables(model, count):
     A, B = (O.matrix.toarray() / O.norm for O in observables)
     expected = [np.trace(A @ literal.evolve(model.toarray(), B, t)).real for t in times[::57]]
     engines = offering(system, (Correlates,), observables)
+    del engines["strings"]  # which takes one observable
     assert list(engines) == ["spectral", "sparse", "stochastic"]
     for engine in engines.values():
         values, errors = engine.correlation(0, 1, times)

@@ -95,3 +95,12 @@ def test_lanczos_errors_cover_splittings_near_the_resolution(method):
         assert (abs(b.value - truth) <= 2 * b.error + 1e-7 * truth).all(), terms
         determined.append(np.mean(b.error < 0.01 * truth) if len(b) else 1)
     assert np.mean(determined) > 0.6
+
+
+@pytest.mark.parametrize("digits", [8, 10, 12, None])
+def test_entries_that_were_saved_with_few_digits_add_no_dimensions(digits):
+    Q = np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16)))[0]
+    H, O = (Q @ A @ Q.T for A in (sk.xxz(4, 1).toarray(), literal.pauli(4, "Z0").real))
+    saved = np.vectorize(lambda x: float(f"{x:.{digits}g}" if digits else np.float32(x)))
+    result = sk.krylov_grade(saved((H + H.T) / 2), saved((O + O.T) / 2))
+    assert result.lower == 23 <= result.upper

@@ -71,7 +71,7 @@ def test_a_certified_grade_keeps_the_modular_methods_resolution():
 
 def test_a_sequence_or_basis_that_stops_short_of_the_grade_warns():
     with pytest.warns(sk.InexactWarning, match="certain part"):
-        sk.lanczos_coefficients(sk.ising(5, h=3e-4), "Z0")
+        sk.lanczos_coefficients(sk.ising(7, h=3e-4), "Z0")
     with pytest.warns(sk.InexactWarning, match="of up to 113"):
         sk.krylov_basis(MODELS["ferromagnet8"], "Z0")
     assert len(sk.krylov_basis(chain(4, XX=1000, Z=1), "Z0")) == 25

@@ -27,13 +27,14 @@ from sparsekrylov.engines.capabilities import (
 )
 from sparsekrylov.engines.coefficients import Coefficients, lanczos_phases
 from sparsekrylov.engines.sparse.motion import WholeOperators
-from sparsekrylov.engines.sparse.recurrence import Span, guarded_lanczos
+from sparsekrylov.engines.sparse.recurrence import Recurrence, Span, far_from_the_end
 from sparsekrylov.engines.stochastic import hankel_bound
 from sparsekrylov.linalg.bessel import bessel_series
 from sparsekrylov.linalg.gram_schmidt import Basis
 from sparsekrylov.linalg.interpolation import Panels
 from sparsekrylov.linalg.storage import frobenius
 
+_MOST_STEPS = 300  # that are worth their reorthogonalisation, where the spectrum is known too
 _FEW = 12  # Lanczos steps, in which rounding has no time to grow
 _STOPS_PER_PANEL = 2  # a panel costs about as much as stopping the evolution so many times
 # States are tried before whole operators if an operator has more entries than the first number,
@@ -48,6 +49,8 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
     Liouvillian, which amplify rounding into false dimensions. A count with a low cap is first tried
     on a few evolving states (`hankel_bound`). Lanczos coefficients come from the recurrence itself.
     """
+
+    accuracy, accurate_steps = 5e-10, _MOST_STEPS
 
     @cached_property
     def motion(self) -> Liouvillian:
@@ -69,16 +72,20 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
         return self._operators(vectors), found
 
     def lanczos_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
-        found, vectors = self._lanczos(most - 1, min(most, self.allowed))
+        found, vectors = self._lanczos(most - 1, min(most, self.allowed), basis=True)
         size = found.lower if found.determined is None else min(found.lower, found.determined + 1)
         bracket = Bracket.within(np.array([found.lower]), found.upper)
         return lanczos_phases(self._operators(vectors[:size])), bracket
 
     def coefficients(self, count: int, certify: Certify) -> Coefficients:
-        """Reorthogonalised in full if that fits; otherwise the errors show what it would mend."""
-        size = min(count + 1, self.allowed)
-        fits = memory.fits(16.0 * (size + WORK_VECTORS) * self.entries)
-        return self._lanczos(count, size if fits else 2)[0]
+        return self._lanczos(count, self._storable(count))[0]
+
+    def leading_coefficients(self, count: int, dimension: int = 1) -> Coefficients:
+        found = self._recurrence(count + 1).twice(min(count, self.allowed - 1))[0]
+        return replace(far_from_the_end(found, dimension), upper=self.allowed)
+
+    def leading_cost(self, count: int) -> Cost:
+        return self.coefficients_cost(count) + Cost(0, 8.0 * count * self.entries)
 
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
         if self._tries_states_first(caps):
@@ -99,14 +106,36 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
         size = min(count + 1, self.allowed)
         whole = Basis.bytes(self.entries, size) * 2 if size == self.allowed else 0
         extra = Cost(
-            10 * costs.GRAM_SCHMIDT * size**2 * self.entries,
+            costs.GRAM_SCHMIDT * size**2 * self.entries,
             whole,
             True,
             "a smaller count needs less",
         )
         return self._motion_cost(size / 25, 0) + extra
 
-    def _lanczos(self, count: int, stored: int) -> tuple[Coefficients, np.ndarray]:
+    def _storable(self, count: int) -> int:
+        """All vectors if they fit. Otherwise the errors show what reorthogonalising would mend."""
+        size = min(count + 1, self.allowed)
+        return size if memory.fits(16.0 * (size + WORK_VECTORS) * self.entries) else 2
+
+    def _recurrence(self, stored: int, basis: bool = False) -> Recurrence:
+        system = self.system
+        precision = max(self._given_errors[0], system.generator.rounding)
+        start, width = self._unit_vectors()[0], system.width_bound
+        return Recurrence(
+            self.motion.apply,
+            start,
+            stored,
+            width,
+            system.norm_bound,
+            precision,
+            self.allowed,
+            basis,
+        )
+
+    def _lanczos(
+        self, count: int, stored: int, basis: bool = False
+    ) -> tuple[Coefficients, np.ndarray]:
         def span(cap: int) -> Span:
             caps = np.array([cap])
             if self._tries_states_first(caps):
@@ -117,11 +146,7 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
             lower, upper = int(found.lower[0]), int(found.upper[0])
             return Span(lower, upper, vectors if lower == upper else None)
 
-        system = self.system
-        error = max(self._given_errors[0], system.generator.rounding) * system.norm_bound
-        options = system.width_bound, error, self.allowed, span
-        start = self._unit_vectors()[0]
-        found, vectors = guarded_lanczos(self.motion.apply, start, count, stored, *options)
+        found, vectors = self._recurrence(stored, basis).guarded(count, span)
         return replace(found, upper=self.allowed if self._may_miss else found.upper), vectors
 
     def _span(self, caps: np.ndarray, size: int) -> tuple[np.ndarray, Bracket]:

@@ -1,7 +1,7 @@
 """The Lanczos recurrence, guarded against rounding.
 
 Rounding leaks out of the Krylov space, and the recurrence amplifies it, even with full
-reorthogonalisation. So it runs twice, the second time with larger errors added at every step. Where
+reorthogonalisation. So it runs twice, the second time with other errors added at every step. Where
 the two part, the recurrence is confined to the span of snapshots, in which errors are not fed back.
 """
 
@@ -9,15 +9,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from sparsekrylov.engines.coefficients import Coefficients, drift, relative_error
-from sparsekrylov.engines.rounding import perturbed
+from sparsekrylov.engines.coefficients import SAFETY, Coefficients, drift
 from sparsekrylov.linalg.jacobi import Chain
 from sparsekrylov.linalg.lanczos import Product, lanczos
 
-_EXAGGERATION = 50  # of the rounding, in the perturbed run
-_CLOSED = 10  # a coefficient under so many of those exaggerated errors ends the chain
-_LOST = 1e-4  # a larger drift means that both runs have left the Krylov space
+# Roundings of each entry in the perturbed run. The error of a coefficient grows with the square of
+# the rounding, so many more would overstate it.
+_EXAGGERATION = 2
+_SHIFTS = 4096  # of one array of random errors, which stand for a new array at each step
+_CLOSED = 500  # roundings of ||H||: a smaller coefficient ends the chain
+_TRUSTED = 1e-12  # a drift up to which no rounding has been amplified, and no snapshots are needed
+# At a larger drift both runs may have left the Krylov space. Far from its end, the drift goes on to
+# measure the error, since the leak then only changes the faintest weights.
+_LOST, _LOST_FAR_FROM_THE_END = 1e-5, 0.1
+_RECENT, _AHEAD = 12, 1  # steps over which the drift is taken there, since it passes through 0
 # Snapshots span any space that fits in the first dimension (five qubits). Of a larger one they
 # try the second, which is enough to find a free or highly symmetric operator.
 _ALWAYS_SPANNED, _TRIED = 1100, 300
@@ -32,48 +39,86 @@ class Span:
     vectors: np.ndarray | None = None
 
 
-def guarded_lanczos(
-    apply: Product,
-    start: np.ndarray,
-    count: int,
-    stored: int,
-    width: float,
-    rounding: float,
-    allowed: int,
-    span: Callable[[int], Span],
-) -> tuple[Coefficients, np.ndarray]:
-    """The coefficients with their errors, and the vectors. `span(cap)` counts snapshots to a cap.
+@dataclass(frozen=True)
+class Recurrence:
+    """For a product with a spectrum within `width`, and a Krylov dimension up to `allowed`.
 
-    `rounding` is that of one product, and the Krylov dimension is at most `allowed`.
+    H as given has at most the `norm`, and entries of a relative `precision`. Each new vector is
+    orthogonalised against the last `stored`: in full if the vectors are the `basis` that is wanted.
     """
 
-    def twice(steps: int, basis: np.ndarray | None = None) -> tuple[Coefficients, np.ndarray]:
-        def run(error: float) -> tuple[Chain, np.ndarray]:
-            def product(x: np.ndarray) -> np.ndarray:
-                w = perturbed(apply(x), error, rng) if error else apply(x)
-                return w if basis is None else (basis @ w.view(float) @ basis).view(w.dtype)
+    apply: Product
+    start: np.ndarray
+    stored: int
+    width: float
+    norm: float
+    precision: float
+    allowed: int
+    basis: bool = False
 
-            return lanczos(product, start, steps, stored, closed)
+    def guarded(self, count: int, span: Callable[[int], Span]) -> tuple[Coefficients, np.ndarray]:
+        """The coefficients with their errors, and the vectors. `span(cap)` counts snapshots."""
+        count = min(count, self.allowed - 1)
+        found, vectors = self.twice(count)
+        change = drift(found.chain, *found.perturbed)
+        if found.determined is None and change.max(initial=0) < _TRUSTED:
+            return found, vectors
+        small = self.allowed <= _ALWAYS_SPANNED
+        space = span(self.allowed if small else min(self.allowed, max(2 * count, _TRIED)))
+        if space.upper < found.lower:  # the snapshots missed a weight that the recurrence resolved
+            return found, vectors
+        if space.vectors is not None:
+            del vectors
+            found, vectors = self.twice(min(count, space.lower - 1), space.vectors)
+            return replace(found, lower=space.lower, upper=space.upper), vectors
+        lower = max(space.lower, found.lower)
+        found = replace(found, lower=lower, upper=max(min(space.upper, found.upper), lower))
+        return found if self.basis else far_from_the_end(found, lower), vectors
 
-        rng = np.random.default_rng(0)
-        other = run(_EXAGGERATION * rounding)[0]
-        chain, vectors = run(0)
+    def twice(self, steps: int, span: np.ndarray | None = None) -> tuple[Coefficients, np.ndarray]:
+        """The run and the perturbed run, confined to the orthonormal rows of `span` if given."""
+        other = self._run(self._perturbed(), steps, span)[0]
+        chain, vectors = self._run(self.apply, steps, span)
         determined = int((drift(chain, other) < _LOST).sum())
         if not determined == len(chain.b) == len(other.b):
-            return Coefficients(chain, [other], width, determined + 1, allowed, determined), vectors
-        upper = len(chain.a) if determined < steps else allowed
-        return Coefficients(chain, [other], width, len(chain.a), upper), vectors
+            bounds = determined + 1, self.allowed
+            return Coefficients(chain, [other], self.width, *bounds, determined), vectors
+        upper = len(chain.a) if determined < steps else self.allowed
+        return Coefficients(chain, [other], self.width, len(chain.a), upper), vectors
 
-    count, closed = min(count, allowed - 1), _CLOSED * _EXAGGERATION * rounding
-    found, vectors = twice(count)
-    if found.determined is None and not relative_error(drift(found.chain, *found.perturbed)).any():
-        return found, vectors
-    space = span(min(allowed, max(2 * count, allowed if allowed <= _ALWAYS_SPANNED else _TRIED)))
-    if space.upper < found.lower:  # the snapshots missed a weight that the recurrence resolved
-        return found, vectors
-    if space.vectors is None:
-        lower = max(space.lower, found.lower)
-        return replace(found, lower=lower, upper=max(min(space.upper, found.upper), lower)), vectors
-    del vectors
-    found, vectors = twice(min(count, space.lower - 1), space.vectors)
-    return replace(found, lower=space.lower, upper=space.upper), vectors
+    def _run(self, apply: Product, steps: int, span: np.ndarray | None) -> tuple[Chain, np.ndarray]:
+        def confined(x: np.ndarray) -> np.ndarray:
+            w = apply(x)
+            return w if span is None else (span @ w.view(float) @ span).view(w.dtype)
+
+        closed, partial = _CLOSED * self.precision * self.norm, span is None and not self.basis
+        return lanczos(confined, self.start, steps, self.stored, closed, partial)
+
+    def _perturbed(self) -> Product:
+        """The product with fresh errors at each step. Exact zeros, which symmetry keeps, stay."""
+        size, rng = len(self.start), np.random.default_rng(0)
+        shifted = max(self.norm / (self.width or np.inf), 1)  # which rounds H's diagonal more
+        factors = 1 + _EXAGGERATION * self.precision * shifted * rng.uniform(-1, 1, size + _SHIFTS)
+
+        def apply(x: np.ndarray) -> np.ndarray:
+            w, shift = self.apply(x), rng.integers(_SHIFTS)
+            w *= factors[shift : shift + size]
+            return w
+
+        return apply
+
+
+def far_from_the_end(found: Coefficients, dimension: int) -> Coefficients:
+    """With closer errors, if the Krylov space is twice as long as the run.
+
+    Rounding then only adds faint weights at the extreme frequencies. Those disturb the coefficients
+    over a range of n, after which both runs return to the truth.
+    """
+    count, other = len(found.chain.b), found.perturbed[0]
+    if dimension < 2 * count or found.determined is None or len(other.b) != count:
+        return found
+    known = int((drift(found.chain, other) < _LOST_FAR_FROM_THE_END).sum())
+    change = np.abs(found.chain.b - other.b) + np.abs(found.chain.a - other.a)[:count]
+    recent = sliding_window_view(np.pad(change, (_RECENT, _AHEAD)), _RECENT + _AHEAD + 1)
+    errors = SAFETY * recent.max(axis=1)[:known]
+    return replace(found, determined=known if known < count else None, errors=errors)

@@ -13,14 +13,14 @@ from sparsekrylov.engines import rounding
 from sparsekrylov.engines.algorithm_one import irregular_times, span_snapshots
 from sparsekrylov.engines.capabilities import Certify, FindsStateCoefficients
 from sparsekrylov.engines.coefficients import Coefficients
-from sparsekrylov.engines.sparse.recurrence import Span, guarded_lanczos
+from sparsekrylov.engines.sparse.recurrence import Recurrence, Span
 from sparsekrylov.linalg.gram_schmidt import Basis
 
 _SLOW_EIGH = 1024  # the dimension above which the recurrence competes on time
 
 
 class SparseState(FindsStateCoefficients):
-    """The Lanczos recurrence on a matrix-free H, with full reorthogonalisation."""
+    """The Lanczos recurrence on a matrix-free H, with partial reorthogonalisation."""
 
     method = "sparse"
     system: HamiltonianSystem
@@ -35,9 +35,11 @@ class SparseState(FindsStateCoefficients):
         def apply(x: np.ndarray) -> np.ndarray:
             return H.apply(x[None], shift=H.centre)[0]
 
-        error = max(H.rounding, self.rounding) * system.norm_bound
-        options = system.width_bound, error, system.dimension, self._span
-        return guarded_lanczos(apply, self.state, count, count + 1, *options)[0]
+        width, precision = system.width_bound, max(H.rounding, self.rounding)
+        recurrence = Recurrence(
+            apply, self.state, count + 1, width, system.norm_bound, precision, system.dimension
+        )
+        return recurrence.guarded(count, self._span)[0]
 
     def coefficients_cost(self, count: int) -> Cost:
         size = self.system.dimension

@@ -64,9 +64,9 @@ def operator_coefficients(
     best = other = SpectralMeasure(
         parts.frequency[~at_zero], weights[~at_zero], True, weights[at_zero].sum()
     )
-    certified = certify(lower) if lower < upper else None
+    certified = certify(lower, upper) if lower < upper else None
     if certified is not None:
-        lower = upper = certified.lower
+        lower, upper = certified.lower, certified.upper
     errors: np.ndarray | float
     if upper == table.dimension:
         errors = parts.errors[~at_zero] / rounding.SIGNIFICANCE

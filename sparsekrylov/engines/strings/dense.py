@@ -9,7 +9,7 @@ import numpy as np
 
 from sparsekrylov import costs, kernels
 from sparsekrylov.engines.strings.sparse import SparseVectors
-from sparsekrylov.engines.strings.table import CANCELLED, NOISE
+from sparsekrylov.engines.strings.table import NOISE
 from sparsekrylov.engines.strings.window import Window
 
 _MOST_SITES = 18  # whose two vectors take a terabyte
@@ -51,7 +51,7 @@ class DenseVectors:
     def __init__(self, sparse: SparseVectors) -> None:
         window, self.steps, self.squares = sparse.window, sparse.steps, sparse.squares
         self._inner = min(len(window.sites), _INNER_SITES)
-        self._parity = window.y_parity
+        self._parity, self._cancelled = window.y_parity, window.problem.cancelled
         halved = self._parity is not None
         self._outer_kinds = _y_parities(len(window.sites) - self._inner) * halved
         kinds = _y_parities(self._inner) * halved
@@ -77,7 +77,7 @@ class DenseVectors:
             kinds = 1 - kinds
         scales, squares = np.tile([forward, backward], self._length), np.empty((2, len(kinds)))
         vectors = (self.current, self.previous, scales, kinds)
-        rounding = (CANCELLED, self._noise, self.steps)
+        rounding = (self._cancelled, self._noise, self.steps)
         work = len(self) * len(self._hamiltonian[0])
         kernels.split(
             kernels.dense_step, len(kinds), work, *vectors, *self._hamiltonian, *rounding, squares

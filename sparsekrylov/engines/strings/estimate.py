@@ -1,6 +1,8 @@
 """What the recurrence on strings will cost, from how the operator grows in its first steps."""
 
+import bisect
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -24,6 +26,22 @@ def estimate(H: Terms, O: Terms, count: int, *, summed: bool = False) -> costs.C
 
     It runs the first steps, for some milliseconds, and extrapolates the number of strings.
     """
+    return _trial(H, O, count, summed)(count)
+
+
+def most_steps(H: Terms, O: Terms, seconds: float, *, summed: bool = False) -> int:
+    """The most coefficients that fit in memory and in so many seconds, by that estimate."""
+    price = _trial(H, O, _TRIAL_STEPS, summed)
+
+    def too_dear(count: int) -> bool:
+        return (cost := price(count)).seconds > seconds or not memory.fits(cost.bytes)
+
+    beyond = next((2**k for k in range(_LONGEST_SUM.bit_length()) if too_dear(2**k)), 0)
+    return bisect.bisect(range(1, beyond), False, key=too_dear) if beyond else _LONGEST_SUM
+
+
+def _trial(H: Terms, O: Terms, count: int, summed: bool) -> Callable[[int], costs.Cost]:
+    """The cost of any number of steps, from a run of at most `count`."""
     vectors = SparseVectors(Problem.read(H, O, summed).in_units()[0])
     strings, earlier = [len(vectors)], np.ones(2)
     while vectors.steps < min(count, _TRIAL_STEPS):
@@ -32,9 +50,15 @@ def estimate(H: Terms, O: Terms, count: int, *, summed: bool = False) -> costs.C
         b = np.sqrt(vectors.squares[[0, 0]])
         vectors.step(1 / b, b / earlier)
         if not vectors.squares[0]:
-            return costs.Cost(vectors.steps * costs.STRING_STEP, 0.0)
+            return lambda _: costs.Cost(vectors.steps * costs.STRING_STEP, 0.0)
         strings, earlier = [*strings, len(vectors)], b
-    return _price(vectors, *_extrapolate(vectors, strings, min(count, _LONGEST_SUM)), count)
+
+    def price(count: int) -> costs.Cost:
+        steps = max(min(count, _LONGEST_SUM), vectors.steps)
+        sizes, products, words = (x[: count + 1] for x in _extrapolate(vectors, strings, steps))
+        return _price(vectors, sizes, products, words, count)
+
+    return price
 
 
 def _extrapolate(

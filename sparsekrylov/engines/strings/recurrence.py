@@ -10,7 +10,7 @@ the new vector is summed in the place that already holds O_(n-1).
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -19,14 +19,19 @@ from sparsekrylov import progress
 from sparsekrylov.engines.strings.exact import ExactRecurrence
 from sparsekrylov.engines.strings.terms import Problem, Terms
 from sparsekrylov.engines.strings.vectors import Vectors
+from sparsekrylov.linalg.storage import EPS
 
 # The error is this many times the largest relative distance so far between the two runs. Their
 # errors are of one size, so they can be close by chance. More noise would be a worse guard, since
 # the error of a run that loses orthogonality is quadratic in its noise.
 SAFETY = 30
+_INPUT_SAFETY = 10  # the same for a run on other couplings, whose effect is linear
 _LOST = 0.1 / SAFETY  # a relative distance past which the runs say nothing about the truth
 _LEAST_ERROR = 1e-11  # relative. Nearer to rounding, the distance of the runs is too erratic.
 _RESIDUE = 1e-10  # of the largest b. A smaller b on which the runs disagree is rounding alone.
+# A coefficient this far under the largest is what a cancellation left. It magnifies all rounding so
+# far, some of which both runs share, so from then on their distance counts for more.
+_NEARLY_CLOSED, _CAUTION = 1e-3, 10
 _SUSPECT = 1e-10  # a relative distance past which floats may miss the end of the Krylov space
 _CHECKED_STRINGS = 10_000  # the most for which exact arithmetic then looks for that end
 
@@ -71,11 +76,20 @@ def coefficients(
     return b, errors, perturbed
 
 
+def with_input_errors(run: Iterator[Step], other: Iterator[Step]) -> Iterator[Step]:
+    """The steps of a `run`, whose errors also cover an `other` on slightly different couplings."""
+    distance = 0.0
+    for step in run:
+        moved = next(other, None)
+        distance = max(distance, abs(moved.b / step.b - 1) if moved else 1)
+        yield replace(step, error=max(step.error, _INPUT_SAFETY * distance * step.b))
+
+
 def _steps(problem: Problem, memory_limit: float | None) -> Iterator[Step]:
     scaled, unit = problem.in_units()
     vectors, exact = Vectors(scaled, memory_limit), None
     earlier, b = np.ones(2), np.sqrt(vectors.squares)  # the norms of the two vectors
-    distance = largest = 0.0
+    distance, largest, magnified, caution = 0.0, 0.0, EPS, 1
     while True:
         vectors.step(1 / b, b / earlier)
         earlier, b = b, np.sqrt(vectors.squares)
@@ -84,7 +98,9 @@ def _steps(problem: Problem, memory_limit: float | None) -> Iterator[Step]:
         change, largest = abs(b[1] / b[0] - 1), max(largest, b[0])
         if change > _LOST and b[0] < _RESIDUE * largest:
             return
-        distance = max(distance, change)
+        if b[0] < _NEARLY_CLOSED * largest:
+            magnified, caution = magnified * largest / b[0], _CAUTION
+        distance = max(distance, caution * change, magnified)
         if distance > _SUSPECT:
             exact = exact or ExactRecurrence(problem, _CHECKED_STRINGS, memory_limit)
             if exact.vanishes(vectors.steps):

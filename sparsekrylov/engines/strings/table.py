@@ -10,9 +10,6 @@ import numpy as np
 from sparsekrylov import kernels
 from sparsekrylov.engines.strings.window import ROW_WORK, Window, support_of
 
-# A sum this far under the sum of its terms' magnitudes is zero. It is a thousand roundings,
-# because the terms bring the errors of earlier steps with them.
-CANCELLED = 2.0**-43
 NOISE = 2.0**-51  # the largest relative error that the perturbed run adds: four roundings
 LOAD, TIGHT_LOAD = 0.5, 0.8  # filled shares of the slots: the fastest, and when memory is short
 _SEGMENTS = 64  # the most threads that can write at once
@@ -62,7 +59,7 @@ class Table:
         segments = self.array.reshape(self.segments, -1)
 
         def pack(segment: int) -> tuple[Any, ...]:
-            options = (CANCELLED, NOISE, step * _SEGMENTS + segment, problem.prime)
+            options = (problem.cancelled, NOISE, step * _SEGMENTS + segment, problem.prime)
             kept, filled = kernels.pack_table(segments[segment], self.window.wide, *options)
             rows = segments[segment, : kept * width].reshape(kept, width)
             squares = _squares(rows[:, -2:].view(float), self.window.represent(rows), problem.prime)

@@ -9,11 +9,17 @@ from itertools import permutations, product
 from numbers import Real
 from typing import Any
 
+from sparsekrylov.operators.pauli import smallest_scale
+
 Site = tuple[int, ...]
 String = tuple[tuple[Site, int], ...]
 # A string is a tuple of (site, "X" | "Y" | "Z"). A site is an int, or on a lattice 1 to 3 of them.
 Terms = Mapping[tuple[tuple[Any, str], ...], float]
 LETTERS = {"X": 1, "Y": 2, "Z": 3}
+# A sum this far under the sum of its terms' magnitudes is zero. It is a thousand roundings,
+# because the terms bring the errors of earlier steps with them.
+_CANCELLED = 2.0**-43
+_SMALL_PARAMETER = 0.01  # a coupling, or a difference of two, whose powers soon get that small
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,15 @@ class Problem:
         """The problem with coefficients near 1, so that no square overflows, and the unit of H."""
         (H, unit), (O, _) = _near_one(self.H), _near_one(self.O)
         return replace(self, H=H, O=O), unit
+
+    @cached_property
+    def cancelled(self) -> float:
+        """The relative size under which a sum is dropped. With a small parameter it may be real."""
+        for terms in self.H, self.O:
+            largest = max(map(abs, terms.values()), default=0)
+            if smallest_scale(terms.values()) < _SMALL_PARAMETER * largest:
+                return 0.0
+        return _CANCELLED
 
     @property
     def sites(self) -> set[Site]:

@@ -1,0 +1,80 @@
+"""The command `lanczos`."""
+
+from typing import Annotated
+
+import numpy as np
+from typer import Option
+
+import sparsekrylov as sk
+from sparsekrylov import plots
+from sparsekrylov.cli import options, output
+from sparsekrylov.engines.strings.truncation import longest_time
+
+# The default count: all coefficients up to the first size, and the last number where a matrix of
+# an operator would not fit.
+_WHOLE_QUBITS, _MATRIX_QUBITS, _COUNT, _STRING_COUNT = 8, 14, 100, 16
+_LONGEST, _TIMES = 10.0, 201  # of K(t) by default
+
+
+def lanczos(
+    qubits: options.Qubits = None,
+    model: options.Model = None,
+    seed: options.Seed = None,
+    settings: options.Settings = None,
+    hamiltonian: options.File = None,
+    observable: options.Observables = None,
+    count: Annotated[
+        int | None,
+        Option(help="How many coefficients.  [default: all to 8 qubits, 100 to 14, then 16]"),
+    ] = None,
+    times: Annotated[
+        str | None,
+        Option(help=f"For K(t). {options.GRID}  [default: to 10, or as far as the count decides]"),
+    ] = None,
+    window: Annotated[
+        str | None, Option(metavar="FIRST:LAST", help="Fit the growth rate over these n.")
+    ] = None,
+    logarithmic: Annotated[
+        bool, Option("--logarithmic", help="Fit it with the correction of one dimension.")
+    ] = False,
+    method: options.Method = "auto",
+    memory_limit: options.MemoryLimit = None,
+    figure: options.Figure = None,
+    as_json: options.Json = False,
+) -> None:
+    """Lanczos coefficients b_n and Krylov complexity K(t): tables and a figure."""
+    path = output.figure_path(figure, "lanczos")
+    t = None if times is None else options.grid(times, "--times")
+    if logarithmic and window is None:
+        raise ValueError("--logarithmic is for the growth rate; give --window too")
+    ends = None if window is None else options.grid(window, "--window", whole=True)[[0, -1]]
+    system, record = options.Source(model, seed, settings, memory_limit).load(qubits, hamiltonian)
+    name, O = options.observable(observable, "lanczos", record)
+    if count is None and system.qubits > _WHOLE_QUBITS:
+        count = _COUNT if system.qubits <= _MATRIX_QUBITS else _STRING_COUNT
+    b = sk.lanczos_coefficients(system, O, count, method)
+    rate = None if ends is None else sk.growth_rate(b, ends, logarithmic)
+    if t is None:
+        only_strings = system.qubits > _MATRIX_QUBITS or method == "strings"
+        cut_short = only_strings and len(b) and len(b) < b.grade.upper - 1
+        t = np.linspace(0, longest_time(b.value, _LONGEST) if cut_short else _LONGEST, _TIMES)
+    K = sk.krylov_complexity(system, O, t, method)
+    title = f"{output.title(record)}; {name}"
+    plots.lanczos(b, t, K, title).savefig(path)
+    if as_json:
+        setup = {"observable": name, "method": b.method, "grade": output.count_record(b.grade)}
+        chain = {"b": b.value, "b_error": b.error, "times": t, "complexity": K.value}
+        packet = {"complexity_error": K.error, "entropy": K.entropy, "figure": str(path)}
+        fit = {} if rate is None else {"growth_rate": rate.value, "growth_rate_error": rate.error}
+        output.print_json(record | setup | chain | packet | fit)
+        return
+    print(f"{title}\n{len(b)} coefficients; grade {b.grade} (method {b.method}; --json has all)")
+    output.print_row(["n", "b_n"], [8, 18])
+    for i in np.unique(np.geomspace(1, len(b), 12).round().astype(int)) if len(b) else []:
+        output.print_row([i, output.uncertain(b.value[i - 1], b.error[i - 1])], [8, 18])
+    if rate is not None:
+        print(f"Growth rate over n = {window}: {output.uncertain(rate.value, rate.error)}")
+    output.print_row(["t", "K(t)"], [8, 18])
+    for i in output.some(t):
+        output.print_row([f"{t[i]:.4g}", output.uncertain(K.value[i], K.error[i])], [8, 18])
+    print(f"Figure: {path}")

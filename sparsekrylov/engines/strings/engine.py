@@ -1,0 +1,233 @@
+"""The strings engine: every measure that follows from the Lanczos chain of one observable.
+
+The recurrence on Pauli strings is that of Viswanath and Mueller's recursion method, as Parker, Cao,
+Avdoshkin, Scaffidi and Altman use it (Phys. Rev. X 9, 041017 (2019)). The number of strings grows
+exponentially, so memory decides how many coefficients there are, and with that the longest time.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from sparsekrylov import memory, progress
+from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.system import System
+from sparsekrylov.engines import coefficients
+from sparsekrylov.engines.algorithm_one import UNCAPPED, Bracket
+from sparsekrylov.engines.capabilities import (
+    CertifiesGrade,
+    Certify,
+    Correlates,
+    FindsCoefficients,
+    FindsDimensions,
+    FindsRate,
+)
+from sparsekrylov.engines.coefficients import Coefficients, relative_error
+from sparsekrylov.engines.strings import truncation
+from sparsekrylov.engines.strings.estimate import estimate, most_steps
+from sparsekrylov.engines.strings.grade import generic_grade, step_seconds
+from sparsekrylov.engines.strings.recurrence import SAFETY, Step, steps, with_input_errors
+from sparsekrylov.linalg.jacobi import Chain
+from sparsekrylov.operators.pauli import Strings
+
+_BEYOND_STATES = 24  # qubits, above which `auto` takes strings for more than Lanczos chains
+_WHOLE_COUNT = 10  # qubits, up to which a count with no cap goes on to its end
+# Seconds that are spent on what is not asked for outright (more digits, or a count that cannot
+# reach its cap), and the most that a count is given to reach its cap.
+_BRIEF, _PATIENT = 5.0, 600.0
+_BLURRED = 1e-9  # the share of a small coupling that a matrix may have lost before it shows
+_TRIAL = 12  # coefficients that take milliseconds, and show how the later ones will grow
+_ORTHOGONAL = 300  # steps, by which a system small enough to diagonalise has lost orthogonality
+
+
+class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrade, FindsRate):
+    method, accuracy, accurate_steps = "strings", 3e-10, _ORTHOGONAL
+
+    def __init__(self, system: System, observables: Sequence[Any]) -> None:
+        self.system, self.observables = system, observables
+
+    def volunteers(self, capabilities: tuple[type, ...]) -> bool:
+        chains = capabilities == (FindsCoefficients,)
+        return chains or (self.system.qubits > _BEYOND_STATES and len(self.observables) == 1)
+
+    @cached_property
+    def applies(self) -> bool:
+        operands = self.system, *self.observables
+        return len(operands) == 2 and all(each.strings is not None for each in operands)
+
+    # Lanczos coefficients
+
+    def coefficients(self, count: int, certify: Certify) -> Coefficients:
+        found = self.leading_coefficients(count)
+        exact = certify(found.lower, found.upper) if found.determined is not None else None
+        return found.with_grade(exact)
+
+    def leading_coefficients(self, count: int, dimension: int = 1) -> Coefficients:
+        found = self._grow(min(count, self._allowed - 1), lambda _: False)
+        if found.lower == found.upper < self._allowed:  # unless the next is merely very small
+            exact = generic_grade(*self._operands, found.upper + 1, _PATIENT)
+            if not exact.closed or exact.count > found.upper:
+                return replace(found, upper=self._allowed, determined=found.lower - 1)
+        return found
+
+    def coefficients_cost(self, count: int) -> Cost:
+        if not self.applies:
+            return Cost(math.inf, 0, unasked=False)
+        H, O = self._operands
+        cost = estimate(H.terms, O.terms, min(count, self._allowed - 1), summed=O.summed)
+        return replace(cost, advice="a smaller count needs fewer Pauli strings")
+
+    def packet_coefficients(self, longest: float, certify: Certify) -> Coefficients:
+        return self._until_converged(longest, truncation.change_of_packet)
+
+    def packet_cost(self, longest: float) -> Cost:
+        return self._convergence_cost(longest, truncation.change_of_packet)
+
+    # What follows from them
+
+    def rate(self) -> float:
+        return float(self._grow(1, lambda _: False).chain.b.sum())
+
+    def correlation(self, k: int, l: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The amplitude that stays on the chain's first site."""
+        found = self._until_converged(times.max(initial=0), truncation.change_of_return)
+        values, *others = (x.return_amplitude(times).real for x in (found.chain, *found.perturbed))
+        change = np.max(np.abs(np.subtract(others, values)), axis=0)
+        return values, relative_error(np.maximum.accumulate(change))
+
+    def correlation_cost(self, count: int, longest: float) -> Cost:
+        return self._convergence_cost(longest, truncation.change_of_return)
+
+    # The grade
+
+    def dimensions(self, caps: np.ndarray) -> Bracket:
+        cap = min(int(caps[0]), self._allowed)
+        return self._count(cap, self._counting_seconds(cap), lambda: self._rounded_count(cap))
+
+    def dimensions_cost(self, caps: np.ndarray) -> Cost:
+        cap = min(int(caps[0]), self._allowed)
+        whole, seconds = self.coefficients_cost(cap), self._counting_seconds(cap)
+        return whole if seconds == math.inf else Cost(min(seconds, whole.seconds), 0)
+
+    def certify(self, lower: int, upper: int, cap: int, seconds: float) -> Bracket | None:
+        """Only a count in doubt is repeated, since this needs H's terms."""
+        if lower >= upper or lower * step_seconds(lower / 2, 1) > seconds or not self.applies:
+            return None
+        return self._count(min(cap, upper), seconds, lambda: 1)
+
+    def certifying_seconds(self, grade: int) -> float | None:
+        if not self.applies or not generic_grade(*self._operands, 1, math.inf).generic:
+            return None
+        return 2 * grade * step_seconds(grade, len(self._operands[0].terms))
+
+    def _count(self, cap: int, seconds: float, otherwise: Callable[[], int]) -> Bracket:
+        """`otherwise` gives a lower bound for couplings that may be special."""
+        found = generic_grade(*self._operands, cap, seconds)
+        upper = found.count if found.closed else self._allowed
+        lower = found.count if found.generic else min(otherwise(), upper)
+        return Bracket(np.array([lower]), np.array([upper]))
+
+    def _rounded_count(self, cap: int) -> int:
+        count = min(cap, self._most_coefficients(_BRIEF))
+        return self.leading_coefficients(count).lower
+
+    def _counting_seconds(self, cap: int) -> float:
+        cost = self.coefficients_cost(cap)
+        reaches_cap = cost.seconds < _PATIENT and memory.fits(cost.bytes)
+        return math.inf if reaches_cap or self.system.qubits <= _WHOLE_COUNT else _BRIEF
+
+    # Running the recurrence
+
+    @cached_property
+    def _operands(self) -> tuple[Strings, Strings]:
+        if len(self.observables) > 1:
+            raise ValueError(f"method='strings' takes one observable, got {len(self.observables)}")
+        H, O = self.system.strings, self.observables[0].strings
+        if H is None or O is None:
+            raise ValueError(
+                f"method='strings' needs {'H' if H is None else 'the observable'} to be a sum of "
+                "few Pauli strings on the whole space of qubits; use another method"
+            )
+        return H, O
+
+    @cached_property
+    def _allowed(self) -> int:
+        """D levels have at most D^2 - D + 1 differences."""
+        size = 2 ** min(self.system.qubits, 64)
+        return min(round(size) ** 2 - round(size) + 1, UNCAPPED)
+
+    def _steps(self) -> Iterator[Step]:
+        H, O = self._operands
+        run = steps(H.terms, O.terms, summed=O.summed)
+        if H.error < _BLURRED * H.smallest_scale and O.error < _BLURRED * O.smallest_scale:
+            return run
+        return with_input_errors(run, steps(_within_error(H), _within_error(O), summed=O.summed))
+
+    def _grow(self, count: int, enough: Callable[[list[Step]], bool]) -> Coefficients:
+        """Up to `count` coefficients: fewer if they end, are lost to rounding, or are `enough`."""
+        found: list[Step] = []
+        ended, determined = count > 0, None
+        for step in progress.track(islice(self._steps(), count), "Lanczos"):
+            if step.error >= step.b:
+                ended, determined = False, len(found)
+                break
+            found.append(step)
+            if len(found) == count or enough(found):
+                ended = False
+                break
+        b, errors, perturbed = np.reshape([(x.b, x.error, x.perturbed) for x in found], (-1, 3)).T
+        perturbed = b + SAFETY / coefficients.SAFETY * (perturbed - b)  # to the usual scale
+        a, size = np.zeros(len(b) + 1), len(b) + 1
+        width = min(self.system.width_bound, 2 * b.max(initial=0))
+        upper = size if ended else self._allowed
+        return Coefficients(
+            Chain(a, b), [Chain(a, perturbed)], width, size, upper, determined, errors=errors
+        )
+
+    def _until_converged(self, time: float, change: truncation.Change) -> Coefficients:
+        """As many coefficients as it takes for the last few to make no `change` at this time."""
+        most, easy, check_at = self._most_coefficients(), self._most_coefficients(_BRIEF), 1
+
+        def enough(found: list[Step]) -> bool:
+            nonlocal check_at
+            if len(found) < check_at:
+                return False
+            check_at, b = len(found) + 1 + len(found) // 50, np.array([x.b for x in found])
+            if len(b) >= _TRIAL and found[-1].strings > truncation.MANY_STRINGS:
+                truncation.require_reach(b, most, time, change)
+            return change(b, time) < truncation.tolerance(len(b), easy)
+
+        found = self._grow(most, enough)
+        if found.lower == found.upper:
+            return found
+        truncation.require_reach(found.chain.b, 0, time, change)
+        shorter = found.perturbed[0].cut(max(len(found.chain.b) - truncation.LAST, 0))
+        return replace(found, perturbed=[shorter], determined=None)
+
+    def _convergence_cost(self, time: float, change: truncation.Change) -> Cost:
+        """A time that is out of reach is no shortage of memory, and the run names it."""
+        if not self.applies:
+            return Cost(math.inf, 0, unasked=False)
+        trial = self.leading_coefficients(min(_TRIAL, self._most_coefficients(0.05)))
+        count, most = len(trial.chain.b), self._most_coefficients()
+        if trial.lower < trial.upper:
+            easy = self._most_coefficients(_BRIEF)
+            count = truncation.coefficients_needed(trial.chain.b, most, easy, time, change)
+        cost = self.coefficients_cost(min(count, most))
+        return replace(cost, fallback=count > min(most, _ORTHOGONAL))
+
+    def _most_coefficients(self, seconds: float = math.inf) -> int:
+        """That fit in memory, and in so many seconds."""
+        H, O = self._operands
+        return min(self._allowed - 1, most_steps(H.terms, O.terms, seconds, summed=O.summed))
+
+
+def _within_error(operator: Strings) -> dict[Any, float]:
+    """The terms as another rounding of their matrix might have left them."""
+    changes = operator.error * np.random.default_rng(0).uniform(-1, 1, len(operator.terms))
+    return dict(zip(operator.terms, np.add(changes, [*operator.terms.values()]), strict=True))
