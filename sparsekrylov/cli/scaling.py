@@ -12,6 +12,7 @@ from sparsekrylov import arguments, memory, plots, progress
 from sparsekrylov.cli import files, options, output, report
 from sparsekrylov.cli.krylov import timescales
 from sparsekrylov.display import words
+from sparsekrylov.dynamics.system import as_hamiltonian
 from sparsekrylov.studies import values
 
 _COLUMNS = {
@@ -62,6 +63,7 @@ def scaling(
     cases: list[Any] = [(None, file) for file in given] or [(n, None) for n in sizes]
     for case in cases if given else (cases[0], cases[-1]):  # fail now, not after the rest
         system, record = source.load(*case)
+        as_hamiltonian(system, "the Heisenberg time").require_width()
         observables = options.observables(observable, record)[1]
         sk.plan(sk.observability, system, observables, T, V, overlap, method).require()
         sk.plan(sk.krylov_grade, system, observables[0], method).require()

@@ -153,6 +153,11 @@ class HamiltonianSystem(ClosedSystem):
             return min(ratio, norms[0] / norms[1])
         return ratio
 
+    def require_width(self) -> None:
+        """Raise MemoryError unless there is room to find `width` by iteration."""
+        size = 60.0 * self.generator.dtype.itemsize * self.dimension
+        memory.require(size, f"finding the extreme energies at {self.size}")
+
     def _act(self, x: np.ndarray) -> np.ndarray:
         """The centred H over `width_bound`, on one state."""
         states, H = np.ascontiguousarray(x.reshape(1, -1), complex), self.generator
@@ -164,7 +169,7 @@ class HamiltonianSystem(ClosedSystem):
 
     def _iterated_width(self) -> float:
         size, dtype = self.dimension, self.generator.dtype
-        memory.require(60.0 * dtype.itemsize * size, "finding the extreme energies")
+        self.require_width()
         # ARPACK's tolerance is relative, so both ends are moved away from 0.
         H = LinearOperator((size, size), lambda x: self._act(x) + 2 * x.ravel(), dtype=dtype)
         options = {"v0": self._random_state(), "ncv": 24, "tol": 1e-10, "maxiter": 400}
