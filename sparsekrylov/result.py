@@ -3,12 +3,16 @@
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from xarray import Dataset
 
 UNBOUNDED = 2**59  # a count's upper end from here on stands for no bound at all
 _ROUGH = 0.1  # a relative error from which a result warns when it is used as a plain number
@@ -41,11 +45,46 @@ class Result(NDArrayOperatorsMixin):
     value: Any
     error: Any
     method: str
+    quantity: str = field(default="value", kw_only=True)
+    axes: dict[str, np.ndarray] = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
-        for name, field in vars(self).items():
-            if isinstance(field, np.ndarray | np.generic) and field.ndim == 0:
-                object.__setattr__(self, name, field.item())
+        for name, part in vars(self).items():
+            if isinstance(part, np.ndarray | np.generic) and part.ndim == 0:
+                object.__setattr__(self, name, part.item())
+
+    def labelled(self, quantity: str, /, **axes: Any) -> Self:
+        """A copy that knows its `quantity`, and the grids along its `axes` in their order."""
+        grids = {name: np.array(labels) for name, labels in axes.items() if labels is not None}
+        if (shape := sum((grid.shape for grid in grids.values()), ())) != self.shape:
+            raise ValueError(f"axes must make up the shape {self.shape}, got {shape}")
+        return replace(self, quantity=quantity, axes=grids)
+
+    def to_xarray(self) -> "Dataset":
+        """A Dataset of `value`, `error` and the other parts, on the grids of the call."""
+        from sparsekrylov.display import results
+
+        return results.as_dataset(self)
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        part: str = "value",
+        x: str | None = None,
+        y: str | None = None,
+    ) -> "Axes":
+        """Curves along the axis `x` with their errors, or a heat map over x and `y`.
+
+        `part` is a variable of `to_xarray`. Without `ax`, the plot gets a figure of its own.
+        """
+        from sparsekrylov.display import results
+
+        return results.plot(self, ax, part, x, y)
+
+    def _repr_html_(self) -> str | None:
+        from sparsekrylov.display import results
+
+        return results.html(self) if self.shape and np.size(self.value) else None
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -73,5 +73,6 @@ def main(argv: list[str] | None = None) -> None:
             warnings.showwarning = output.print_warning
             app(argv, prog_name="sparsekrylov")
     except (ValueError, TypeError, MemoryError, ArithmeticError, OSError) as error:
-        print(str(error) or type(error).__name__, file=sys.stderr)
+        reason = error.strerror if isinstance(error, OSError) and not error.filename else None
+        print(reason or str(error) or type(error).__name__, file=sys.stderr)
         sys.exit(1)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from sparsekrylov.display.view import spread_indices
 from sparsekrylov.display.words import uncertain
 from sparsekrylov.result import Count
 from sparsekrylov.tables import write_table
@@ -48,7 +49,7 @@ def print_grid(T: np.ndarray, V: np.ndarray, values: np.ndarray, errors: np.ndar
 
 def some(values: np.ndarray) -> np.ndarray:
     """Evenly spread indices, few enough to print."""
-    return np.unique(np.linspace(0, len(values) - 1, 7).round()).astype(int)
+    return spread_indices(len(values), 7)
 
 
 def count_record(result: Count) -> dict[str, Any]:

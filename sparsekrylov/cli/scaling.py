@@ -113,7 +113,7 @@ def scaling(
 def _seeds(text: str) -> list[int]:
     """One number is how many, as in a study."""
     seeds = options.grid(text, "--seeds")
-    if text.strip().isdigit():
+    if len(seeds) == 1 and not {*text} & {*":-,"}:
         return values.whole_axis(range(arguments.integer(seeds[0], "--seeds")), "--seeds", 0)
     return values.whole_axis(seeds, "--seeds", 0)
 

@@ -78,3 +78,8 @@ def is_geometric(labels: np.ndarray) -> bool:
         return False
     linear, logarithmic = np.diff(labels), np.diff(np.log(labels))
     return bool(logarithmic.std() / logarithmic.mean() < linear.std() / linear.mean())
+
+
+def spread_indices(length: int, most: int) -> np.ndarray:
+    """At most so many, evenly spread from the first to the last."""
+    return np.unique(np.linspace(0, length - 1, min(most, length)).round()).astype(int)

@@ -21,6 +21,10 @@ _TITLES = {
     "spread_complexity": "spread complexity",
     "ipc": "information processing capacity",
     "ipc_by_degree": "capacity of one degree",
+    "krylov_capacity": "Krylov capacity",
+    "linear_memory": "linear memory",
+    "ipc_linear_memory": "linear memory",
+    "ipc_memory_time": "memory time",
     "zeno_time": "Zeno time",
     "heisenberg_time": "Heisenberg time",
 }

@@ -17,6 +17,7 @@ from sparsekrylov.dynamics.liouvillian import Liouvillian, evolution_cost
 from sparsekrylov.linalg.lanczos import lanczos
 from sparsekrylov.linalg.storage import Matrix, coordinates, dense, frobenius, shifted
 from sparsekrylov.operators.convert import as_hermitian, basis_of, is_pauli_text
+from sparsekrylov.operators.observables import on_sites
 from sparsekrylov.operators.operator import Operator
 
 # So many Lanczos steps from a random state miss an end of the spectrum by this share of its width
@@ -47,6 +48,9 @@ class HamiltonianSystem(ClosedSystem):
             self.generator = H
         else:
             self.generator, self.basis = as_hermitian(H, "H"), basis_of(H)
+
+    def observable(self, O: Any, name: str = "observable") -> Operator:
+        return super().observable(on_sites(O, self.dimension, self.basis, name), name)
 
     def __repr__(self) -> str:
         state = "diagonalised" if self.is_diagonalised else "not diagonalised"

@@ -7,6 +7,7 @@ import numpy as np
 
 from sparsekrylov import arguments
 from sparsekrylov.dynamics.system import System
+from sparsekrylov.operators import from_pennylane
 from sparsekrylov.operators.convert import as_pauli_sum, is_pauli_text
 from sparsekrylov.operators.observables import each_observable
 from sparsekrylov.operators.pauli import Strings, parse_terms
@@ -25,6 +26,7 @@ class ManyQubitSystem(System):
     @staticmethod
     def takes(H: Any) -> bool:
         qubits = getattr(H, "qubits", None) or getattr(H, "num_qubits", None)
+        qubits = len(H.wires) if from_pennylane.is_operator(H) else qubits
         many = isinstance(qubits, int) and qubits > MOST_STATE_QUBITS
         return isinstance(H, Lattice) or (many and as_pauli_sum(H, "H") is not None)
 
@@ -78,6 +80,7 @@ class ManyQubitSystem(System):
         return [self.observable(O, name) for name, O in named.items()]
 
     def _on_qubits(self, O: Any, name: str) -> Strings:
+        O = from_pennylane.as_terms(O, name)
         if is_pauli_text(O):
             return Strings.from_factors(parse_terms(int(self.qubits), O, name))
         if (given := as_pauli_sum(O, name)) is None:

@@ -103,7 +103,9 @@ def _complexity(
                 found, both = better, _moments_and_errors(better, distinct)
         position, entropy, *errors = both[:, where.ravel()].reshape(4, *times.shape)
         amplitudes = partial(_amplitudes, found.chain, times, finish, system.memory_limit)
-        return Complexity(position + offset, errors[0], chosen, entropy, errors[1], amplitudes)
+        result = Complexity(position + offset, errors[0], chosen, entropy, errors[1], amplitudes)
+        of_state = capability is FindsStateCoefficients
+        return result.labelled("spread_complexity" if of_state else "complexity", times=times)
 
     among = choice(system, (capability,), operands, method, cost, "complexity")
     return among.then(compute)

@@ -75,7 +75,9 @@ def autocorrelation(
 
     def compute(chosen: str, engine: Correlates) -> Result:
         values, errors = (x[where].reshape(times.shape) for x in engine.correlation(0, 0, distinct))
-        return Result(np.clip(values, -1, 1), errors, chosen)
+        return Result(np.clip(values, -1, 1), errors, chosen).labelled(
+            "autocorrelation", times=times
+        )
 
     options = sampling_options(system, method, samples, seed)
     operands = ([system.observable(O)],)

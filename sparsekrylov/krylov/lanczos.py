@@ -4,6 +4,8 @@ import math
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from sparsekrylov import arguments
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.system import as_system
@@ -48,7 +50,8 @@ def lanczos_coefficients(
             warn_inexact(
                 f"rounding leaves the grade at {grade}; the sequence stops at the certain part"
             )
-        return Lanczos(*found.values(wanted), methods, grade)
+        b = Lanczos(*found.values(wanted), methods, grade)
+        return b.labelled("lanczos", n=np.arange(1, len(b) + 1))
 
     operands = ([observable],)
     among = choice(system, (FindsCoefficients,), operands, method, cost, "lanczos_coefficients")

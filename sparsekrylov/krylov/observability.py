@@ -92,7 +92,8 @@ def _definition_one(
         spread += _spread(terms[0], R, dimensions.lower[k], high)
     shape = cycles + V.shape
     shares, error = shares.reshape(len(shares), *shape), np.sqrt(variance + bias**2) + spread
-    return Observability(shares.sum(axis=0), error.reshape(shape), engine.method, shares)
+    result = Observability(shares.sum(axis=0), error.reshape(shape), engine.method, shares)
+    return result.labelled("observability", T=T, V=V)
 
 
 def _spacings(T: np.ndarray | None, R: np.ndarray) -> np.ndarray:

@@ -115,7 +115,8 @@ def _count(
     def compute(_: str, engine: FindsGrade) -> Count:
         count = counted.count(engine, engine.dimensions(counted.caps), certify=method == "auto")
         value, error = count.value.reshape(shape), count.error.reshape(shape)
-        return replace(count, value=value, error=error)
+        name, axes = ("dimensions", {"observable": np.arange(*shape)}) if shape else ("grade", {})
+        return replace(count, value=value, error=error, quantity=name, axes=axes)
 
     return choice(system, (capability,), (counted.independent,), method, cost).then(compute)
 

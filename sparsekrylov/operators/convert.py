@@ -1,4 +1,4 @@
-"""Operators and states of NumPy, SciPy, QuSpin, QuTiP and Qiskit become checked arrays."""
+"""Operators and states of NumPy, SciPy and the quantum libraries become checked arrays."""
 
 import reprlib
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from scipy import sparse
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.linalg.storage import EPS, SMALL, Matrix, dense, entries, frobenius
-from sparsekrylov.operators import from_qiskit, from_quspin, from_qutip
+from sparsekrylov.operators import from_pennylane, from_qiskit, from_quspin, from_qutip
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.optional import is_instance
 from sparsekrylov.operators.pauli import PauliMasks
@@ -37,6 +37,8 @@ def basis_of(value: Any) -> Any:
     """What an object says of its sites, in one of the forms that `operators.sites` lists."""
     if isinstance(value, PauliSum):
         return (2,) * value.qubits
+    if from_pennylane.is_operator(value):
+        return (2,) * len(value.wires)
     if from_quspin.is_operator(value):
         return from_quspin.read_basis(value)
     if is_instance(value, "qutip", "Qobj"):
@@ -228,7 +230,9 @@ def _have_bits(values: np.ndarray, bits: int) -> np.ndarray:
 
 
 def as_pauli_sum(value: Any, name: str) -> PauliSum | None:
-    """None unless it is one of ours or of Qiskit's."""
+    """None unless it is one of ours, of Qiskit's or of PennyLane's."""
+    if from_pennylane.is_operator(value):
+        return from_pennylane.read_pauli_sum(value, name)
     return value if isinstance(value, PauliSum) else from_qiskit.read_pauli_sum(value, name)
 
 
@@ -241,9 +245,6 @@ def _unwrap(value: Any, name: str) -> Any:
         return from_quspin.read_operator(value, name)
     if is_instance(value, "qutip", "Qobj", "QobjEvo"):
         return from_qutip.read_operator(value, name)
-    if is_instance(value, "pennylane.operation", "Operator"):
-        raise TypeError(
-            f"{name} is a PennyLane operator, which does not tell all its wires; "
-            "pass qml.matrix(operator, wire_order=range(n))"
-        )
+    if from_pennylane.is_operator(value):
+        return from_pennylane.read_operator(value, name)
     return from_qiskit.read_operator(value, name)

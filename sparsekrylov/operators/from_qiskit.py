@@ -8,11 +8,13 @@ from sparsekrylov.operators.pauli import PauliMasks
 from sparsekrylov.operators.pauli_sum import PauliSum
 
 _INFO = "qiskit.quantum_info"
+_PAULI_SUMS = "SparsePauliOp", "Pauli", "SparseObservable"
+_TERM_BYTES = 500.0  # of one Pauli string on its way through Python's lists
 
 
 def read_operator(value: Any, name: str) -> Any:
     """What is not Qiskit's is returned as it is."""
-    if is_instance(value, _INFO, "SparsePauliOp", "Pauli"):
+    if is_instance(value, _INFO, *_PAULI_SUMS):
         return PauliMasks.from_factors(value.num_qubits, _factors(value, name))
     if is_instance(value, _INFO, "Operator", "Statevector", "DensityMatrix"):
         return value.reverse_qargs().data
@@ -28,7 +30,7 @@ def read_operator(value: Any, name: str) -> Any:
 
 def read_basis(value: Any) -> tuple[int, ...] | None:
     """None if it is not Qiskit's, or has one flat dimension as a plain matrix does."""
-    if is_instance(value, _INFO, "SparsePauliOp", "Pauli", "Clifford"):
+    if is_instance(value, _INFO, *_PAULI_SUMS, "Clifford"):
         return (2,) * value.num_qubits
     if is_instance(value, _INFO, "Statevector", "DensityMatrix"):
         dims = value.dims()
@@ -41,18 +43,19 @@ def read_basis(value: Any) -> tuple[int, ...] | None:
 
 def read_pauli_sum(value: Any, name: str) -> PauliSum | None:
     """For a Hermitian sum on any number of qubits. None if it is not one of Qiskit's."""
-    if not is_instance(value, _INFO, "SparsePauliOp", "Pauli"):
+    if not is_instance(value, _INFO, *_PAULI_SUMS):
         return None
-    terms: dict[str, Any] = {}
-    for letters, sites, c in _factors(value, name):
-        string = " ".join(f"{p}{site}" for site, p in sorted(zip(sites, letters, strict=True)))
-        terms[string or "I"] = terms.get(string or "I", 0) + c
-    return PauliSum(value.num_qubits, terms)
+    return PauliSum.from_factors(value.num_qubits, _factors(value, name))
 
 
 def _factors(operator: Any, name: str) -> list[tuple[str, list[int], complex]]:
     from qiskit.quantum_info import SparsePauliOp
 
+    if is_instance(operator, _INFO, "SparseObservable"):
+        projectors = (sum(p not in "XYZ" for p in term[0]) for term in operator.to_sparse_list())
+        count = sum(2.0 ** min(n, 99) for n in projectors)  # each is a sum of two Pauli matrices
+        memory.require(_TERM_BYTES * count, f"{name} as {count:.3g} Pauli strings")
+        return operator.as_paulis().to_sparse_list()
     terms = []
     for label, c in SparsePauliOp(operator).to_list():
         sites = [site for site, p in enumerate(label[::-1]) if p != "I"]

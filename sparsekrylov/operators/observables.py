@@ -6,17 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov.operators import from_quspin
+from sparsekrylov.operators import from_pennylane, from_quspin
 from sparsekrylov.operators.convert import as_hermitian, basis_of, is_pauli_text
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.optional import is_instance
 from sparsekrylov.operators.pauli import PauliMasks, count_qubits, parse_terms
 from sparsekrylov.operators.quspin_basis import is_spin_half
-from sparsekrylov.operators.sites import describe, is_all_qubits, require_same_sites
+from sparsekrylov.operators.sites import (
+    describe,
+    is_all_qubits,
+    require_all_qubits,
+    require_same_sites,
+)
 
 
 def as_observable(value: Any, dimension: int, basis: Any, name: str = "observable") -> Operator:
     """A checked, non-zero observable. `basis` is `basis_of` the Hamiltonian."""
+    if from_pennylane.is_operator(value):
+        raise TypeError(
+            f"{name} is a PennyLane operator, whose wires can be placed only under a Hamiltonian, "
+            "since a circuit may number its own otherwise; pass a Pauli string such as 'Z0'"
+        )
     if is_pauli_text(value):
         observable = _from_strings(value, dimension, basis, name)
     else:
@@ -28,6 +38,15 @@ def as_observable(value: Any, dimension: int, basis: Any, name: str = "observabl
     if not observable.norm:
         raise ValueError(f"{name} is zero, so it cannot be normalised")
     return observable
+
+
+def on_sites(value: Any, dimension: int, basis: Any, name: str) -> Any:
+    """A PennyLane operator on the sites of a Hamiltonian. All else is returned as it is."""
+    value = from_pennylane.as_terms(value, name)
+    if not from_pennylane.is_operator(value):
+        return value
+    require_all_qubits(basis, f"{name}, from PennyLane,", "H")
+    return from_pennylane.read_operator(value, name, count_qubits(dimension, name))
 
 
 def each_observable(values: Any) -> dict[str, Any]:

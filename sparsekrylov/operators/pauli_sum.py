@@ -68,6 +68,14 @@ class PauliSum(_Sum):
         self._factors = parse_terms(self._qubits, _checked(terms), "term")
         self.strings = Strings.from_factors(self._factors)
 
+    @classmethod
+    def from_factors(cls, qubits: int, factors: Iterable[tuple[str, list[int], complex]]) -> Self:
+        terms: dict[str, Any] = {}
+        for letters, sites, c in factors:
+            string = " ".join(f"{p}{site}" for site, p in sorted(zip(sites, letters, strict=True)))
+            terms[string or "I"] = terms.get(string or "I", 0) + c
+        return cls(qubits, terms)
+
     @property
     def qubits(self) -> int:
         return self._qubits

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sparsekrylov.display import words
+from sparsekrylov.display import view, words
 from sparsekrylov.reports import averages, fits, quantities
 from sparsekrylov.reports.fits import Fit
 from sparsekrylov.studies import results, seeds, store, values
@@ -70,7 +70,7 @@ class Report:
             rows, axes, lines = _rows(means), list(means["mean"].dims), []
             if len(rows) > _ROWS_SHOWN:
                 lines.append(f"({_ROWS_SHOWN} of {len(rows)} rows; the CSV and JSON have all)")
-                rows = rows.iloc[np.linspace(0, len(rows) - 1, _ROWS_SHOWN).round().astype(int)]
+                rows = rows.iloc[view.spread_indices(len(rows), _ROWS_SHOWN)]
             shown = rows[axes].map(words.label)
             shown["mean" if self.seeds > 1 else "value"] = list(map(cell, rows.to_dict("records")))
             if self.seeds > 1:

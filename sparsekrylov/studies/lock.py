@@ -26,7 +26,11 @@ def locked(out: Path) -> Iterator[None]:
             "Waiting up to %g s for another run to release %s", _PATIENCE_SECONDS, lock.lock_file
         )
         try:
-            lock.acquire(_PATIENCE_SECONDS)
+            with suppress(Timeout):
+                lock.acquire(_PATIENCE_SECONDS)
+            if not lock.is_locked:
+                lock = _lock_of(out)  # by now, the file of a run that was killed is known as such
+                lock.acquire(0)
         except Timeout:
             raise TimeoutError(
                 errno.ETIMEDOUT,

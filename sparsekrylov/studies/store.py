@@ -171,6 +171,10 @@ def _read(out: Path) -> "Dataset | None":
         content = out.read_bytes()
     except FileNotFoundError:
         return None
+    except IsADirectoryError:
+        raise ValueError(
+            f"{out} is a folder; a study is stored in a file such as study.nc"
+        ) from None
     if not content:
         return None
     try:

@@ -109,6 +109,8 @@ def _read(source: Any) -> tuple[Mapping[str, Any], Path]:
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"study must be a TOML file or a mapping, got {type(source).__name__}")
     path = Path(source).expanduser()
+    if path.suffix == ".nc":
+        raise ValueError(f"{source} holds results; to resume their study, run its TOML file again")
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig")), path.absolute().parent
     except OSError as error:

@@ -118,6 +118,8 @@ def test_matrix_files(run):
         ("observability --qubits 3 -T 1 --T=2", "takes --T once"),
         ("entropy data.csv --header --no-header", "takes --header or --no-header once"),
         ("run a.toml --out a.nc --out b.nc", "takes --out once"),
+        ("run a.nc", "run its TOML file"),
+        ("report .", "is a folder"),
         ("grade --qubits 3 --set h=1 --set h=2", "gives h twice"),
         ("observability --qubits 3 --figure no/where.png", "cannot write"),
     ],

@@ -209,6 +209,16 @@ def test_a_run_needs_no_flock(monkeypatch, code):
     assert not Path(".a.nc.busy").exists()
 
 
+def test_without_flock_a_run_outwaits_one_that_was_just_killed(monkeypatch):
+    monkeypatch.setattr(lock, "_QUIET_SECONDS", 0.02)
+    monkeypatch.setattr(lock, "_PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(lock, "_has_flock", lambda _: False)
+    Path(".a.nc.busy").touch()
+    with lock.locked(Path("a.nc")):
+        assert Path(".a.nc.busy").exists()
+    assert not Path(".a.nc.busy").exists()
+
+
 def test_a_wait_for_the_lock_is_announced_and_ends(monkeypatch, caplog):
     monkeypatch.setattr(lock, "_QUIET_SECONDS", 0.01)
     monkeypatch.setattr(lock, "_PATIENCE_SECONDS", 0.05)

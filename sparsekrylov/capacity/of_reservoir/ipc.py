@@ -84,7 +84,8 @@ def reservoir_ipc(
 
     def compute(chosen: str, engine: CapacityMethod) -> ReservoirCapacity:
         found = [engine.capacities(channel(*at)) for at in progress.track(grid, "clock cycles")]
-        return _result(found, shape, chosen, engine)
+        result = _result(found, shape, chosen, engine)
+        return result.labelled("ipc", T=times, V=counts, noise=measurement.levels)
 
     longest = max(grid, default=(0, counts.ravel().tolist()))
     largest = channel(*longest)

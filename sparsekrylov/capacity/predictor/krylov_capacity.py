@@ -152,6 +152,7 @@ class _Job:
         levels = arguments.reals(noise, "noise")
         arguments.expect(levels >= 0, levels, "noise", "at least 0")
         self.noise, (self.grid, self.shape) = levels.ravel(), cycle_grid(times, counts, levels)
+        self.axes = {"T": times, "V": counts, "noise": levels}
         for cycle in self.grid:
             system.check_cycle(*cycle)
 
@@ -159,7 +160,7 @@ class _Job:
         every = list(range(len(self.setup.observables)))
         found = [each.capacity(every, self.noise) for each in progress.track(models, "capacities")]
         value, error = (np.reshape([x[part] for x in found], self.shape) for part in (0, 1))
-        return Result(value, error, method)
+        return Result(value, error, method).labelled("krylov_capacity", **self.axes)
 
     def then(
         self,
