@@ -55,3 +55,9 @@ def test_feature_maps(quick, tmp_path):
     assert table["3-layer", "positive frequencies"] == 3
     assert table["RY, 1000 points", "xi"] == pytest.approx(table["RZ, 1000 points", "xi"])
     assert table["angle, d = 3", "SVM accuracy with C = 100"] > 0.8
+
+
+def test_operator_growth(quick, tmp_path):
+    quick("operator_growth")
+    table = pd.read_csv(tmp_path / "operator_growth.csv", index_col=["qubits", "n"])
+    assert table.b[float("inf"), 10] == pytest.approx(7.6514688684)

@@ -64,11 +64,44 @@ def check_complexity(n, ours, _):
     np.testing.assert_allclose(ours.amplitudes[:, 0], expected, atol=1e-10)
 
 
+def chaotic(count, method, n):
+    return partial(sk.lanczos_coefficients, sk.mixed_field_ising(n), "Z0", count, method)
+
+
+def three_terms(n):
+    """200 steps on whole matrices, with no reorthogonalisation and no errors."""
+    H = sk.mixed_field_ising(n).tocsr()
+
+    def run():
+        now, before, b = np.diag(z(n, 0)) / 2 ** (n / 2), 0, [0]
+        for _ in range(200):
+            new = H @ now - now @ H - b[-1] * before
+            b.append(np.linalg.norm(new))
+            before, now = now, new / b[-1]
+        return b[1:]
+
+    return run
+
+
+def check_chaotic(n, ours, _):
+    exact = sk.lanczos_coefficients(sk.mixed_field_ising(n), "Z0", 60, "strings").value
+    assert (abs(ours.value[:60] - exact) <= ours.error[:60] + 1e-9 * exact).all()
+
+
 WHOLE = partial(coefficients, None), partial(check, None)
 CASES = [
     Case("All coefficients", 6, *WHOLE, {"reorthogonalisation": reorthogonalised}, warm_up=4),
     Case("All coefficients", 8, *WHOLE),
     Case("100 coefficients", 12, partial(coefficients, 100), partial(check, 100), {"eigh": eigh}),
+    Case("All, chaotic chain", 8, partial(chaotic, None, "auto"), check_chaotic),
+    Case(
+        "200, chaotic chain, sparse",
+        10,
+        partial(chaotic, 200, "sparse"),
+        check_chaotic,
+        {"three terms": three_terms},
+        warm_up=7,
+    ),
     Case("K(t), 201 times to 10", 12, complexity, check_complexity, {"eigh": eigh}),
 ]
 

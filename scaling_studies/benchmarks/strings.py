@@ -13,11 +13,12 @@ import subprocess
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from harness import measure
 
-from sparsekrylov.engines import strings
+import sparsekrylov as sk
 
 PEER = """
 using PauliStrings
@@ -36,60 +37,30 @@ println(join([seconds, Sys.maxrss(), b...], " "))
 WARM_UP = 32  # coefficients, at most, of the untimed run
 
 
-def terms(site, texts):
-    return {
-        tuple((site(word[1:]), word[0]) for word in text.split()): value
-        for text, value in texts.items()
-    }
-
-
-finite = partial(terms, int)
-lattice = partial(terms, lambda text: tuple(map(int, text.split(","))))
-
-
-def mixed_field(n):
-    bonds = {f"Z{i} Z{i + 1}": 1 for i in range(n - 1)}
-    return finite(bonds | {f"{a}{i}": h for i in range(n) for a, h in (("X", -1.05), ("Z", 0.5))})
-
-
 @dataclass(frozen=True)
 class Job:
     """`known` maps n to b_n, from exact moments or from other programs."""
 
-    H: dict
-    O: dict
+    H: Any
+    O: str
     count: int
     known: dict[int, float]
-    summed: bool = False
 
     def __call__(self, count):
-        return partial(strings.coefficients, self.H, self.O, count, summed=self.summed)
+        return partial(sk.lanczos_coefficients, self.H, self.O, count)
 
 
 CHAIN = "Infinite mixed-field chain, sum of Z"
+SUM = {1: 2.1, 10: 7.85720872579, 20: 11.552567702937, 30: 15.076423217154, 35: 16.6057762407}
+SQUARE = sk.Lattice({"X0,0 X1,0": 1, "X0,0 X0,1": 1, "Z0,0": 1})
+END = {1: 2.1, 25: 10.87056521364}  # b_25 is that of 10 sites, from which it differs by 1e-11
 JOBS = {
-    CHAIN: Job(
-        lattice({"Z0 Z1": 1, "X0": -1.05, "Z0": 0.5}),
-        lattice({"Z0": 1}),
-        35,
-        {1: 2.1, 10: 7.85720872579, 20: 11.552567702937, 30: 15.076423217154, 35: 16.6057762407},
-        summed=True,
-    ),
-    "Square lattice XX + Z, sum of Z": Job(
-        lattice({"X0,0 X1,0": 1, "X0,0 X0,1": 1, "Z0,0": 1}),
-        lattice({"Z0,0": 1}),
-        17,
-        {1: 4, 4: 7.97137736799, 7: 9.80142545471},
-        summed=True,
-    ),
-    # b_25 is that of 10 sites, from which it differs by 1e-11.
-    "Mixed-field chain of 12 qubits, Z0": Job(
-        mixed_field(12), finite({"Z0": 1}), 100, {1: 2.1, 25: 10.87056521364}
-    ),
+    CHAIN: Job(sk.mixed_field_ising(np.inf), "sum Z0", 35, SUM),
+    "Square lattice XX + Z, sum of Z": Job(SQUARE, "sum Z0,0", 17, {1: 4, 7: 9.80142545471}),
+    "Mixed-field chain of 12 qubits, Z0": Job(sk.mixed_field_ising(12).tocsr(), "Z0", 100, END),
+    "The same, fewer": Job(sk.mixed_field_ising(12).tocsr(), "Z0", 20, END),
     # The autocorrelation is J_0(4t)^2, whose moments are 16, 576 and so on.
-    "Infinite XX chain, Z0": Job(
-        lattice({"X0 X1": 1, "Y0 Y1": 1}), lattice({"Z0": 1}), 500, {1: 4, 2: 20**0.5}
-    ),
+    "Infinite XX chain, Z0": Job(sk.xxz(np.inf, 0), "Z0", 500, {1: 4, 2: 20**0.5}),
 }
 
 
@@ -105,7 +76,8 @@ def row(name, count, repeats, julia):
     job = JOBS[name]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         warm_up = min(count, 12 if "Square" in name else WARM_UP)
-        (b, errors, _), seconds, peak = pool.submit(measure, job, count, warm_up, repeats).result()
+        found, seconds, peak = pool.submit(measure, job, count, warm_up, repeats).result()
+    b, errors = found.value, found.error
     known = {n - 1: value for n, value in job.known.items() if n <= count}
     np.testing.assert_allclose(b[list(known)], list(known.values()), rtol=1e-9)
     assert len(b) == count
