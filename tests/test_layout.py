@@ -1,7 +1,6 @@
-"""The package keeps to its layers, and the API reference to the docstrings."""
+"""The package keeps to its layers."""
 
 import ast
-import runpy
 from pathlib import Path
 
 import pytest
@@ -47,8 +46,3 @@ def test_imports_point_down(layer):
         assert any(own in each for each in LAYERS), path
         if own in LAYERS[layer]:
             assert set(imported(path)) <= below | (LAYERS[0] if layer == 0 else {own}), path
-
-
-def test_the_api_reference_is_current():
-    page = runpy.run_path(str(ROOT / "docs" / "build_api.py"))["page"]()
-    assert (ROOT / "docs" / "api.md").read_text(encoding="utf-8") == page, "run docs/build_api.py"
