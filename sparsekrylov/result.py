@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -58,7 +58,9 @@ class Result(NDArrayOperatorsMixin):
         grids = {name: np.array(labels) for name, labels in axes.items() if labels is not None}
         if (shape := sum((grid.shape for grid in grids.values()), ())) != self.shape:
             raise ValueError(f"axes must make up the shape {self.shape}, got {shape}")
-        return replace(self, quantity=quantity, axes=grids)
+        copy = object.__new__(type(self))  # `dataclasses.replace` would show in the smallest calls
+        vars(copy).update(vars(self), quantity=quantity, axes=grids)
+        return copy
 
     def to_xarray(self) -> "Dataset":
         """A Dataset of `value`, `error` and the other parts, on the grids of the call."""

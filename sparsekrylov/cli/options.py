@@ -180,7 +180,7 @@ def grid(text: str, name: str, whole: bool = False) -> np.ndarray:
     points: list[float] = []
     for item in text.split(","):
         try:
-            numbers = [float(x) for x in re.split(r":|(?<=[\d. ])-", item.strip())]
+            numbers = numbers_of_range(item)
         except ValueError:
             numbers = []
         if not 1 <= len(numbers) <= 3 or numbers[:2] != sorted(numbers[:2]):
@@ -193,3 +193,7 @@ def grid(text: str, name: str, whole: bool = False) -> np.ndarray:
             numbers = values.range_points(table, name, must_reach=False)
         points += values.rounded(numbers) if whole else dict.fromkeys(numbers)
     return arguments.integers(points, name) if whole else arguments.reals(points, name)
+
+
+def numbers_of_range(text: str) -> list[float]:
+    return [float(x) for x in re.split(r":|(?<=[\d. ])-", text.strip())]

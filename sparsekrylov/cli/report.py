@@ -20,7 +20,7 @@ def report(
     ] = None,
     at: Annotated[
         list[str] | None,
-        Option(metavar="AXIS=LABELS", help="Keep these labels, as in T=20 or qubits=6,8,10."),
+        Option(metavar="AXIS=LABELS", help="Keep these labels, as in T=20 or qubits=6-10."),
     ] = None,
     x: Annotated[str | None, Option("--x", help="The figure's horizontal axis.")] = None,
     y: Annotated[str | None, Option("--y", help="The vertical axis of a phase diagram.")] = None,
@@ -64,14 +64,24 @@ def show(
             print(f"{name}: {path}")
 
 
-def _labels(texts: list[str], stored: Any) -> dict[str, list[str]]:
-    chosen: dict[str, list[str]] = {}
+def _labels(texts: list[str], stored: Any) -> dict[str, list[Any]]:
+    chosen: dict[str, list[Any]] = {}
     for text in texts:
         axis, equals, labels = (part.strip() for part in text.partition("="))
         if not equals:
             raise ValueError(f"--at needs an axis and its labels, as in T=20; got {text!r}")
         if axis in chosen:
             raise ValueError(f"--at gives {axis} twice; list its labels, as in {axis}=1,2")
-        is_one = axis in stored.indexes and labels in stored.indexes[axis].tolist()
-        chosen[axis] = [labels] if is_one else [label.strip() for label in labels.split(",")]
+        known = stored.indexes[axis].tolist() if axis in stored.indexes else []
+        items = [labels] if labels in known else [item.strip() for item in labels.split(",")]
+        chosen[axis] = [label for item in items for label in _within(item, known) or [item]]
     return chosen
+
+
+def _within(text: str, labels: list[Any]) -> list[Any]:
+    """The labels in a range such as 6-12 or 6:12. Other text gives none."""
+    try:
+        start, stop = options.numbers_of_range(text)
+        return [label for label in labels if start <= label <= stop]
+    except (ValueError, TypeError):
+        return []

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from xarray import Dataset
 
+_MOST_INSIDE = 6  # entries of a legend; a longer one would hide the curves
+_FADED = 1e-3  # of the largest value: a memory function is shown until it stays under this
 _MOST_MARKERS = 40  # points of a curve; more get a line, and a band for their errors
 _MOST_TICKS = 12  # whole numbers on an axis that each get a tick
 _MARKERS = "osD^vP<>"
@@ -33,6 +35,9 @@ def draw(ax: "Axes", data: "Dataset", view: View, name: str) -> list[tuple[dict[
     if view.x is None:
         data = data.expand_dims({" ": [""]})
     axis = view.x or " "
+    if axis == "delay" and (data["value"] > 0).any():
+        visible = (data["value"] > _FADED * data["value"].max()).any(view.curves)
+        data = data.isel(delay=(data[axis] <= data[axis][visible].max() + 1).values)
     numeric = is_numeric(data[axis].values)
     data = (data.sortby(axis) if numeric else data).transpose(*view.curves, axis)
     ticks = data[axis].values
@@ -45,8 +50,8 @@ def draw(ax: "Axes", data: "Dataset", view: View, name: str) -> list[tuple[dict[
         index = np.unravel_index(k, data["value"].shape[:-1])
         curve = {str(key): array.values[index] for key, array in data.data_vars.items()}
         key = words.literal(words.place(at)) if keyed else ""
-        look = {"color": colour, "marker": _MARKERS[k % len(_MARKERS)], "label": key}
-        marks |= _curve(ax, x, curve, look, joined=numeric)
+        look = {"color": colour, "marker": _MARKERS[k % len(_MARKERS)] * keyed, "label": key}
+        marks |= _curve(ax, x, curve, look, joined=numeric and axis not in ("observable", "member"))
     for mark in (mark for mark in _MARKS if mark in marks):
         ax.plot([], [], color=_GREY, label=mark, **_MARKS[mark])
     ax.set(xlabel=words.title(axis), ylabel=words.title(name))
@@ -63,7 +68,10 @@ def draw(ax: "Axes", data: "Dataset", view: View, name: str) -> list[tuple[dict[
 
 
 def legend(ax: "Axes") -> None:
-    if ax.get_legend_handles_labels()[0]:
+    count = len(ax.get_legend_handles_labels()[0])
+    if count > _MOST_INSIDE:
+        ax.legend(fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
+    elif count:
         ax.legend(fontsize="small")
 
 
@@ -108,6 +116,7 @@ def _curve(
     }
     for mark, (chosen, height) in special.items():
         if chosen.any():
-            ax.plot(x[chosen], height[chosen], color=colour, **_MARKS[mark])
+            every = max(int(chosen.sum()) // _MOST_MARKERS, 1)
+            ax.plot(x[chosen], height[chosen], color=colour, markevery=every, **_MARKS[mark])
             marks.add(mark)
     return marks

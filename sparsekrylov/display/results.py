@@ -85,7 +85,7 @@ def plot(result: "Result", ax: "Axes | None", part: str, x: str | None, y: str |
 
 def _new_axes() -> "Axes":
     """A notebook shows only pyplot's figures. Elsewhere pyplot would keep each one for ever."""
-    if "ipykernel" in sys.modules and sys.modules["IPython"].get_ipython():
+    if {"ipykernel", "IPython"} <= sys.modules.keys() and sys.modules["IPython"].get_ipython():
         from matplotlib import pyplot
 
         return pyplot.figure(layout="constrained").subplots()

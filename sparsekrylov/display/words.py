@@ -25,6 +25,8 @@ _TITLES = {
     "linear_memory": "linear memory",
     "ipc_linear_memory": "linear memory",
     "ipc_memory_time": "memory time",
+    "pseudo_entropy_real": "pseudo-entropy, real part",
+    "pseudo_entropy_imag": "pseudo-entropy, imaginary part",
     "zeno_time": "Zeno time",
     "heisenberg_time": "Heisenberg time",
 }
@@ -55,10 +57,16 @@ def uncertain(value: Any, error: Any) -> str:
     if math.isnan(error) and math.isfinite(abs(value)):
         return f"{value:.6g} +- ?"
     if not error > _SHOWN_ERROR * abs(value):
-        return f"{value:.7g}" if abs(value) >= 1e6 else f"{value:.6g}"
+        return _in_full(value) if abs(value) >= 1e6 else f"{value:.6g}"
     digits = 2 + math.ceil(math.log10(abs(value) / error)) if abs(value) > error else 0
     return f"{value:.{max(digits, 4)}g} +- {error:.2g}"
 
 
 def bracket(lower: float, upper: float) -> str:
-    return f"{lower:.10g}" if lower == upper else f"{lower:.10g} to {upper:.10g}"
+    return _in_full(lower) if lower == upper else f"{_in_full(lower)} to {_in_full(upper)}"
+
+
+def _in_full(value: Any) -> str:
+    """A count keeps all its digits."""
+    is_whole = abs(value) < 2**63 and value == round(abs(value))
+    return str(round(abs(value))) if is_whole else f"{value:.7g}"

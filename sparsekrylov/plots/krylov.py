@@ -21,12 +21,14 @@ def scaling(rows: Any, title: str = "") -> "Figure":
         return studies.study(rows, x="qubits", title=title)
     figure = style.figure(title, 9, 6.5)
     (grade, seen), (times, cost) = figure.subplots(2, 2)
-    rows = sorted(rows, key=lambda row: row["dimension"])
+    by_qubits = all(row.get("qubits") for row in rows)  # a matrix from a file may not tell them
+    rows = sorted(rows, key=lambda row: row["qubits" if by_qubits else "dimension"])
 
     def column(name: str) -> np.ndarray:
         return np.array([row[name] for row in rows], float)
 
-    size, lower, upper = np.log2(column("dimension")), column("lower"), column("upper")
+    size = column("qubits") if by_qubits else np.log2(column("dimension"))
+    lower, upper = column("lower"), column("upper")
     grade.semilogy(size, lower, "o-", color=BLUE, label="lower bound")
     if (upper > lower).any():
         grade.semilogy(size, upper, "v:", color=ORANGE, markersize=4, label="upper bound")
@@ -46,7 +48,7 @@ def scaling(rows: Any, title: str = "") -> "Figure":
     cost.semilogy(size, column("seconds"), "o-", color=BLUE)
     labels = "Krylov grade", "Krylov observability", r"time ($\hbar = 1$)", "run time (s)"
     for axes, label in zip((grade, seen, times, cost), labels, strict=True):
-        axes.set(xlabel=r"qubits, $\log_2 D$", ylabel=label)
+        axes.set(xlabel="qubits" if by_qubits else r"$\log_2 D$", ylabel=label)
         axes.locator_params(axis="x", integer=True)
     return figure
 

@@ -132,6 +132,7 @@ def test_the_users_text_stays_text(tmp_path):
     report = sk.report_study(sk.run_study(given | {"qubits": 2, "measures": ["zeno_time"]}))
     sk.write_table(tmp_path / "t.csv", report.table)
     assert {*pd.read_csv(tmp_path / "t.csv").kind} == {"'=1+1", "'$a^$", "'<b>"}
+    assert sk.plots.study(report)._repr_png_().startswith(b"\x89PNG")
     assert "&lt;b&gt;" in report._repr_html_()
     assert r"kind = \$a^\$" in texts(sk.plots.study(report, title="$_$"))
     assert r"\$a^\$" in texts(sk.plots.study(report, x="kind", y="error_"))
@@ -169,6 +170,8 @@ def test_the_command(run):
     for part, key in (("means", "mean"), ("means", "error"), ("fits", "exponent")):
         ours = [x[key] for x in direct[part] if x["measure"] == "observability"]
         assert ours == pytest.approx([x[key] for x in stored[part]])
+    rows = run("report s.nc --measure grade --at qubits=4-9 --json")["means"]
+    assert [(x["qubits"], x["mean"]) for x in rows] == [(4, 113), (5, 481)]
     assert "exp((1.47" in run("report s.nc")
     assert (
         run("scaling --qubits 2 --seeds 4,7 --observable Z0 --observable X1 --json")["seeds"] == 2
