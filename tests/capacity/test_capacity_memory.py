@@ -2,9 +2,11 @@
 
 import itertools
 
+import literal
 import numpy as np
 import pytest
 from references import MODELS, chain
+from scipy.linalg import expm
 
 import sparsekrylov as sk
 from sparsekrylov.capacity.of_reservoir import checkpoint, run
@@ -62,12 +64,19 @@ def test_a_limit_on_the_delay_keeps_the_targets_within_it():
 
 
 def test_memory_beyond_the_horizon_is_not_counted():
-    """Site 2 would follow the inputs to 100 times the noise, but only after some 1e10 steps."""
-    H = sk.hamiltonian(3, {"X0 X1": 0.5, "Y0 Y1": 0.5, "Z1": 0.3, "X1 X2": 5e-6, "Y1 Y2": 5e-6})
-    point = H, ["Z1", "Z2"], 1, 1, 1e-6
-    exact, found = sk.reservoir_ipc(*point), sk.reservoir_ipc(*point, "covariance")
-    assert exact.value == pytest.approx(1, abs=0.01) and exact.error < 0.01
-    assert sk.reservoir_ipc(H, "Z2", 1, 1, 1e-6).value < 0.01 and found.value >= 0.99
+    """Site 1 takes the whole input, and site 2 a share that it keeps for a million steps."""
+    rate, noise, angle = 1e-6, 3e-4, np.arcsin(1e-3)
+    weak, whole = (
+        expm(-0.5j * a * literal.pauli(3, {f"X0 X{site}": 1, f"Y0 Y{site}": 1}))
+        for a, site in ((angle, 2), (np.pi / 2, 1))
+    )
+    point = {"H": sk.Floquet(whole @ weak), "observables": "Z2", "V": 1, "noise": noise}
+    exact = sk.reservoir_ipc(**point, encoding="mixed")
+    variance, younger = rate / 6 * (1 - np.exp(-2 * rate * np.array([2**17, 2**16])))
+    assert exact.value == pytest.approx(variance / (variance + noise**2), rel=1e-4)
+    assert exact.error == pytest.approx((variance - younger) / (variance + noise**2), rel=1e-3)
+    found = sk.reservoir_ipc(**point, encoding="mixed", method="covariance")
+    assert abs(found.value - exact.value) < 2 * found.error
 
 
 def test_a_localised_reservoir_has_a_capacity_by_either_method():

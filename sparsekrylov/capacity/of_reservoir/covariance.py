@@ -116,12 +116,12 @@ class Covariance(CapacityMethod):
         features = min(channel.observables * max(channel.clock.V), channel.dimension**2)
         samples = least_samples(features) / (1 - _DELAYS * bool(self.degrees))
         least, given = math.ceil(max(samples, SETTLED * fading)), self.options.steps
-        if given is not None and given < least:
+        rtol, flops = self.options.rtol, _flops(channel)
+        if given is not None and given < (samples if rtol else least):
             memory_time = f" and a memory of {fading:.3g} steps" * (fading > 0)
             raise ValueError(
                 f"steps must be at least {least} for {features} features{memory_time}, got {given}"
             )
-        rtol, flops = self.options.rtol, _flops(channel)
         if given is not None and rtol is None:
             return given, given, given
         fewest = max(math.ceil(samples), _FEWEST_STEPS, _FEWEST_PER_FEATURE * features)

@@ -6,7 +6,7 @@ m = B m, and the covariance S = B S B^T + sum_c C_c (S + m m^T) C_c^T.
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
@@ -28,6 +28,8 @@ _CONVERGED = 1e-12  # the change of a moment when the nodes are doubled, if it i
 _NEGLIGIBLE = 1e-13  # a singular value of the input's moments, which are of order 1
 _RESIDUAL = 1e-11  # by which an equation may miss after the rounding of many products
 _MIRRORED_FROM = 512  # the size from which computing half of a symmetric product saves time
+
+_gauss_rule = cache(legendre.leggauss)
 
 
 class InputMoments:
@@ -81,7 +83,7 @@ class InputMoments:
 
     def _sample(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Gauss's rule in arccos |u|, in which sqrt(1 - u^2) is smooth, on each side of 0."""
-        x, weights = legendre.leggauss(count)
+        x, weights = _gauss_rule(count)
         angles = np.pi / 4 * (x + 1)
         u, weights = np.cos(angles), np.pi / 8 * weights * np.sin(angles)
         u, weights = np.concatenate([-u, u]), np.tile(weights, 2)
@@ -151,8 +153,7 @@ class StateMoments:
 
     def lagged(self, terms: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Lags, and the covariance at each of the features with the maps terms[feature, c]."""
-        flat = terms.reshape(len(terms), -1)
-        carried = self._carried @ flat.T + self._kicks.T @ (terms[:, 1:] @ self.mean).T
+        carried = self._carried @ terms.reshape(len(terms), -1).T
         yield 1, terms[:, 0] @ carried
         for j, P in enumerate(self._powers):
             yield 1 + 2**j, terms[:, 0] @ P @ carried
@@ -161,7 +162,9 @@ class StateMoments:
 
     @cached_property
     def _carried(self) -> np.ndarray:
-        return np.hstack([C @ self.covariance for C in (self._B, *self._spread)])
+        """The covariance of the next state with this one times 1 and each f_c(u)."""
+        second = self.covariance + np.outer(self.mean, self.mean)
+        return np.hstack([self._B @ self.covariance, *(self._spread @ second)])
 
     def _driven(self, S: np.ndarray) -> np.ndarray:
         return sum((_congruence(C, S) for C in self._spread), np.zeros_like(S))
