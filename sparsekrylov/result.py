@@ -263,6 +263,9 @@ class ReservoirCapacity(Capacity):
 
     memory_time: Any
 
+    def __repr__(self) -> str:
+        return f"Capacity({self._summary()}, method={self.method!r})"
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RecordedCapacity(Capacity):

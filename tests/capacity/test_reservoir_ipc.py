@@ -194,3 +194,7 @@ def test_bad_input(options, message):
     settings = {"H": ISING, "observables": "Z0", "T": 10, "V": 2, "noise": 1e-3} | options
     with pytest.raises((ValueError, TypeError, MemoryError), match=message):
         sk.reservoir_ipc(**settings)
+
+
+def test_it_prints_as_a_capacity():
+    assert repr(sk.reservoir_ipc(sk.ising(2), "Z0", 1, 1, 1)).startswith("Capacity(0.")
