@@ -6,6 +6,7 @@ from .capacity.of_states.ipc import ipc
 from .capacity.predictor.krylov_capacity import best_clock_cycle, best_observables, krylov_capacity
 from .circuits.circuit import Circuit
 from .dynamics.floquet import Floquet
+from .dynamics.lindblad import Lindblad
 from .dynamics.propagator import Propagator
 from .dynamics.system import System
 from .engines.chooser import plan
@@ -66,6 +67,7 @@ __all__ = [
     "InexactWarning",
     "Lanczos",
     "Lattice",
+    "Lindblad",
     "Observability",
     "PauliSum",
     "Propagator",

@@ -55,6 +55,13 @@ JACKKNIFE = 2e-9  # the cube of the number of features, for all diagonalisations
 TARGET_VALUE = 5e-10  # one target of a regression at one step
 TARGET_FEATURE = 2e-11  # and more for each feature
 
+# Open systems
+LINDBLAD_ENTRY = 1.5e-9  # an entry of an operator, in one product with a Lindbladian
+LINDBLAD_TERM = 1.2e-10  # and more for each entry in a row of H and of the jumps
+MAP_CALL = 1e-3  # building the user's circuit or channel for one input, and reading it
+MAP_ENTRY = 3e-10  # an entry of a reservoir's linear maps, in one step
+RESIDUE_ELIMINATION = 4e-10  # an entry of a stored row, in eliminating one vector modulo a prime
+
 # Studies
 STUDY_PIECE = 2e-3  # seconds: the least that one call of a measure takes, with storing it
 STUDY_PIECE_BYTES = 3000  # a piece's labels and result, held until the run ends

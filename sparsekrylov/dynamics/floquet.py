@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from sparsekrylov import arguments, costs, memory
+from sparsekrylov import costs, memory
 from sparsekrylov.circuits.circuit import Circuit
 from sparsekrylov.circuits.unitary import as_unitary
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.closed import ClosedSystem, smallest_ratio
-from sparsekrylov.dynamics.motion import Motion
-from sparsekrylov.dynamics.real_form import pack, unpack
+from sparsekrylov.dynamics.real_form import pack
+from sparsekrylov.dynamics.stepped import SteppedSystem
 from sparsekrylov.dynamics.system import Dynamics, System
+from sparsekrylov.dynamics.whole_motion import MotionByInput, WholeMotion
 from sparsekrylov.linalg.storage import DENSE, EPS, Matrix, dense, entries
 from sparsekrylov.operators.convert import as_matrix, basis_of
 from sparsekrylov.operators.operator import Operator
@@ -55,13 +56,13 @@ class Floquet(Dynamics):
         return FloquetSystem
 
 
-class FloquetSystem(ClosedSystem):
+class FloquetSystem(SteppedSystem, ClosedSystem):
     """Its energies are the quasi-energies: minus the eigenphases of U."""
 
     description = "a Floquet unitary"
     engines = ("spectral arnoldi", "sparse arnoldi")
     period, self_conjugate = 2 * np.pi, (0.0, np.pi)
-    width = width_bound = 2 * np.pi
+    width = 2 * np.pi
     norm_bound = spectral_norm = np.pi
     _eigensystem_seconds = costs.SCHUR
 
@@ -73,26 +74,7 @@ class FloquetSystem(ClosedSystem):
         state = "diagonalised" if self.is_diagonalised else "not diagonalised"
         return f"System(dimension={self.dimension}, Floquet, {state})"
 
-    def times(self, values: Any, name: str) -> np.ndarray:
-        times = super().times(values, name)
-        arguments.expect(times == np.rint(times), times, name, "whole applications of U")
-        return times
-
-    def sampling(
-        self, T: Any, V: Any, user: str, any_count: bool = False
-    ) -> tuple[np.ndarray | None, np.ndarray]:
-        """One number alone is V, whichever place it was given in."""
-        if (T is None) != (V is None):
-            return None, arguments.integers(T if V is None else V, "V")
-        if any_count and T is not None:
-            raise TypeError("a Floquet unitary takes V but no T: samples are one application apart")
-        return super().sampling(T, V, user)
-
-    def check_cycle(self, T: float, V: Sequence[int]) -> None:
-        if any(T % count for count in V):
-            raise ValueError(f"under a Floquet unitary V must divide T = {T:g}, got V = {list(V)}")
-
-    def motion(self, observables: Sequence[Operator] | None = None) -> Motion:
+    def motion(self, observables: Sequence[Operator] | None = None) -> WholeMotion:
         return _Conjugation(self.generator)
 
     def motion_cost(
@@ -101,6 +83,9 @@ class FloquetSystem(ClosedSystem):
         size, filled = self.dimension, self.generator.row_entries
         entry = costs.ARRAY_PASS + min(costs.SPARSE_PRODUCT * filled, 16 * size / costs.FLOPS)
         return Cost(time * (costs.CALL + size**2 * entry), 128.0 * size**2)
+
+    def by_input(self, drive: Operator | None, ends: tuple[float, float]) -> MotionByInput:
+        return _Undriven(self) if drive is None else super().by_input(drive, ends)
 
     @property
     def centred_array(self) -> Matrix:
@@ -125,29 +110,27 @@ class FloquetSystem(ClosedSystem):
         return smallest_ratio(sizes[sizes > self.resolution()], max(self.dimension // 2, 1))
 
 
-class _Conjugation(Motion):
+class _Undriven(MotionByInput):
+    def __init__(self, system: FloquetSystem) -> None:
+        self._system, self._motion = system, system.motion()
+
+    def at(self, u: np.ndarray) -> WholeMotion:
+        return self._motion
+
+    def cost(self, time: float, stops: int, count: int = 1) -> Cost:
+        return self._system.motion_cost(None, count * stops, count * time)
+
+
+class _Conjugation(WholeMotion):
     """Products with U itself, on the whole operator."""
 
     def __init__(self, U: Operator) -> None:
-        self._size, self.length = U.dimension, U.dimension**2
+        super().__init__(U.dimension)
         self._U = dense(U.array) if U.row_entries > DENSE * U.dimension else U.array
         self._adjoint = self._U.conj().T
 
-    def vectorise(self, O: Matrix) -> np.ndarray:
-        return pack(dense(O)).ravel()
-
-    def restore(self, x: np.ndarray, out: np.ndarray) -> None:
-        out[...] = self._matrix(x)
-
-    def positions(self) -> np.ndarray:
-        return np.arange(self.length)
-
     def advance(self, x: np.ndarray, time: float) -> np.ndarray:
-        X, left = self._matrix(x), self._adjoint if time > 0 else self._U
+        X, left = self.matrix(x), self._adjoint if time > 0 else self._U
         for _ in range(round(abs(time))):
             X = left @ (left @ X).conj().T
         return pack(X).ravel()
-
-    def _matrix(self, x: np.ndarray) -> np.ndarray:
-        M = x.reshape(self._size, self._size)
-        return unpack(M, M)

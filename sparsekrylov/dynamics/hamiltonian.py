@@ -14,6 +14,7 @@ from sparsekrylov.circuits.unitary import is_circuit_or_propagator
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.closed import ClosedSystem, smallest_ratio
 from sparsekrylov.dynamics.liouvillian import Liouvillian, evolution_cost
+from sparsekrylov.dynamics.whole_motion import MotionByInput
 from sparsekrylov.linalg.lanczos import lanczos
 from sparsekrylov.linalg.storage import Matrix, coordinates, dense, frobenius, shifted
 from sparsekrylov.operators.convert import as_hermitian, basis_of, is_pauli_text
@@ -65,6 +66,11 @@ class HamiltonianSystem(ClosedSystem):
         self, observables: Sequence[Operator] | None, stops: float, time: float
     ) -> Cost:
         return evolution_cost(self.centred, self.blocks, self.occupied(observables), stops, time)
+
+    def by_input(self, drive: Operator | None, ends: tuple[float, float]) -> MotionByInput:
+        from sparsekrylov.dynamics.driven import DrivenClosed
+
+        return DrivenClosed(self, drive, ends)
 
     @property
     def product_seconds(self) -> float:

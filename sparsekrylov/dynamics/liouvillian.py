@@ -1,30 +1,22 @@
 """The matrix-free Liouvillian, and its exponential by `expm_multiply`."""
 
 import math
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, expm_multiply
 
 from sparsekrylov import costs, kernels
 from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.exponential import WORK_VECTORS, count_products, exponential
 from sparsekrylov.dynamics.motion import Motion
 from sparsekrylov.dynamics.real_form import unpack
 from sparsekrylov.linalg.blocks import Blocks, Pair
 from sparsekrylov.linalg.storage import Matrix, dense
 
-# Beyond a 1-norm of 63, `expm_multiply` spends hundreds of products on the norms of powers.
-_LONGEST_STEP = 60
 _NORM_DRIFT = 1e-11  # in one step; rounding makes far less, so more means a fault in the step
-_PRODUCTS_PER_STOP, _PRODUCTS_PER_NORM = 50, 4  # in a call, and for each unit of the 1-norm
-WORK_VECTORS = 15  # at the peak of `expm_multiply`'s norm estimate
-_generator_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -81,14 +73,8 @@ class Liouvillian(Motion):
 
     def advance(self, x: np.ndarray, time: float) -> np.ndarray:
         """exp(time G) x."""
-        steps = math.ceil(abs(time) * self._one_norm / _LONGEST_STEP)
-        if not steps:
-            return x
-        generator, norm = _Generator(self, time / steps), np.linalg.norm(x)
-        with _private_global_generator():
-            for _ in range(steps):
-                # Only this one-time form is safe: the grid form is wrong on late or backward grids.
-                x = expm_multiply(generator, x, traceA=0)
+        norm = np.linalg.norm(x)
+        x, steps = exponential(self.apply, lambda y, t: self.apply(y, -t), self._one_norm, x, time)
         if abs(np.linalg.norm(x) - norm) > _NORM_DRIFT * (steps + 10) * norm:
             raise ArithmeticError("expm_multiply lost the operator's norm; use method='spectral'")
         return x
@@ -130,7 +116,7 @@ def evolution_cost(
     entries = blocks.entries(pairs)
     entry = costs.EXPM_ENTRY + costs.EXPM_TERM * H.nnz / H.shape[0]
     product = 1.5 * costs.CALL * len(pairs) + entries * entry
-    products = _PRODUCTS_PER_STOP * stops + _PRODUCTS_PER_NORM * time * one_norm_bound(H)
+    products = count_products(stops, time * one_norm_bound(H))
     return Cost(product * products, 8.0 * WORK_VECTORS * entries + 60.0 * H.nnz)
 
 
@@ -140,43 +126,9 @@ def one_norm_bound(H: sparse.csr_array) -> float:
     return float(2 * sizes.sum(axis=1).max())
 
 
-class _Generator(LinearOperator):
-    def __init__(self, liouvillian: Liouvillian, time: float) -> None:
-        super().__init__(float, (liouvillian.length, liouvillian.length))
-        self._liouvillian, self._time = liouvillian, time
-
-    def _matvec(self, x: np.ndarray) -> np.ndarray:
-        return self._liouvillian.apply(x, self._time)
-
-    def _matmat(self, columns: np.ndarray) -> np.ndarray:
-        return np.array([self._matvec(x) for x in columns.T]).T
-
-    def _adjoint(self) -> "_Generator":
-        return _Generator(self._liouvillian, -self._time)
-
-    def __sub__(self, other: LinearOperator) -> LinearOperator:
-        # `expm_multiply` subtracts trace / n times the identity: two idle passes in every product.
-        operands: Any = getattr(other, "args", ())
-        return self if len(operands) == 2 and operands[1] == 0 else super().__sub__(other)
-
-
 def _real_parts(A: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Re A and Im A, with contiguous data and no stored zeros."""
     parts = A.real.copy(), A.imag.copy()
     for part in parts:
         part.eliminate_zeros()
     return parts
-
-
-@contextmanager
-def _private_global_generator() -> Iterator[None]:
-    """`expm_multiply` draws from NumPy's global generator, so that is swapped out meanwhile."""
-    legacy: Any = np.random
-    with _generator_lock:
-        users, state = legacy.get_bit_generator(), legacy.get_state(legacy=False)
-        legacy.set_bit_generator(np.random.PCG64(0))
-        try:
-            yield
-        finally:
-            legacy.set_bit_generator(users)
-            legacy.set_state(state)

@@ -21,10 +21,11 @@ from sparsekrylov.operators.pauli import Strings
 
 if TYPE_CHECKING:
     from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
+    from sparsekrylov.dynamics.whole_motion import MotionByInput
 
 
 class System:
-    """A Hamiltonian, or a `Floquet`, that keeps its diagonalisation. It goes wherever H goes.
+    """A Hamiltonian or other dynamics that keeps its diagonalisation. It goes wherever H goes.
 
     `memory_limit`, such as "4GB", caps the memory of each call on it.
 
@@ -40,6 +41,10 @@ class System:
     """The names of the engines that apply, the usual one first. See `engines.registry`."""
     period: ClassVar[float] = 0.0
     """Frequencies are defined modulo this, unless it is 0."""
+    keeps_norms: ClassVar[bool] = True
+    """Whether operators move unitarily. Then |C| <= 1, and what commutes with H is conserved."""
+    input_columns: int = 0
+    """How many numbers of a reservoir's input it depends on."""
     generator: Operator
     """What moves the operators: H, or the unitary U."""
     basis: Any = None
@@ -111,6 +116,19 @@ class System:
 
     def check_cycle(self, T: float, V: Sequence[int]) -> None:
         """Raise ValueError unless the sample times T j / V are allowed."""
+
+    @property
+    def other_operators(self) -> list[Operator]:
+        """Those that define it besides the `generator`, such as jumps."""
+        return []
+
+    def forgets(self, ends: tuple[float, float]) -> bool:
+        """Whether a state can lose the memory of its start, for inputs between these `ends`."""
+        return False
+
+    def by_input(self, drive: Operator | None, ends: tuple[float, float]) -> "MotionByInput":
+        """The motion in a reservoir's cycle, under H + u `drive` for u between the `ends`."""
+        raise TypeError(f"a drive needs a Hamiltonian or a Lindblad, got {self.description}")
 
     # What each kind supplies
 

@@ -74,6 +74,18 @@ class Correlates(Engine, ABC):
         """Of one correlation for each observable, at `count` times up to the `longest`."""
 
 
+class ComparesSnapshots(Engine, ABC):
+    """Where norms change, each pair of neighbouring samples has a fidelity of its own."""
+
+    @abstractmethod
+    def fidelities(self, k: int, step: float, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """F(O_k(j step), O_k((j + 1) step)) for 0 < j < `count`, and those of a perturbed run."""
+
+    @abstractmethod
+    def fidelities_cost(self, stops: float, time: float) -> Cost:
+        """Of so many samples, over so much time in all."""
+
+
 class FindsGrade(Engine, ABC):
     """Counts the Krylov dimension of one observable."""
 

@@ -6,6 +6,8 @@ from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.capabilities import Engine
 from sparsekrylov.engines.commutator import Commutator
 from sparsekrylov.engines.modular import Modular
+from sparsekrylov.engines.open.engine import OpenChebyshev, OpenDense, OpenSparse
+from sparsekrylov.engines.open.modular import OpenModular
 from sparsekrylov.engines.sparse.arnoldi import SparseArnoldi
 from sparsekrylov.engines.sparse.engine import Sparse
 from sparsekrylov.engines.sparse.states import SparseState
@@ -24,6 +26,10 @@ ENGINES: dict[str, type[Engine]] = {
     "sparse states": SparseState,
     "stochastic": Stochastic,
     "modular": Modular,
+    "open chebyshev": OpenChebyshev,
+    "open dense": OpenDense,
+    "open sparse": OpenSparse,
+    "open modular": OpenModular,
     "commutator": Commutator,
     "strings": PauliStrings,
 }

@@ -58,7 +58,7 @@ def autocorrelation(
     samples: int | None = None,
     seed: int | None = 0,
 ) -> Calculation[Result]:
-    """C(t) = Tr(O O(t)) / Tr(O O), real and even, in the shape of `times`.
+    """C(t) = Tr(O O(t)) / Tr(O O), in the shape of `times`. In a closed system it is even.
 
     The stochastic method averages over `samples` random states, drawn from `seed`.
 
@@ -75,9 +75,8 @@ def autocorrelation(
 
     def compute(chosen: str, engine: Correlates) -> Result:
         values, errors = (x[where].reshape(times.shape) for x in engine.correlation(0, 0, distinct))
-        return Result(np.clip(values, -1, 1), errors, chosen).labelled(
-            "autocorrelation", times=times
-        )
+        values = np.clip(values, -1, 1) if system.keeps_norms else values
+        return Result(values, errors, chosen).labelled("autocorrelation", times=times)
 
     options = sampling_options(system, method, samples, seed)
     operands = ([system.observable(O)],)

@@ -65,6 +65,8 @@ def ceilings(system: System, observables: Sequence[Operator]) -> np.ndarray:
     scale = system.norm_bound or 1
     memory.require(100.0 * len(observables) * size, "comparing the observables")
     new = _independent(images, size, rounding)
+    if not system.keeps_norms:  # what commutes with H may still decay
+        return np.where(new, UNCAPPED, 0)
     evolving = _independent(commutators, size, max(rounding, H.rounding))
     return np.where(new, np.where(evolving, UNCAPPED, 1), 0)
 

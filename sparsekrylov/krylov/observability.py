@@ -10,7 +10,7 @@ import numpy as np
 from sparsekrylov import arguments, memory, progress
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.system import as_system
-from sparsekrylov.engines.capabilities import Correlates, FindsDimensions
+from sparsekrylov.engines.capabilities import ComparesSnapshots, Correlates, FindsDimensions
 from sparsekrylov.engines.chooser import Calculation, planned
 from sparsekrylov.krylov.independence import ObservableSet
 from sparsekrylov.krylov.methods import choice, sampling_options
@@ -40,6 +40,7 @@ def observability(
     ("fidelity"), 1 - sqrt(1 - F^2) ("sine"), or your own function of an array of F. Where M_k is
     only bracketed and V reaches into the bracket, `.error` covers the bracket.
 
+    Under a `Lindblad` the R_k - 1 fidelities differ, and p_k is 1 plus the sum of their 1 - f(F).
     A `Floquet` unitary takes no T: its samples are one application apart. The stochastic method
     averages over `samples` random states, drawn from `seed`.
 
@@ -56,8 +57,12 @@ def observability(
     memory.require(grid.bytes, f"a grid of {cycles} x {V.size} points")
 
     def cost(engine: Any) -> Cost:
-        longest = _spacings(T, np.unique(V)[:2]).max(initial=0)
-        motion = engine.correlation_cost(cycles * V.size, longest)
+        if isinstance(engine, ComparesSnapshots):
+            time = np.sum(T) * V.size * len(observables)
+            motion = engine.fidelities_cost(cycles * V.sum() * len(observables), time)
+        else:
+            longest = _spacings(T, np.unique(V)[:2]).max(initial=0)
+            motion = engine.correlation_cost(cycles * V.size, longest)
         return motion.after(engine.dimensions_cost(counted.caps)) + grid
 
     def compute(_: str, engine: Any) -> Observability:
@@ -85,8 +90,10 @@ def _definition_one(
         low, high = (np.minimum(V.ravel(), M[k]) for M in (dimensions.lower, dimensions.upper))
         others = np.linspace(dimensions.lower[k], high.max(initial=1), _CANDIDATES).round()
         R = np.unique([*low, *high, *others[others > low.max(initial=1)]])
-        # Unitary evolution makes the R - 1 overlaps in p_k equal.
-        terms = (R - 1) * _novelty(engine, place, _spacings(T, R), f)
+        if isinstance(engine, ComparesSnapshots):
+            terms = _summed_novelty(engine, place, _spacings(T, R), R, f)
+        else:  # unitary evolution makes the R - 1 overlaps in p_k equal
+            terms = (R - 1) * _novelty(engine, place, _spacings(T, R), f)
         p, shift, scatter = terms[:, :, np.searchsorted(R, low)]
         shares[k], bias, variance = 1 + p, bias + shift, variance + scatter**2
         spread += _spread(terms[0], R, dimensions.lower[k], high)
@@ -116,6 +123,17 @@ def _novelty(engine: Correlates, k: int, steps: np.ndarray, f: Overlap) -> np.nd
         draws = np.array([f(np.minimum(np.abs(likely + z * errors), 1)) for z in _NORMAL_QUANTILES])
         out[1], out[2] = f(likely) - draws.mean(axis=0), draws.std(axis=0)
     return out[:, where.reshape(steps.shape)]
+
+
+def _summed_novelty(
+    engine: ComparesSnapshots, k: int, steps: np.ndarray, R: np.ndarray, f: Overlap
+) -> np.ndarray:
+    """Like `_novelty`, but summed over the R - 1 pairs of samples. Rounding makes the bias."""
+    out = np.zeros((3, *steps.shape))
+    for i, j in np.argwhere(steps > 0):
+        values, perturbed = map(f, engine.fidelities(k, steps[i, j], int(R[j])))
+        out[:2, i, j] = (1 - values).sum(), np.abs(values - perturbed).sum()
+    return out
 
 
 def _spread(p: np.ndarray, R: np.ndarray, lower: int, high: np.ndarray) -> np.ndarray:

@@ -71,7 +71,7 @@ def has_complex_vectors(basis: Any) -> bool:
     """As at a momentum other than 0 and pi. On a chain QuSpin refuses a real dtype itself."""
     return any(
         (2 * private(factor, "_qs") % private(factor, "_pers")).any()
-        for factor in _factors(basis)
+        for factor in tensor_factors(basis)
         if not _is_chain(factor) and not _is(factor, "ho_basis")
     )
 
@@ -91,7 +91,7 @@ def same_basis(a: Any, b: Any) -> bool:
     if a is b:
         return True
     if _is(a, "tensor_basis") or _is(b, "tensor_basis"):
-        ours, theirs = _factors(a), _factors(b)
+        ours, theirs = tensor_factors(a), tensor_factors(b)
         return len(ours) == len(theirs) and all(map(same_basis, ours, theirs))
     if _is(a, "ho_basis") or _is(b, "ho_basis"):
         return type(a) is type(b) and a.Ns == b.Ns
@@ -117,7 +117,7 @@ def unconserved(terms: list[Term], basis: Any) -> str | None:
     A constraint (sps, double_occupancy, pre_check_state) is no symmetry. It defines the Hilbert
     space, and projecting on it is how the t-J and PXP models are written.
     """
-    factors = _factors(basis)
+    factors = tensor_factors(basis)
     if _is(basis, "user_basis"):
         return _unconserved_by_user_terms(terms, basis)
     lattices = [_Lattice.of(factor) for factor in factors]
@@ -215,9 +215,11 @@ def _is_chain(basis: Any) -> bool:
     return is_instance(basis, "quspin.basis.basis_1d.base_1d", "basis_1d")
 
 
-def _factors(basis: Any) -> list[Any]:
+def tensor_factors(basis: Any) -> list[Any]:
     return (
-        [basis.basis_left, *_factors(basis.basis_right)] if _is(basis, "tensor_basis") else [basis]
+        [basis.basis_left, *tensor_factors(basis.basis_right)]
+        if _is(basis, "tensor_basis")
+        else [basis]
     )
 
 

@@ -9,6 +9,7 @@ from sparsekrylov.engines.algorithm_one import Bracket, most_vectors, span_power
 from sparsekrylov.engines.capabilities import BuildsBases, FindsDimensions
 from sparsekrylov.engines.rounding import perturbed
 from sparsekrylov.engines.sparse.motion import WholeOperators
+from sparsekrylov.linalg.lanczos import Product
 
 _SLOW_DIAGONALISATION = 1024  # the dimension from which a few steps compete with it on time
 # The roundings that the perturbed run gives an observable at the start, and at every step.
@@ -37,12 +38,16 @@ class SparseArnoldi(WholeOperators[ClosedSystem], FindsDimensions, BuildsBases):
         size = min(most, self.allowed)
         return self._span_cost(size) + Cost(0, 24.0 * size * self.system.dimension**2)
 
-    def _span(self, caps: np.ndarray, size: int) -> tuple[np.ndarray, Bracket]:
+    def _span(
+        self, caps: np.ndarray, size: int, step: Product | None = None
+    ) -> tuple[np.ndarray, Bracket]:
         rng, starts = np.random.default_rng(0), self._unit_vectors()
         pairs = zip(starts, self._given_errors, strict=True)
         others = [perturbed(x, _START_ROUNDINGS * error, rng) for x, error in pairs]
         error = _STEP_ROUNDINGS * self.system.generator.rounding
-        vectors, found = span_powers(self._step, starts, others, error, caps, size, self.allowed)
+        vectors, found = span_powers(
+            step or self._step, starts, others, error, caps, size, self.allowed
+        )
         return vectors, self._with_what_could_hide(found)
 
     def _step(self, x: np.ndarray) -> np.ndarray:

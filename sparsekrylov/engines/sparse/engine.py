@@ -8,8 +8,9 @@ import numpy as np
 
 from sparsekrylov import costs, kernels, memory, progress
 from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.exponential import WORK_VECTORS
 from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
-from sparsekrylov.dynamics.liouvillian import WORK_VECTORS, Liouvillian
+from sparsekrylov.dynamics.liouvillian import Liouvillian
 from sparsekrylov.dynamics.motion import Motion
 from sparsekrylov.engines import rounding
 from sparsekrylov.engines.algorithm_one import (
