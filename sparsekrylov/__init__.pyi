@@ -6,6 +6,7 @@ from .capacity.of_states.ipc import ipc
 from .capacity.predictor.krylov_capacity import best_clock_cycle, best_observables, krylov_capacity
 from .circuits.circuit import Circuit
 from .dynamics.floquet import Floquet
+from .dynamics.input_map import InputMap
 from .dynamics.lindblad import Lindblad
 from .dynamics.propagator import Propagator
 from .dynamics.system import System
@@ -37,9 +38,18 @@ from .operators.pauli_sum import Lattice, PauliSum
 from .progress import show_progress
 from .reports.fits import Fit
 from .reports.report import Report, report_study
-from .reservoir.readout import Readout, train_readout
+from .reservoir.inputs import Scaling
+from .reservoir.readout import Readout, delay_line, train_readout
 from .reservoir.reservoir import Reservoir
-from .reservoir.tasks import Task, memory_task, narma_task, parity_task, prediction_task
+from .reservoir.tasks import (
+    Task,
+    mackey_glass,
+    memory_task,
+    narma_task,
+    parity_task,
+    prediction_task,
+)
+from .reservoir.transformer import ReservoirTransformer
 from .result import (
     Capacity,
     Complexity,
@@ -65,6 +75,7 @@ __all__ = [
     "Fit",
     "Floquet",
     "InexactWarning",
+    "InputMap",
     "Lanczos",
     "Lattice",
     "Lindblad",
@@ -76,7 +87,9 @@ __all__ = [
     "Report",
     "Reservoir",
     "ReservoirCapacity",
+    "ReservoirTransformer",
     "Result",
+    "Scaling",
     "Selection",
     "StudyWarning",
     "System",
@@ -88,6 +101,7 @@ __all__ = [
     "best_clock_cycle",
     "best_observables",
     "compare_feature_maps",
+    "delay_line",
     "eigenvector_entries",
     "encode",
     "entangling_capability",
@@ -113,6 +127,7 @@ __all__ = [
     "layer_entropies",
     "load_matrix",
     "load_study",
+    "mackey_glass",
     "memory_task",
     "minmax_scale",
     "mixed_field_ising",

@@ -8,12 +8,16 @@ Cycle = tuple[float, list[int]]
 
 
 def cycle_grid(
-    times: np.ndarray | None, counts: np.ndarray, levels: np.ndarray
+    times: np.ndarray | None, counts: np.ndarray, *levels: np.ndarray, apart: bool = False
 ) -> tuple[list[Cycle], tuple[int, ...]]:
-    """Each T with the V that it is sampled at, and the shape of the results. No T means T = V."""
-    shape = (() if times is None else times.shape) + counts.shape + levels.shape
+    """Each T with the V that it is sampled at, and the shape of the results. No T means T = V.
+
+    The `levels` of noise make the last axes. With `apart`, the V cannot share a cycle.
+    """
+    shape = sum((axis.shape for axis in (times, counts, *levels) if axis is not None), ())
     memory.require(2000.0 * np.prod(shape, dtype=float), f"a grid of shape {shape}")
     every = counts.ravel().tolist()
     if times is None:
         return [(float(count), [count]) for count in every], shape
-    return [(cycle, every) for cycle in times.ravel().tolist()], shape
+    groups = [[count] for count in every] if apart else [every]
+    return [(cycle, V) for cycle in times.ravel().tolist() for V in groups], shape

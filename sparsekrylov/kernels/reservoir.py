@@ -9,14 +9,31 @@ from sparsekrylov.kernels.runtime import kernel
 def drive(A: np.ndarray, e: np.ndarray, x: np.ndarray) -> None:
     """x[n + 1] = sum_a e[n, a] A[a] x[n]."""
     for n in range(len(e)):
-        state, image = x[n], x[n + 1]
-        image[:] = 0
-        for a in range(len(A)):
-            for i in range(len(state)):
-                total, row = 0.0, A[a, i]
-                for j in range(len(state)):
-                    total += row[j] * state[j]
-                image[i] += e[n, a] * total
+        x[n + 1] = 0
+        _add_step(A, e[n], x[n], x[n + 1])
+
+
+@kernel
+def step_once(
+    maps: np.ndarray, e: np.ndarray, M: np.ndarray, offsets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The next state and a row of features. `maps`[a] has the rows of both, in that order."""
+    x, y = M.ravel(), np.zeros(maps.shape[1])
+    _add_step(maps, e, x, y)
+    state, trace = y[: len(x)].reshape(M.shape), 0.0
+    for i in range(len(M)):
+        trace += state[i, i]
+    return state / trace, (y[len(x) :] + offsets).reshape(1, -1)
+
+
+@kernel
+def _add_step(A: np.ndarray, e: np.ndarray, state: np.ndarray, image: np.ndarray) -> None:
+    for a in range(len(A)):
+        for i in range(len(image)):
+            total, row = 0.0, A[a, i]
+            for j in range(len(state)):
+                total += row[j] * state[j]
+            image[i] += e[a] * total
 
 
 @kernel

@@ -3,6 +3,7 @@
 A state is held as vectors psi[r] with sum_r |psi_r><psi_r| its density matrix: one, if it is pure.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -12,8 +13,8 @@ import numpy as np
 
 from sparsekrylov import arguments
 from sparsekrylov.operators.convert import as_array, as_density, double
+from sparsekrylov.reservoir.inputs import Scaling, as_range, as_rows
 
-_ROUNDING = 1e-12  # by which an input may pass +-1
 _NORM_TOLERANCE = 1e-6  # which a state typed to seven digits, or in single precision, meets
 
 
@@ -30,7 +31,14 @@ def _mixed(u: np.ndarray) -> np.ndarray:
     return _amplitude(u) * np.eye(2)
 
 
-_NAMED = {"amplitude": _amplitude, "angle": _angle, "mixed": _mixed}
+_FROM_ZERO = "fujii-nakajima"  # the amplitude encoding as they write it, for inputs on [0, 1]
+_NAMED = {"amplitude": _amplitude, "angle": _angle, "mixed": _mixed, _FROM_ZERO: _amplitude}
+# The Bloch vector (x, z) of each, for one number, where NumPy would take most of a step's time.
+_BLOCH: dict[Any, Callable[[float], tuple[float, float]]] = {
+    _amplitude: lambda u: (math.sqrt((1 - u) * (1 + u)), -u),
+    _angle: lambda u: (math.cos(math.pi / 2 * u), -math.sin(math.pi / 2 * u)),
+    _mixed: lambda u: (0.0, -u),
+}
 
 
 @dataclass(frozen=True)
@@ -51,19 +59,18 @@ class Encoding:
         full = np.ones((2**self.sites,) * 2, bool)
         return np.triu(full) if self.named else full
 
+    @property
+    def has_roots(self) -> bool:
+        """Whether the density matrix is known to hold sqrt(1 - u^2)."""
+        return self.site is _amplitude
+
     def checked(self, inputs: Any) -> np.ndarray:
-        """One row for each step, with a number for each site or one for them all."""
-        u = arguments.reals(inputs, "inputs")
-        if u.ndim not in (1, 2) or u.shape[1:] not in ((), (1,), (self.sites,)):
-            raise ValueError(
-                f"inputs must have shape (steps,) or (steps, {self.sites}), with a column for each "
-                f"of input_sites, got shape {u.shape}"
-            )
-        u = u[:, None] if u.ndim == 1 else u
-        return in_unit_range(u) if self.named else u
+        return as_rows(inputs, self.sites, "of input_sites")
 
     def states(self, u: np.ndarray) -> np.ndarray:
         """psi[step, r, amplitude] of all the input sites together."""
+        if not self.sites:
+            return np.ones((len(u), 1, 1))
         each = [self.site(column) for column in u.T] * (self.sites // u.shape[1])
         psi = each[0]
         for site in each[1:]:
@@ -83,6 +90,13 @@ class Encoding:
         sites = np.ascontiguousarray(factors).view(complex).reshape(len(factors), -1, 2, 2)
         return self.coordinates(np.array([reduce(np.kron, each) for each in sites]))
 
+    def coefficients_at(self, u: list[float]) -> np.ndarray:
+        """Those of one input."""
+        if self.named and self.sites == 1:
+            x, z = _BLOCH[self.site](u[0])
+            return np.array([(1 + z) / 2, x / 2, (1 - z) / 2])
+        return self.coordinates(density(self.states(np.array([u]))))[0]
+
     def coordinates(self, E: np.ndarray) -> np.ndarray:
         """Of Hermitian matrices: Re E on and above the diagonal, and Im E below it."""
         rows, columns = np.nonzero(self.components)
@@ -94,20 +108,22 @@ def density(psi: np.ndarray) -> np.ndarray:
     return (psi[:, :, :, None] * psi[:, :, None, :].conj()).sum(axis=1)
 
 
-def in_unit_range(u: np.ndarray) -> np.ndarray:
-    arguments.expect(np.abs(u) <= 1 + _ROUNDING, u, "inputs", "in [-1, 1]")
-    return u.clip(-1, 1)
+def range_of(encoding: Any, input_range: Any) -> tuple[float, float]:
+    from_zero = isinstance(encoding, str) and encoding == _FROM_ZERO
+    return as_range((0, 1) if from_zero and input_range is None else input_range)
 
 
-def as_encoding(encoding: Any, sites: int) -> Encoding:
+def as_encoding(encoding: Any, sites: int, scaling: Scaling) -> Encoding:
+    """The user's own function gets the input as it was before the `scaling`."""
     if callable(encoding):
-        return Encoding(partial(_own, encoding), sites, named=False)
+        return Encoding(partial(_own, encoding, scaling), sites, named=False)
     arguments.one_of(encoding, "encoding, unless it is a function,", _NAMED)
     return Encoding(_NAMED[encoding], sites, named=True)
 
 
-def _own(function: Callable[[float], Any], u: np.ndarray) -> np.ndarray:
-    states = [double(as_array(function(x), "the encoding's state")) for x in u.tolist()]
+def _own(function: Callable[[float], Any], scaling: Scaling, u: np.ndarray) -> np.ndarray:
+    given = scaling.inverse(u).tolist()
+    states = [double(as_array(function(x), "the encoding's state")) for x in given]
     if all(state.shape in ((2,), (2, 1)) and isinstance(state, np.ndarray) for state in states):
         psi = np.array([state.reshape(1, 2) for state in states], complex)
         norms = np.linalg.norm(psi, axis=2, keepdims=True)

@@ -1,13 +1,18 @@
 """The trained linear readout."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments
+from sparsekrylov import arguments, memory
 from sparsekrylov.reservoir.whitening import as_states, recorded, whiten
 
+_FOLDS = 5  # stretches that cross-validation scores, each after training on all before it
+_RIDGES = 10.0 ** np.arange(
+    -16, 2.1, 0.5
+)  # that it tries, in units of the states' largest variance
 _RCOND = 1e-16  # whitening has dropped what is rounding, so the solver must drop nothing more
 
 
@@ -17,7 +22,7 @@ class Readout:
 
     `train` and `test` are slices of the rows. An NMSE is the mean squared miss over the target's
     variance, and `capacity` is the squared correlation on the test rows. Without those, both of
-    their scores are None.
+    their scores are None. `ridge` is the one that was used.
     """
 
     weights: np.ndarray
@@ -27,6 +32,7 @@ class Readout:
     train_nmse: Any
     test_nmse: Any
     capacity: Any
+    ridge: float = 0.0
 
     def predict(self, states: Any) -> np.ndarray:
         """For rows of states, or for one."""
@@ -44,12 +50,15 @@ class Readout:
 
 
 def train_readout(
-    states: Any, targets: Any, washout: int = 100, test: float = 0.25, ridge: float = 0.0
+    states: Any, targets: Any, washout: int = 100, test: float = 0.25, ridge: float | str = 0.0
 ) -> Readout:
     """The weights and bias that minimise |S w + b - y|^2 + ridge |w|^2, without forming S^T S.
 
     The first `washout` rows are left out. Of the others, the last share `test` is held back to
     score the readout. `targets` has a row for each row of `states`, and one or several columns.
+
+    `ridge="cv"` chooses the ridge within the training rows, by how well each later stretch is
+    predicted from the rows before it. Use it for forecasts, where the future may differ.
 
     >>> import sparsekrylov as sk
     >>> task = sk.memory_task(2000, delays=[1, 10])
@@ -60,13 +69,17 @@ def train_readout(
     (S, rounding), y = as_states(states), recorded(targets, "targets")
     if y.ndim not in (1, 2) or len(y) != len(S):
         raise ValueError(f"targets need a row for each of the {len(S)} states, got shape {y.shape}")
-    first, ridge = arguments.integer(washout, "washout", 0), arguments.real(ridge, "ridge")
+    if validated := isinstance(ridge, str):
+        arguments.one_of(ridge, "ridge, unless it is a number,", ["cv"])
+    first = arguments.integer(washout, "washout", 0)
+    ridge = 0.0 if validated else arguments.real(ridge, "ridge")
     if not 0 <= arguments.real(test, "test") < 1 or ridge < 0:
         raise ValueError(f"test must lie in [0, 1) and ridge be at least 0, got {test} and {ridge}")
     split = len(S) - round(test * max(len(S) - first, 0))
     train, held = slice(first, split), slice(split, len(S))
     if split - first < 2 or (test and len(S) - split < 2):
         raise ValueError(f"too few samples: {len(S)} rows leave too few after a washout of {first}")
+    ridge = _validated_ridge(S[train], y[train]) if validated else ridge
     white = whiten(S[train], rounding)
     if not ridge and white.basis.shape[1] >= split - first - 1:
         raise ValueError(
@@ -82,8 +95,48 @@ def train_readout(
     weights = (np.linalg.lstsq(A, b, rcond=_RCOND)[0].T / scales).T
     bias = y[train].mean(axis=0) - white.mean @ weights
     fitted = S @ weights + bias
-    scores = _scores(fitted[held], y[held]) if test else (None, None)
-    return Readout(weights, bias, train, held, _scores(fitted[train], y[train])[0], *scores)
+    nmse, capacity = _scores(fitted[held], y[held]) if test else (None, None)
+    return Readout(
+        weights, bias, train, held, _scores(fitted[train], y[train])[0], nmse, capacity, ridge
+    )
+
+
+def delay_line(inputs: Any, taps: int) -> np.ndarray:
+    """The states of a plain linear memory: the last `taps` inputs, the latest first.
+
+    A readout trained on these is the baseline that a reservoir has to beat.
+
+    >>> delay_line([1, 2, 3], 2)
+    array([[1., 0.],
+           [2., 1.],
+           [3., 2.]])
+    """
+    u, taps = recorded(inputs, "inputs"), arguments.integer(taps, "taps")
+    if u.ndim not in (1, 2):
+        raise ValueError(f"inputs must have shape (steps,) or (steps, columns), got {u.shape}")
+    memory.require(16.0 * taps * (u.size + taps), f"a delay line of {taps:,} taps")
+    u = u[:, None] if u.ndim == 1 else u
+    padded = np.vstack([np.zeros((taps - 1, u.shape[1])), u])
+    return np.hstack([padded[taps - 1 - delay :][: len(u)] for delay in range(taps)])
+
+
+def _validated_ridge(S: np.ndarray, y: np.ndarray) -> float:
+    """By forward-chaining cross-validation. Each target counts in units of its own spread."""
+    if len(S) < 4 * _FOLDS:
+        raise ValueError(
+            f"too few samples: ridge='cv' needs {4 * _FOLDS} training rows, got {len(S)}"
+        )
+    y = y.reshape(len(y), -1)
+    y, misses = y / np.where(y.std(axis=0) > 0, y.std(axis=0), 1), np.zeros(len(_RIDGES))
+    ridges = _RIDGES * (S.var(axis=0).max() or 1)
+    for start, stop in pairwise(np.linspace(len(S) // 2, len(S), _FOLDS + 1).astype(int)):
+        centre, level = S[:start].mean(axis=0), y[:start].mean(axis=0)
+        left, values, right = np.linalg.svd(S[:start] - centre, full_matrices=False)
+        later, wanted = (S[start:stop] - centre) @ right.T, left.T @ (y[:start] - level)
+        for i, ridge in enumerate(start * ridges):
+            fitted = later * (values / (values**2 + ridge)) @ wanted + level
+            misses[i] += ((fitted - y[start:stop]) ** 2).sum()
+    return float(len(S) * ridges[np.argmin(misses)])
 
 
 def _scores(fitted: np.ndarray, y: np.ndarray) -> tuple[Any, Any]:

@@ -1,23 +1,29 @@
 """The quantum reservoir."""
 
 import copy
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, memory
+from sparsekrylov import arguments, memory, progress
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.real_form import unpack
 from sparsekrylov.engines.chooser import Calculation, planned
+from sparsekrylov.reservoir import closed_loop
 from sparsekrylov.reservoir.channels.channel import Channel
 from sparsekrylov.reservoir.channels.registry import channel_for
 from sparsekrylov.reservoir.drivers.driver import Driver, driver_choice
-from sparsekrylov.reservoir.measurements.gaussian import GaussianNoise
-from sparsekrylov.reservoir.setup import NOISE, Clock, Setup, cycles
+from sparsekrylov.reservoir.inputs import in_unit_range
+from sparsekrylov.reservoir.measurements.registry import measurements_for
+from sparsekrylov.reservoir.readout import Readout
+from sparsekrylov.reservoir.setup import NOISE, USUAL_SITE, Clock, Setup, cycles
+from sparsekrylov.reservoir.stepper import Stepper
 
+_PREPARED = ("_channel", "_drivers", "_stepper", "_columns", "_fresh_generator")
 _OWN_SEED = 1  # keeps the noise of Reservoir(seed=s) apart from that of run(seed=s)
 
 
@@ -36,9 +42,20 @@ class Reservoir:
     The `encoding` of an input u in [-1, 1] is one of
 
     - "amplitude": sqrt((1 - u)/2) |0> + sqrt((1 + u)/2) |1>
+    - "fujii-nakajima": the same for inputs on [0, 1], sqrt(1 - u) |0> + sqrt(u) |1>
     - "mixed": the mixture of |0> and |1> with the same probabilities
     - "angle": cos(a) |0> + sin(a) |1>, with a = pi (1 + u) / 4
     - your own function from one number to a qubit's state vector or density matrix.
+
+    H may be a `Lindblad`. With a `drive`, H + u drive acts during the cycle, and `input_sites=[]`
+    replaces no site. H may also be a function from the input to a circuit or a channel (see
+    `InputMap`); then no site is replaced unless it is named. `input_range` sets other ends than -1
+    and 1: the named encodings stretch to it, and a drive or a function gets u as it is. `dims` are
+    the sites' dimensions, for a plain matrix on sites that are not all qubits.
+
+    With `shots`, each feature is the mean of so many sampled outcomes, which commuting observables
+    have in common if they `share_shots`. `backaction=g` measures each observed site weakly, which
+    multiplies its coherences by exp(-g^2 / 2) at each sample time.
 
     `initial_state` is that of all sites, or of all but the inputs; None is maximally mixed.
     Under a `Floquet` unitary T counts applications, and is V unless given. `dtype="float32"` is
@@ -60,14 +77,31 @@ class Reservoir:
         T: float | None = None,
         V: Any = None,
         noise: float = 0.0,
-        input_sites: Any = 0,
+        input_sites: Any = USUAL_SITE,
         encoding: str | Callable[[float], Any] = "amplitude",
         initial_state: Any = None,
         dtype: Any = "float64",
         seed: int | None = None,
+        *,
+        drive: Any = None,
+        shots: int | None = None,
+        share_shots: bool = False,
+        backaction: float | None = None,
+        input_range: tuple[float, float] | None = None,
+        dims: Any = None,
     ) -> None:
         with memory.within(memory.limit_of(H)):
-            self._setup = setup = Setup(H, observables, input_sites, encoding, initial_state, dtype)
+            self._setup = setup = Setup(
+                H,
+                observables,
+                input_sites,
+                encoding,
+                initial_state,
+                dtype,
+                drive,
+                input_range,
+                dims,
+            )
             cycle, counts = cycles(setup.system, T, V)
             if counts.ndim > 1 or (cycle is None and counts.size > 1):
                 raise ValueError(
@@ -76,9 +110,18 @@ class Reservoir:
             self._several, V = counts.ndim == 1, counts.ravel().tolist()
             T = V[0] if cycle is None else arguments.real(cycle, "T")
             self._clock = Clock(setup.system, T, V)
-        self._measurement = GaussianNoise(noise)
-        self._noise = arguments.real(self._measurement.levels, "noise")
+            self._noise = 0.0 if noise is None else arguments.real(noise, "noise")
+            self._shots = None if shots is None else arguments.integer(shots, "shots")
+            (self._measurement,), _ = measurements_for(
+                setup, self._noise, self._shots, share_shots, backaction
+            )
+            if self._measurement.disturbs and len(V) > 1:
+                raise ValueError("with backaction V must be one number: each sample disturbs")
+            if drive is not None:
+                setup.system.by_input(setup.drive, setup.ends)  # which refuses it, if it must
+        self._level = float(self._measurement.levels)
         self._state: np.ndarray | None = None
+        self._recent: closed_loop.Recent | None = None
         self._own_streams = self._streams(seed, _OWN_SEED)
         self._last_streams = self._own_streams
 
@@ -92,7 +135,9 @@ class Reservoir:
 
     def __getstate__(self) -> dict[str, Any]:
         """What the drivers have prepared is large, and a copy prepares it again."""
-        return {name: x for name, x in vars(self).items() if name not in ("_channel", "_drivers")}
+        state = {name: x for name, x in vars(self).items() if name not in _PREPARED}
+        streams = copy.deepcopy([self._own_streams, self._last_streams])  # `step` draws in place
+        return state | dict(zip(("_own_streams", "_last_streams"), streams, strict=True))
 
     @cached_property
     def _channel(self) -> Channel:
@@ -102,11 +147,29 @@ class Reservoir:
     def _drivers(self) -> dict[str, Driver]:
         return self._channel.drivers()
 
+    @cached_property
+    @memory.capped
+    def _stepper(self) -> Stepper:
+        return Stepper(self._channel, self._drivers)
+
+    @cached_property
+    def _columns(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each V, those of its features, and those again with its projectors'."""
+        pairs = zip(self._channel.columns(), self._channel.projector_columns(), strict=True)
+        return [(own, np.append(own, more) if len(more) else own) for own, more in pairs]
+
+    @cached_property
+    def _fresh_generator(self) -> np.random.Generator:
+        return np.random.default_rng()
+
     def __repr__(self) -> str:
-        setup, V = self._setup, self._clock.V if self._several else self._clock.V[0]
+        setup, V = self._setup, self.shape[1]
+        size = setup.system.dimension
+        space = f"qubits={setup.qubits}" if size == 2**setup.qubits else f"dimension={size}"
+        shots = f", shots={self._shots}" if self._shots else ""
         return (
-            f"Reservoir(qubits={setup.qubits}, observables={len(setup.observables)}, "
-            f"T={self._clock.T:g}, V={V}, noise={self._noise:g})"
+            f"Reservoir({space}, observables={setup.measured}, "
+            f"T={self._clock.T:g}, V={V}, noise={self._noise:g}{shots})"
         )
 
     @property
@@ -117,6 +180,15 @@ class Reservoir:
         rho = unpack(M, M)
         rho.flags.writeable = False
         return rho
+
+    @property
+    def input_range(self) -> tuple[float, float]:
+        return self._setup.ends
+
+    @property
+    def shape(self) -> tuple[int, Any]:
+        """K and V: the numbers of observables and of their samples in a cycle."""
+        return self._setup.measured, list(self._clock.V) if self._several else self._clock.V[0]
 
     @property
     def memory_limit(self) -> float | None:
@@ -134,12 +206,110 @@ class Reservoir:
         the last run ended, and only a seed other than that run's starts the noise anew.
         """
         channel = self._channel
-        u = channel.expansion.checked(inputs)
+        u = self._checked(inputs)
         streams = self._streams_of_run(seed, resume)
         size = float(len(u)) * channel.observables * sum(channel.clock.V) * channel.dtype.itemsize
         advice = "" if memory.fits(size) else "feed the inputs in pieces, with resume=True"
         choice = driver_choice(self._drivers, len(u), method, Cost(0, size, advice=advice))
         return choice.then(lambda _, driver: self._drive(driver, u, streams, resume))
+
+    @memory.capped
+    def last_features(self, sequences: Any, seed: int | None = None) -> np.ndarray:
+        """The features after each of the `sequences`, each run from the initial state.
+
+        Each has noise of its own. The reservoir's `state` stays as it is.
+        """
+        rows, channel = [self._checked(each) for each in sequences], self._channel
+        if self._several or not all(map(len, rows)):
+            raise ValueError("last_features needs one V, and at least one input in each sequence")
+        size = Cost(0, 24.0 * len(rows) * channel.width)
+        driver = driver_choice(self._drivers, sum(map(len, rows)), output=size).pick()[1]
+        features = np.empty((len(rows), channel.width))
+        for out, u in zip(features, progress.track(rows, "sequences"), strict=True):
+            deque(driver.run(M := channel.start(), u[:-1], read=False), maxlen=0)
+            ((_, out[:]),) = driver.run(M, u[-1:])
+        rng = arguments.stream(seed, NOISE, self._clock.V[0])
+        return self._measured(channel.offsets + channel.sizes * features, [rng])[0]
+
+    def step(self, u: Any) -> Any:
+        """The features of one more input. The state and the noise go on as with `resume`."""
+        low, high = self._setup.ends
+        if isinstance(u, float) and low <= u <= high:
+            row = [min(max(self._setup.scaling(u), -1.0), 1.0)]
+        elif (shape := np.shape(u)) in ((), shape[:1]):
+            row = self._checked([u])[0].tolist()
+        else:
+            raise ValueError(f"u must be one input, got shape {shape}; run takes a sequence")
+        M = self._channel.start() if self._state is None else self._state
+        self._state, features = self._stepper.advance(M, row)
+        streams = self._last_streams
+        generators = streams.generators if streams else [self._fresh_generator] * len(self._columns)
+        outputs = self._measured(features, generators)
+        self._recent = closed_loop.Recent(np.array([row]), outputs[0].copy())
+        return [each[0] for each in outputs] if self._several else outputs[0][0]
+
+    def generate(self, readout: Any, steps: int, scaling: Any = None) -> np.ndarray:
+        """Go on from the last run in closed loop: each prediction becomes the next input.
+
+        The `readout` predicts the next input from a row of features, and may also be a function.
+        The result has its `steps` predictions. If they are in other units than the inputs,
+        `scaling` converts them, as `task.scaling` does. What overshoots the input's range is fed
+        back as the nearest end, and returned as it is.
+        """
+        steps = arguments.integer(steps, "steps", 0)
+        if self._recent is None:
+            raise ValueError("generate goes on from the last input, so run or step first")
+        if scaling is None and isinstance(readout, Readout) and not self._several:
+            closed_loop.as_reading(readout, self._recent.features[-1], self._input_columns)
+            given = self._setup.scaling.inverse(self._recent.inputs)
+            closed_loop.require_units_of_inputs(readout, replace(self._recent, inputs=given))
+        return self._loop(readout, lambda _, y: y if scaling is None else scaling(y), steps)[0]
+
+    def run_with_feedback(self, inputs: Any, readout: Any, gain: Any = 1.0) -> np.ndarray:
+        """The features of inputs to which `gain` times the `readout` of the last features is added.
+
+        It goes on from the last run; the very first input gets nothing added. `gain` is a number,
+        or one for each column: with [0, 1], the second input site alone takes the feedback. The
+        sum is held within the input's range.
+        """
+        u, gain = self._setup.scaling.inverse(self._checked(inputs)), arguments.reals(gain, "gain")
+        if gain.shape not in ((), (self._input_columns,)):
+            raise ValueError(f"gain must be one number, or one for each column, got {gain.shape}")
+        if self._recent is None and len(u):
+            first = self.step(u[0])
+            return np.vstack([first, self.run_with_feedback(u[1:], readout, gain)])
+        return self._loop(readout, lambda n, y: u[n] + gain * y, len(u))[1]
+
+    @property
+    def _input_columns(self) -> int:
+        return self._channel.expansion.columns
+
+    def _loop(self, readout: Any, next_input: Any, steps: int) -> tuple[np.ndarray, np.ndarray]:
+        if self._several:
+            raise ValueError("a closed loop needs one V, since each would feed back its own values")
+        if self._recent is None:
+            return np.zeros(0), np.zeros((0, len(self._columns[0][0])))
+        features, (low, high) = self._recent.features[-1], self._setup.ends
+        if np.abs(self._recent.inputs).max() > 1:
+            raise ValueError(
+                f"a closed loop keeps its inputs in [{low:g}, {high:g}], which the last ones have "
+                "left; give the reservoir their input_range"
+            )
+        memory.require(8.0 * steps * (len(features) + 20), f"{steps:,} steps", self.memory_limit)
+        reading = closed_loop.as_reading(readout, features, self._input_columns)
+
+        def step(u: Any) -> np.ndarray:
+            return self.step(
+                min(max(u, low), high) if isinstance(u, float) else np.clip(u, low, high)
+            )
+
+        return closed_loop.close_loop(step, features, reading, next_input, steps)
+
+    def _checked(self, inputs: Any) -> np.ndarray:
+        """In [-1, 1], except that the user's own encoding may take any number."""
+        setup, u = self._setup, self._channel.expansion.checked(inputs)
+        free = not (setup.encoding.named or setup.driven_columns)
+        return setup.scaling(u) if free else in_unit_range(u, setup.ends)
 
     def _drive(self, driver: Driver, u: np.ndarray, streams: _Streams | None, resume: bool) -> Any:
         """It works on copies of the state and the streams, so a run that fails changes nothing."""
@@ -148,23 +318,35 @@ class Reservoir:
         kept = streams is self._own_streams or streams is self._last_streams
         used = copy.deepcopy(streams) if kept else streams
         generators = used.generators if used else [self._unseeded()] * len(clock.V)
-        columns = channel.columns()
-        outputs = [np.empty((len(u), len(own)), channel.dtype) for own in columns]
+        outputs = [np.empty((len(u), len(own)), channel.dtype) for own, _ in self._columns]
         for rows, features in driver.run(M, u):
             features *= channel.sizes
             features += channel.offsets
-            for out, own, rng in zip(outputs, columns, generators, strict=True):
-                out[rows] = features.take(own, axis=1)
-                if self._noise:
-                    out[rows] += self._measurement.draw(out[rows], self._noise, rng)
+            for out, values in zip(outputs, self._measured(features, generators), strict=True):
+                out[rows] = values
         if streams is not None and streams is self._own_streams:
             self._own_streams = used
         self._state, self._last_streams = M, used
+        if len(u) or not resume:
+            last = slice(-closed_loop.REMEMBERED, None)
+            recent = closed_loop.Recent(u[last].copy(), outputs[0][last].copy())
+            self._recent = recent if len(u) else None
         return outputs if self._several else outputs[0]
+
+    def _measured(self, expectations: np.ndarray, generators: list[Any]) -> list[np.ndarray]:
+        """The data for each V, from rows of all expectation values."""
+        outputs = []
+        for (own, needed), rng in zip(self._columns, generators, strict=True):
+            values = expectations.take(own, axis=1)
+            if self._level:
+                known = values if needed is own else expectations.take(needed, axis=1)
+                values += self._measurement.draw(known, self._level, rng)
+            outputs.append(values.astype(self._setup.dtype, copy=False))
+        return outputs
 
     def _unseeded(self) -> Any:
         """A new generator, unless there is no noise to draw."""
-        return np.random.default_rng() if self._noise else None
+        return np.random.default_rng() if self._level else None
 
     def _streams_of_run(self, seed: int | None, resume: bool) -> _Streams | None:
         """None where no seed was given, so that even copies of a reservoir differ in noise."""

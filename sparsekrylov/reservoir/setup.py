@@ -7,18 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, memory
+from sparsekrylov import arguments, kernels, memory
+from sparsekrylov.dynamics.input_map import InputMap
 from sparsekrylov.dynamics.system import System, as_system
 from sparsekrylov.linalg.storage import shifted
-from sparsekrylov.operators.algebra import across_cut, reduced_matrix
-from sparsekrylov.operators.convert import as_density
+from sparsekrylov.operators.convert import as_array, as_density, basis_of
+from sparsekrylov.operators.factors import Factors, factors_of
 from sparsekrylov.operators.operator import Operator
-from sparsekrylov.operators.pauli import count_qubits
-from sparsekrylov.operators.sites import describe, is_all_qubits
-from sparsekrylov.reservoir.encoding import as_encoding
+from sparsekrylov.operators.sites import describe, require_all_qubits, require_same_sites
+from sparsekrylov.reservoir.encoding import as_encoding, range_of
+from sparsekrylov.reservoir.inputs import Scaling
 
 INPUTS, NOISE = 2, 3  # keys of the random streams
 _LARGE_OFFSET = 0.5  # of an observable's rms, from which its offset costs the rest precision
+
+
+class _UsualSite(int):
+    """The default of `input_sites`: site 0, but none where a circuit or channel takes the input."""
+
+
+USUAL_SITE = _UsualSite(0)
 
 
 class Setup:
@@ -28,25 +36,34 @@ class Setup:
     """
 
     def __init__(
-        self, H: Any, observables: Any, input_sites: Any, encoding: Any, start: Any, dtype: Any
+        self,
+        H: Any,
+        observables: Any,
+        input_sites: Any,
+        encoding: Any,
+        start: Any,
+        dtype: Any,
+        drive: Any = None,
+        input_range: Any = None,
+        dims: Any = None,
     ) -> None:
-        self.system = system = as_system(H)
-        if system.basis is not None and not is_all_qubits(system.basis):
-            raise ValueError(
-                "a reservoir needs H on the full basis of qubits, since the input leaves any "
-                f"symmetry sector; got H on {describe(system.basis)}"
-            )
-        self.qubits = count_qubits(system.dimension, "a reservoir")
-        self.sites = arguments.sites(input_sites, "input_sites", self.qubits)
-        if not len(self.sites):
-            raise ValueError("input_sites must name at least one site, got none")
-        self.q, self.d = 2 ** len(self.sites), 2 ** (self.qubits - len(self.sites))
-        self.encoding = as_encoding(encoding, len(self.sites))
-        parts = [_without_offset(O) for O in system.observables(observables)]
-        self.observables = [O for O, _, _ in parts]
-        self.offsets, self.sizes = np.array([part[1:] for part in parts]).T
+        self.ends = range_of(encoding, input_range)
+        self.scaling = Scaling(self.ends)
+        self.system = system = as_system(InputMap(H, self.ends[1]) if InputMap.takes(H) else H)
+        self.drive = None if drive is None else system.observable(drive, "drive")
+        self.driven_columns = system.input_columns or int(drive is not None)
+        """How many numbers of the input set the dynamics."""
+        usual = isinstance(input_sites, _UsualSite) and system.input_columns
+        self._factors, self.sites = self._input_sites([] if usual else input_sites, dims)
+        self.q, self.d = 2 ** len(self.sites), system.dimension >> len(self.sites)
+        self.encoding = as_encoding(encoding, len(self.sites), self.scaling)
+        if not self.sites and (callable(encoding) or encoding in ("angle", "mixed")):
+            raise ValueError("encoding is for the input_sites, but there are none; leave it out")
+        self.observables, self.offsets, self.sizes = list[Operator](), np.zeros(0), np.zeros(0)
         """An observable is its offset, plus its size times one of `observables` over its `rms`."""
-        self.unit = self.sizes.max() or 1.0
+        self.also_read(system.observables(observables))
+        self.measured, self.unit = len(self.observables), self.sizes.max() or 1.0
+        """The first so many `observables` are the user's."""
         try:
             self.dtype = np.dtype(dtype)
         except TypeError:
@@ -55,10 +72,28 @@ class Setup:
             raise ValueError(f"dtype must be float64 or float32, got {dtype!r}")
         self._start = None if start is None else self._reduced(start)
 
+    def also_read(self, operators: Sequence[Operator]) -> None:
+        """Add to the `observables`. A measurement adds the projectors on its outcomes."""
+        for O, offset, size in map(_without_offset, operators):
+            self.observables.append(O)
+            self.offsets, self.sizes = np.append(self.offsets, offset), np.append(self.sizes, size)
+
+    @property
+    def qubits(self) -> int:
+        """The number of sites, where all are qubits."""
+        return (self.system.dimension - 1).bit_length()
+
     @cached_property
     def layout(self) -> np.ndarray:
         """layout[a, i] is the basis state with the input sites in state a and the others in i."""
-        return across_cut(np.arange(self.system.dimension), self.sites)
+        return self._factors.layout(self.sites)
+
+    def require_forgetting(self) -> None:
+        if not self.sites and not self.system.forgets(self.ends):
+            raise ValueError(
+                "this driven system is closed, so nothing makes it forget: it has no fading "
+                "memory. Add dissipation with Lindblad, a reset, input_sites or backaction"
+            )
 
     @property
     def is_real(self) -> bool:
@@ -66,15 +101,50 @@ class Setup:
         return self.system.is_real and self.encoding.named
 
     def start(self) -> np.ndarray:
-        memory.require(16.0 * self.d**2, f"the state of {self.qubits} qubits")
+        memory.require(16.0 * self.d**2, f"a state of dimension {self.d}")
         return np.eye(self.d) / self.d if self._start is None else self._start.copy()
 
     def without_inputs(self, M: np.ndarray) -> np.ndarray:
         """The partial trace over the input sites."""
-        return reduced_matrix(M, [site for site in range(self.qubits) if site not in self.sites])
+        return kernels.partial_trace(M, self.layout[0].copy(), self.layout[:, 0].copy())
+
+    def _input_sites(self, given: Any, dims: Any) -> tuple[Factors, list[int]]:
+        size, basis = self.system.dimension, self.system.basis
+        factors = factors_of(size, basis, dims)
+        if np.iterable(given) and next(iter(given), None) is None:
+            if not self.driven_columns:
+                raise ValueError("input_sites must name at least one site, unless there is a drive")
+            return factors or Factors((size,), ()), []
+        if factors is None and basis is None:
+            raise ValueError(
+                f"an input site needs qubits, but the dimension {size} is no power of 2; give the "
+                "sites' dimensions, as in dims=[2, 5], or a drive with input_sites=[]"
+            )
+        if factors is None:
+            raise ValueError(
+                "input_sites need qubits on their full basis, since the input leaves any symmetry "
+                f"sector; got H on {describe(basis)}. A drive with input_sites=[] does not"
+            )
+        sites = arguments.sites(given, "input_sites", len(factors.dims))
+        if others := [site for site in sites if site not in factors.qubits]:
+            raise ValueError(
+                f"an input site needs to be a qubit, but site {others[0]} is not; the qubits are "
+                f"{list(factors.qubits)}. A drive with input_sites=[] serves any site"
+            )
+        if self.driven_columns > 1 and len(sites) not in (0, self.driven_columns):
+            raise ValueError(
+                f"the map takes {self.driven_columns} inputs, so input_sites must name as many "
+                f"sites, or none; got {sites}"
+            )
+        return factors, sites
 
     def _reduced(self, state: Any) -> np.ndarray:
-        rho = as_density(state, [self.d, self.system.dimension], "initial_state")
+        array, name = as_array(state, "initial_state"), "initial_state"
+        if len(self._factors.qubits) == len(self._factors.dims):
+            require_all_qubits(basis_of(state), "a reservoir", name)
+        elif array.shape[:1] == (self.system.dimension,):
+            require_same_sites(basis_of(state), self.system.basis, name)
+        rho = as_density(array, list(dict.fromkeys([self.d, self.system.dimension])), name)
         M = rho.real + rho.imag
         return M if len(M) == self.d else self.without_inputs(M)
 
@@ -106,9 +176,9 @@ class Clock:
         system.check_cycle(T, self.V)
         self._where = np.split(where, np.cumsum(V)[:-1])
 
-    def columns(self, observables: int) -> list[np.ndarray]:
-        """For each V, its features among those of all observables at all `times`."""
-        starts = np.arange(observables)[:, None] * len(self.times)
+    def columns(self, observables: range) -> list[np.ndarray]:
+        """For each V, the features of these observables, among those of all at all `times`."""
+        starts = np.array(observables, int)[:, None] * len(self.times)
         return [(starts + where).ravel() for where in self._where]
 
 

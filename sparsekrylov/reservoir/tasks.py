@@ -1,37 +1,89 @@
-"""The field's usual tasks. Each gives inputs in [-1, 1], and a row of targets for each."""
+"""The field's usual tasks. Each gives inputs, and a row of targets for each.
 
-from typing import Any, NamedTuple
+The inputs lie in [-1, 1], or in the `input_range` of the reservoir that they are for.
+"""
+
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from sparsekrylov import arguments, memory
+from sparsekrylov.reservoir.inputs import UNIT, Scaling, as_range
 from sparsekrylov.reservoir.setup import INPUTS
 
 _DIVERGED = 10  # a NARMA series that stays bounded is of order 1, and one beyond this has run away
+_MACKEY_GLASS_STEPS = 10  # of the integration in each unit of time, which is good to about 1e-6
+_TRANSIENT = 500  # units of time in which the series reaches its attractor
 
 
-class Task(NamedTuple):
-    """Drive a reservoir with `inputs`, and train its readout on `targets`."""
-
+class _Data(NamedTuple):
     inputs: np.ndarray
     targets: np.ndarray
 
 
-def memory_task(steps: int, delays: Any = 1, seed: int | None = 0) -> Task:
-    """Short-term memory: uniform inputs, and as target the input of each of the `delays` ago."""
+class Task(_Data):
+    """Drive a reservoir with `inputs`, and train its readout on `targets`. It unpacks as the two.
+
+    `scaling` turns values in the units of the targets into inputs, for `Reservoir.generate`.
+    """
+
+    scaling: Scaling
+
+    def __new__(
+        cls, inputs: np.ndarray, targets: np.ndarray, scaling: Scaling | None = None
+    ) -> Self:
+        task = super().__new__(cls, inputs, targets)
+        vars(task)["scaling"] = scaling or Scaling()
+        return task
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"cannot set {name}: a Task is fixed")
+
+
+def memory_task(
+    steps: int,
+    delays: Any = 1,
+    seed: int | None = 0,
+    *,
+    input_range: tuple[float, float] | None = None,
+) -> Task:
+    """Short-term memory: uniform inputs, and as target the input of each of the `delays` ago.
+
+    One number n stands for the delays 1 to n, whose capacities add up to the memory capacity. For
+    that one delay alone, give [n].
+
+    >>> memory_task(1000, 30).targets.shape
+    (1000, 30)
+    """
+    if not np.ndim(delays) and (longest := arguments.integer(delays, "delays", 0)) > 1:
+        delays = range(1, longest + 1)
     u, now, lags = _history(steps, delays, seed)
+    u = _stretched(u, input_range)
     return Task(u[now], u[np.subtract.outer(now, lags)])
 
 
-def parity_task(steps: int, delays: Any = 1, seed: int | None = 0) -> Task:
+def parity_task(
+    steps: int,
+    delays: Any = 1,
+    seed: int | None = 0,
+    *,
+    input_range: tuple[float, float] | None = None,
+) -> Task:
     """Inputs of -1 or 1, and as target the parity, 0 or 1, of the 1s from each delay up to now."""
     u, now, lags = _history(steps, delays, seed)
     ones = np.concatenate([[0], np.cumsum(u > 0)])
     counts = (ones[now + 1] - ones[np.subtract.outer(now, lags)].T).T
-    return Task(np.where(u[now] > 0, 1.0, -1.0), counts % 2.0)
+    return Task(_stretched(np.where(u[now] > 0, 1.0, -1.0), input_range), counts % 2.0)
 
 
-def narma_task(steps: int, order: int = 10, amplitude: float = 0.2, seed: int | None = 0) -> Task:
+def narma_task(
+    steps: int,
+    order: int = 10,
+    amplitude: float = 0.2,
+    seed: int | None = 0,
+    *,
+    input_range: tuple[float, float] | None = None,
+) -> Task:
     """The target y' of uniform inputs u, through s = amplitude (1 + u) / 2.
 
     Order 2 is y' = 0.4 y + 0.4 y y_-1 + 0.6 s^3 + 0.1. A higher order n is
@@ -52,21 +104,54 @@ def narma_task(steps: int, order: int = 10, amplitude: float = 0.2, seed: int | 
             raise ValueError(
                 f"NARMA diverges at order {order} and amplitude {amplitude}; lower one"
             )
-    return Task(u[now], np.array(y[order:]))
+    return Task(_stretched(u[now], input_range), np.array(y[order:]))
 
 
-def prediction_task(series: Any, horizon: int = 1) -> Task:
+def prediction_task(
+    series: Any, horizon: int = 1, *, input_range: tuple[float, float] | None = None
+) -> Task:
     """Your own series with each column's range mapped to [-1, 1], and its value `horizon` ahead.
 
-    >>> prediction_task([10, 30, 20, 50])
-    Task(inputs=array([-1. ,  0. , -0.5]), targets=array([30., 20., 50.]))
+    >>> task = prediction_task([10, 30, 20, 50])
+    >>> task, task.scaling(40).item()
+    (Task(inputs=array([-1. ,  0. , -0.5]), targets=array([30., 20., 50.])), 0.5)
     """
     x, horizon = arguments.reals(series, "series"), arguments.integer(horizon, "horizon")
     if x.ndim not in (1, 2) or len(x) <= horizon:
         raise ValueError(f"series must have more than {horizon} rows, got shape {x.shape}")
     if not np.ptp(x, axis=0).all():
         raise ValueError("series must vary in every column, got a constant one")
-    return Task(2 * ((x[:-horizon] - x.min(axis=0)) / np.ptp(x, axis=0)) - 1, x[horizon:].copy())
+    scaling = Scaling((x.min(axis=0), x.max(axis=0)), as_range(input_range))
+    return Task(scaling(x[:-horizon]), x[horizon:].copy(), scaling)
+
+
+def mackey_glass(steps: int, delay: int = 17, spacing: int = 1) -> np.ndarray:
+    """The series of Mackey and Glass, Science 197, 287 (1977), sampled `spacing` apart.
+
+    dx/dt = 0.2 y / (1 + y^10) - 0.1 x, where y is x a `delay` earlier. It is chaotic from a delay
+    of 17. The history before the start is 1.2, and the first 500 units of time are left out.
+    """
+    steps, delay = arguments.integer(steps, "steps"), arguments.integer(delay, "delay")
+    spacing, fine = arguments.integer(spacing, "spacing"), _MACKEY_GLASS_STEPS
+    count, lag, h = fine * (_TRANSIENT + steps * spacing), fine * delay, 1 / fine
+    memory.require(80.0 * (count + lag), f"a series of {steps:,} steps")
+
+    def slope(x: float, y: float) -> float:
+        return 0.2 * y / (1 + y**10) - 0.1 * x
+
+    # The classical Runge-Kutta method, with cubic Hermite interpolation of the past.
+    x, slopes = [1.2] * (lag + 1), [0.0] * lag
+    for n in range(count):
+        slopes.append(k1 := slope(x[-1], x[n]))
+        past = (x[n] + x[n + 1]) / 2 + (n >= lag) * h / 8 * (slopes[n] - slopes[n + 1])
+        k2 = slope(x[-1] + h / 2 * k1, past)
+        k3 = slope(x[-1] + h / 2 * k2, past)
+        x.append(x[-1] + h / 6 * (k1 + 2 * k2 + 2 * k3 + slope(x[-1] + h * k3, x[n + 1])))
+    return np.array(x[lag + fine * _TRANSIENT :: fine * spacing][:steps])
+
+
+def _stretched(u: np.ndarray, input_range: Any) -> np.ndarray:
+    return Scaling(UNIT, as_range(input_range))(u)
 
 
 def _history(steps: int, delays: Any, seed: int | None) -> tuple[np.ndarray, ...]:

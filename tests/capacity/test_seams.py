@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import sparsekrylov as sk
-from sparsekrylov.capacity.of_reservoir import ipc
 from sparsekrylov.costs import Cost
 from sparsekrylov.reservoir.channels import registry
 from sparsekrylov.reservoir.channels.channel import Channel
+from sparsekrylov.reservoir.measurements import registry as measurements
 from sparsekrylov.reservoir.measurements.gaussian import GaussianNoise
 
 KEPT = 0.6
@@ -62,7 +62,7 @@ def test_a_new_channel_runs():
 @pytest.mark.parametrize("method", ["exact", "covariance", "regression"])
 @pytest.mark.parametrize("measurement", [GaussianNoise, ProjectionNoise])
 def test_every_method_serves_a_new_channel_and_measurement(method, measurement, monkeypatch):
-    monkeypatch.setattr(ipc, "GaussianNoise", measurement)
+    monkeypatch.setattr(measurements, "GaussianNoise", measurement)
     signal = (1 - KEPT) / (1 + KEPT) / 3
     noise = 0.3**2 * (1 if measurement is GaussianNoise else 1 - signal)
     options = {"max_degree": 1} | ({} if method == "exact" else {"steps": 100_000})

@@ -75,7 +75,7 @@ class Covariance(CapacityMethod):
         totals, linear = np.empty((len(V), len(self.noise), 2 + self.degrees)), []
         h = delays.input_covariances(whole.features, whole.inputs)
         for i in progress.track(range(len(V)), "capacities"):
-            record, found = whole.of(columns[i]), estimates[i]
+            record, found = whole.of(i), estimates[i]
             totals[i, :, 0], totals[i, :, 1] = found.value, found.error
             own = h[..., columns[i]] @ found.directions
             linear.append(delays.linear_memory(found.w, found.eigenvalues, own, steps))
@@ -93,7 +93,7 @@ class Covariance(CapacityMethod):
         run = Run(channel, driver, self.options.seed, expected)
         while True:
             record = run.record(math.ceil(_WASHOUT * steps), steps)
-            found = [estimate(record.of(own), self.measurement) for own in channel.columns()]
+            found = [estimate(record.of(i), self.measurement) for i in range(len(channel.clock.V))]
             # How many times longer the run must be, if errors fall as 1 / sqrt(steps).
             needed = max(_shortfall(x.error, (rtol or RTOL) * x.value) for x in found)
             if needed > 1 and steps < most:
@@ -116,7 +116,7 @@ class Covariance(CapacityMethod):
         features = min(channel.observables * max(channel.clock.V), channel.dimension**2)
         samples = least_samples(features) / (1 - _DELAYS * bool(self.degrees))
         least, given = math.ceil(max(samples, SETTLED * fading)), self.options.steps
-        rtol, flops = self.options.rtol, _flops(channel)
+        rtol, flops = self.options.rtol, channel.step_flops
         if given is not None and given < (samples if rtol else least):
             memory_time = f" and a memory of {fading:.3g} steps" * (fading > 0)
             raise ValueError(
@@ -160,7 +160,8 @@ class Covariance(CapacityMethod):
         least = _LEAST_NOISE * float(np.finfo(channel.dtype).eps) * channel.unit
         for level in self.noise.clip(least):
             rng = arguments.stream(self.options.seed, NOISE, V)
-            noise = self.measurement.draw(run.mean + channel.unit * run.features, level, rng)
+            expectations = np.hstack([run.mean + channel.unit * run.features, run.projectors])
+            noise = self.measurement.draw(expectations, level, rng)
             yield ipc(run.features + noise / channel.unit, run.inputs, self.degrees, limit)
 
 
@@ -172,8 +173,3 @@ def _shortfall(error: np.ndarray, goal: np.ndarray) -> float:
 def _is_fine(found: Estimate) -> bool:
     settled = found.trend <= np.maximum(found.scatter, _FINE / 10)
     return bool((settled & (found.error <= _FINE)).all())
-
-
-def _flops(channel: Channel) -> float:
-    """Of one step, roughly."""
-    return channel.dimension**2 * (5.0 * channel.state_dimension + 2 * channel.width) + 1e5

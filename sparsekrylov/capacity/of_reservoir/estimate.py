@@ -48,7 +48,8 @@ class Estimate:
 def estimate(record: Record, measurement: Measurement) -> Estimate:
     channel, features, (steps, count) = record.channel, record.features, record.features.shape
     covariance, noise = features.T @ features / steps, measurement.levels.ravel()
-    W = total.noise_whitening(measurement, lambda: (record.mean, channel.unit**2 * covariance))
+    mean = np.append(record.mean, record.projectors.mean(axis=0))
+    W = total.noise_whitening(measurement, lambda: (mean, channel.unit**2 * covariance))
     eigenvalues, vectors = np.linalg.eigh(covariance if W is None else W @ covariance @ W.T)
     level = total.rounding_level(eigenvalues[-1], count, channel.dtype)
     w = total.weights(channel, eigenvalues, noise, level)

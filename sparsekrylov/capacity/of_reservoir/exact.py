@@ -27,7 +27,7 @@ _DEGREES = 6  # told apart by default; higher ones usually hold little
 _NEGLIGIBLE = 1e-3  # the bound on rounding up to which a total counts as exact
 _EMPTY = 1e-10  # the capacity of a direction under which it is not split into degrees and delays
 _ONE_THREAD = 8  # the dimension of the state up to which BLAS threads slow the products down
-_NOT_SMOOTH = "needs a smooth encoding"
+_NOT_SMOOTH = "needs a smooth encoding, or a smooth dependence on the input"
 
 
 class Exact(CapacityMethod):
@@ -82,7 +82,8 @@ class Exact(CapacityMethod):
             used = np.asarray(R.any(axis=0))  # a symmetry leaves half of the entries out
             parts = state.parts(limit)
             responses = state.responses(delays.MOST_DELAYS - 1 if limit is None else limit)
-            maps = (self._whitened(channel, R[own], own, state) for own in channel.columns())
+            columns = zip(channel.columns(), channel.projector_columns(), strict=True)
+            maps = (self._whitened(channel, R, own, more, state) for own, more in columns)
             found = [self._read(channel, _reduced(x, used), state, parts, responses) for x in maps]
         return Capacities(*map(np.array, zip(*found, strict=True)))
 
@@ -93,17 +94,26 @@ class Exact(CapacityMethod):
         return self._kept
 
     def _whitened(
-        self, channel: Channel, R: np.ndarray, own: np.ndarray, state: StateMoments
+        self,
+        channel: Channel,
+        R: np.ndarray,
+        own: np.ndarray,
+        more: np.ndarray,
+        state: StateMoments,
     ) -> np.ndarray:
-        """The maps R of the features `own`, combined so that their noise is white."""
+        """Of the maps R, those of the features `own`, combined so that their noise is white.
+
+        The noise may depend on the means of `more` features.
+        """
 
         def moments() -> tuple[np.ndarray, np.ndarray]:
-            terms = channel.unit * _by_input_function(R, self._inputs(channel))
-            mean = channel.offsets[own] + terms[:, 0] @ state.mean
-            return mean, _covariance(terms, state.mean, state.covariance)
+            both = np.append(own, more)
+            terms = channel.unit * _by_input_function(R[both], self._inputs(channel))
+            mean = channel.offsets[both] + terms[:, 0] @ state.mean
+            return mean, _covariance(terms[: len(own)], state.mean, state.covariance)
 
         W = total.noise_whitening(self.measurement, moments)
-        return R if W is None else np.tensordot(W, R, 1)
+        return R[own] if W is None else np.tensordot(W, R[own], 1)
 
     def _read(
         self,

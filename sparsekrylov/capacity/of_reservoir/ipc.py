@@ -15,8 +15,8 @@ from sparsekrylov.capacity.of_reservoir.total import hides_single_precision
 from sparsekrylov.engines.chooser import Calculation, Choice, planned
 from sparsekrylov.reservoir.channels.channel import Channel
 from sparsekrylov.reservoir.channels.registry import channel_for
-from sparsekrylov.reservoir.measurements.gaussian import GaussianNoise
-from sparsekrylov.reservoir.setup import Clock, Setup, cycles
+from sparsekrylov.reservoir.measurements.registry import measurements_for
+from sparsekrylov.reservoir.setup import USUAL_SITE, Clock, Setup, cycles
 from sparsekrylov.result import ReservoirCapacity
 
 _SINGLE_FROM = 32  # the dimension of the state from which single precision saves time
@@ -42,14 +42,20 @@ def reservoir_ipc(
     steps: int | None = None,
     max_degree: int | None = None,
     max_delay: Any = None,
-    input_sites: Any = 0,
+    input_sites: Any = USUAL_SITE,
     encoding: str | Callable[[float], Any] = "amplitude",
     initial_state: Any = None,
     dtype: Any = None,
+    drive: Any = None,
+    shots: Any = None,
+    share_shots: bool = False,
+    backaction: float | None = None,
+    input_range: tuple[float, float] | None = None,
+    dims: Any = None,
 ) -> Calculation[ReservoirCapacity]:
-    """The capacity of a `Reservoir`, of shape `T.shape + V.shape + noise.shape`.
+    """The capacity of a `Reservoir`, with the axes of T, V, noise and shots, in that order.
 
-    Inputs are independent and uniform on [-1, 1]. The methods are
+    It needs `noise` or `shots`. Inputs are independent and uniform on their range. The methods are
 
     - "exact": solves for the state's covariance. The total is over all degrees and delays, and
       `by_degree` goes to `max_degree` (6). `auto` takes it up to 5 qubits.
@@ -70,32 +76,42 @@ def reservoir_ipc(
     (9.9908, 4.0068, 'exact')
     """
     precision = "float64" if dtype is None else dtype
-    setup = Setup(H, observables, input_sites, encoding, initial_state, precision)
+    setup = Setup(
+        H, observables, input_sites, encoding, initial_state, precision, drive, input_range, dims
+    )
     system = setup.system
     times, counts = cycles(system, T, V)
-    if noise is None:
-        raise TypeError("reservoir_ipc needs the noise, on which the capacity depends; try 1e-3")
-    measurement = GaussianNoise(noise)
+    if noise is None and shots is None:
+        raise TypeError(
+            "reservoir_ipc needs the noise, on which the capacity depends; try 1e-3, or shots="
+        )
+    measurements, axes = measurements_for(setup, noise, shots, share_shots, backaction)
+    measurement = measurements[0]
     options = checked_options(seed, steps, max_degree, max_delay, rtol)
-    grid, shape = cycle_grid(times, counts, measurement.levels)
+    apart = measurement.disturbs or len(measurements) > 1
+    grid, shape = cycle_grid(times, counts, *axes.values(), apart=apart)
 
     def channel(cycle: float, samples: list[int]) -> Channel:
         return measurement.disturbed(channel_for(setup, Clock(system, cycle, samples)))
 
     def compute(chosen: str, engine: CapacityMethod) -> ReservoirCapacity:
-        found = [engine.capacities(channel(*at)) for at in progress.track(grid, "clock cycles")]
-        result = _result(found, shape, chosen, engine)
-        return result.labelled("ipc", T=times, V=counts, noise=measurement.levels)
+        same = [engine, *(_METHODS[chosen](largest, x, options) for x in measurements[1:])]
+        channels = (channel(*at) for at in progress.track(grid, "clock cycles"))
+        found = [each.capacities(one) for one in channels for each in same]
+        return _result(found, shape, chosen, engine).labelled("ipc", T=times, V=counts, **axes)
 
     longest = max(grid, default=(0, counts.ravel().tolist()))
     largest = channel(*longest)
-    worthwhile = dtype is None and largest.state_dimension >= _SINGLE_FROM
-    if worthwhile and hides_single_precision(largest, measurement.levels):
+    worthwhile = dtype is None and not share_shots and largest.state_dimension >= _SINGLE_FROM
+    if worthwhile and all(hides_single_precision(largest, x.levels) for x in measurements):
         setup.dtype = np.dtype(np.float32)
         largest = channel(*longest)
     engines = {name: build(largest, measurement, options) for name, build in _METHODS.items()}
     choice = Choice(
-        _honouring(engines, method), method, lambda e: e.cost(len(grid)), system.dimension
+        _honouring(engines, method),
+        method,
+        lambda e: e.cost(len(grid) * len(measurements)),
+        system.dimension,
     )
     return choice.then(compute)
 

@@ -24,6 +24,7 @@ _FADED = 1e-8  # the norm of a power of B whose square, which enters a covarianc
 _CONTRACTING = 0.3  # the squared norm of a power of B from which GMRES soon sums the rest
 _PERSISTS = 0.1  # a singular value of the last power; those of what fades are far smaller
 _NODES = 40  # of the quadrature, besides one for each degree; the named encodings need fewer
+_DOUBLINGS = 4  # of those nodes, for a strong drive, which makes the step wavy in the input
 _CONVERGED = 1e-12  # the change of a moment when the nodes are doubled, if it is only rounding
 _NEGLIGIBLE = 1e-13  # a singular value of the input's moments, which are of order 1
 _RESIDUAL = 1e-11  # by which an equation may miss after the rounding of many products
@@ -40,10 +41,12 @@ class InputMoments:
 
     def __init__(self, expansion: InputExpansion, max_degree: int) -> None:
         self.expansion, nodes = expansion, _NODES + max_degree
-        u, weights, E = self._sample(2 * nodes)
-        moment, rough = (
-            _second_moment(*each[1:]) for each in ((u, weights, E), self._sample(nodes))
-        )
+        moment = _second_moment(*self._sample(nodes)[1:])
+        for doubling in range(1, _DOUBLINGS + 1):
+            u, weights, E = self._sample(nodes << doubling)
+            rough, moment = moment, _second_moment(weights, E)
+            if np.abs(moment - rough).max() < _CONVERGED:
+                break
         self.smooth = np.abs(moment - rough).max() < _CONVERGED and (E != E[0]).any()
         """Whether the quadrature has converged, on something that varies."""
         scales = np.sqrt(2 * np.arange(max_degree + 1) + 1)

@@ -1,7 +1,7 @@
 """One run under random inputs, which can be made longer, and resumed after an interruption."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,16 +21,21 @@ _SAME = 1e-4  # of the largest feature, up to which two runs differ only by roun
 class Record:
     """The inputs after the washout, and the noise-free expectation values that follow each.
 
-    Those are `mean` + the channel's unit times `features`.
+    Those are `mean` + the channel's unit times `features`. `projectors` has those of any that the
+    measurement needs.
     """
 
     channel: Channel
     inputs: np.ndarray
     features: np.ndarray
     mean: np.ndarray
+    projectors: np.ndarray
 
-    def of(self, columns: np.ndarray) -> "Record":
-        return replace(self, features=self.features[:, columns], mean=self.mean[columns])
+    def of(self, i: int) -> "Record":
+        """The part that belongs to the channel's V number i."""
+        own, more = self.channel.columns()[i], self.channel.projector_columns()[i]
+        projectors = self.mean[more] + self.channel.unit * self.features[:, more]
+        return Record(self.channel, self.inputs, self.features[:, own], self.mean[own], projectors)
 
 
 class Run:
@@ -61,7 +66,8 @@ class Run:
         mean = self._features[washout:length].mean(axis=0)
         features = self._features[washout:length] - mean
         features *= channel.sizes / channel.unit
-        return Record(channel, u[washout:], features, channel.offsets + channel.sizes * mean)
+        mean = channel.offsets + channel.sizes * mean
+        return Record(channel, u[washout:], features, mean, features[:, :0])
 
     def _inputs(self, steps: int) -> np.ndarray:
         shape = steps, self._channel.expansion.columns

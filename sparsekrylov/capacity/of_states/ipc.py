@@ -11,7 +11,7 @@ import numpy as np
 from sparsekrylov import arguments
 from sparsekrylov.capacity.of_states import targets
 from sparsekrylov.capacity.of_states.fitting import BLOCKS, Fits, fit
-from sparsekrylov.reservoir.encoding import in_unit_range
+from sparsekrylov.reservoir.inputs import in_unit_range
 from sparsekrylov.reservoir.whitening import as_states, whiten
 from sparsekrylov.result import RecordedCapacity
 

@@ -23,7 +23,7 @@ class InputExpansion(Protocol):
         """How many numbers make one input."""
 
     def checked(self, inputs: Any) -> np.ndarray:
-        """The user's inputs as u[step, column]. A single column stands for them all."""
+        """The inputs as u[step, column]. A single column stands for them all."""
 
     def factors(self, u: np.ndarray) -> np.ndarray:
         """f[i, m]: those real functions, at each of the numbers u[i]."""
@@ -35,15 +35,16 @@ class InputExpansion(Protocol):
 class Channel(ABC):
     """One clock cycle of a reservoir.
 
-    It has `width` features: each of its `observables` at each time of the `clock`. The maps and
-    the drivers give them as pure numbers, and `offsets + sizes * features` are expectation values.
+    It has `width` features: each of its `observables` at each time of the `clock`, and then the
+    projectors that a measurement may need. The maps and the drivers give them as pure numbers, and
+    `offsets + sizes * features` are expectation values.
     """
 
     def __init__(self, setup: Setup, clock: Clock) -> None:
         self.setup, self.clock, self.dtype = setup, clock, setup.dtype
         self.dimension, self.state_dimension = setup.system.dimension, setup.d
-        self.observables = len(setup.observables)
-        self.width = self.observables * len(clock.times)
+        self.observables = setup.measured
+        self.width = len(setup.observables) * len(clock.times)
         self.sizes, self.offsets = np.repeat([setup.sizes, setup.offsets], len(clock.times), axis=1)
         self.unit = setup.unit
         """The largest of the `sizes`."""
@@ -61,7 +62,16 @@ class Channel(ABC):
 
     def columns(self) -> list[np.ndarray]:
         """For each V, where its features lie among all."""
-        return self.clock.columns(self.observables)
+        return self.clock.columns(range(self.observables))
+
+    def projector_columns(self) -> list[np.ndarray]:
+        """Likewise for the projectors."""
+        return self.clock.columns(range(self.observables, len(self.setup.observables)))
+
+    @property
+    def step_flops(self) -> float:
+        """Roughly, and from sizes alone."""
+        return self.dimension**2 * (5.0 * self.state_dimension + 2 * self.width) + 1e5
 
     def run_cost(self, steps: int) -> Cost:
         """Of a long run, by the usual driver."""

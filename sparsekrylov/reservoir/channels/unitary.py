@@ -16,6 +16,7 @@ from sparsekrylov.engines.registry import offering
 from sparsekrylov.linalg.storage import product
 from sparsekrylov.reservoir.channels import trajectories
 from sparsekrylov.reservoir.channels.channel import Channel
+from sparsekrylov.reservoir.channels.replacement import expectation_rows
 from sparsekrylov.reservoir.drivers.driver import Driver
 from sparsekrylov.reservoir.drivers.sparse import SparseDriver
 from sparsekrylov.reservoir.drivers.spectral import SpectralDriver
@@ -73,7 +74,7 @@ class UnitaryChannel(Channel):
         forward = U.transpose(1, 2, 0, 3).reshape(d, q * q * d)
         images = (unpack(units, units).reshape(-1, d) @ forward).reshape(d * d, q * d, q * d)
         operators = forward.reshape(q * d, q * d).conj().T @ images
-        return np.ascontiguousarray(_expectation_rows(self.setup, operators).swapaxes(0, 1))
+        return np.ascontiguousarray(expectation_rows(self.setup, operators).swapaxes(0, 1))
 
     def feature_maps(self, dtype: np.dtype) -> np.ndarray:
         """From the observables in the Heisenberg picture, at each sample time."""
@@ -84,18 +85,6 @@ class UnitaryChannel(Channel):
             for stack in engine.evolve(self.clock.times):
                 if (np.diff(order) < 0).any():
                     stack = stack[:, order[:, None], order]
-                np.divide(_expectation_rows(setup, stack), O.rms, out=R[row : row + len(stack)])
+                np.divide(expectation_rows(setup, stack), O.rms, out=R[row : row + len(stack)])
                 row += len(stack)
         return R
-
-
-def _expectation_rows(setup: Setup, operators: np.ndarray) -> np.ndarray:
-    """The rows that give Tr(O (E x sigma)), for Hermitian O in the order of the layout."""
-    q, d = setup.layout.shape
-    M = (operators.real + operators.imag).reshape(-1, q, d, q, d)
-    components = np.argwhere(setup.encoding.components)
-    out = np.empty((len(M), len(components), d, d))
-    for place, (a, b) in enumerate(components):
-        one, other = M[:, a, :, b], M[:, b, :, a]
-        out[:, place] = one if a == b else one + other if a < b else (one - other).swapaxes(1, 2)
-    return out.reshape(len(M), -1, d * d)

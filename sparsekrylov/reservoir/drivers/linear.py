@@ -44,7 +44,9 @@ class LinearDriver(Driver):
     def cost(self, steps: int) -> Cost:
         size = float(self.channel.state_dimension**2)
         entries = self.channel.terms * size * (size + self.width)
-        seconds = steps * (costs.SMALL_STEP + entries * costs.MOMENT_PRODUCT)
+        seconds = steps * (costs.SMALL_STEP + entries * costs.MAP_ENTRY)
+        if "_maps" in vars(self):
+            return Cost(seconds, 0)
         return Cost(seconds, 0) + self.channel.preparation_cost(8 * entries)
 
     @cached_property

@@ -7,6 +7,8 @@ from scipy import sparse
 
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.motion import Motion
+from sparsekrylov.dynamics.whole_motion import Readers
+from sparsekrylov.reservoir.channels.replacement import with_inputs
 from sparsekrylov.reservoir.drivers.driver import Driver
 from sparsekrylov.reservoir.encoding import density
 
@@ -21,9 +23,8 @@ class SparseDriver(Driver):
     def advance(self, M: np.ndarray, u: np.ndarray, out: np.ndarray | None) -> np.ndarray:
         setup, size = self.setup, self.setup.system.dimension
         times = [self.clock.T] if out is None else self.clock.times
-        place = np.argsort(setup.layout.ravel())
         for step, E in enumerate(density(setup.encoding.states(u))):
-            x = (np.kron(E.real, M) + np.kron(E.imag, M.T))[np.ix_(place, place)].ravel()
+            x = with_inputs(setup, E, M)
             for j, time in enumerate(np.diff(times, prepend=0)):
                 x = self._evolve(x, time)
                 if out is not None:
@@ -48,7 +49,5 @@ class SparseDriver(Driver):
         return motion, motion.positions()
 
     @cached_property
-    def _observables(self) -> sparse.coo_array:
-        scaled = (O.matrix / O.rms for O in self.setup.observables)
-        rows = [(O.real + O.imag).reshape(1, -1) for O in scaled]
-        return sparse.vstack(rows, format="csr")
+    def _observables(self) -> sparse.csr_array:
+        return Readers([O.matrix / O.rms for O in self.setup.observables]).rows

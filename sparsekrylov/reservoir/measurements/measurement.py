@@ -8,7 +8,10 @@ import numpy as np
 from sparsekrylov.reservoir.channels.channel import Channel
 
 Moments = Callable[[], tuple[np.ndarray, np.ndarray]]
-"""Computes the mean and the covariance, over the inputs, of the expectation values at one V."""
+"""Computes the mean and the covariance, over the inputs, of the expectation values at one V.
+
+The mean goes on with that of the projectors, if the measurement has asked for any.
+"""
 
 
 class Measurement(ABC):
@@ -19,10 +22,12 @@ class Measurement(ABC):
     """
 
     levels: np.ndarray
+    disturbs = False
+    """Whether it acts on the state, so that each V has a channel of its own."""
 
     @abstractmethod
     def draw(self, expectations: np.ndarray, level: float, rng: np.random.Generator) -> np.ndarray:
-        """The noise that is added to expectations[step, feature]."""
+        """The noise that is added to expectations[step, feature]. Any projectors come last."""
 
     @abstractmethod
     def covariance(self, moments: Moments) -> np.ndarray | None:
