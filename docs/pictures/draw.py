@@ -1,0 +1,162 @@
+"""Draw the manual's pictures: `python docs/pictures/draw.py [NAME ...]`, by default all of them."""
+
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+import sparsekrylov as sk
+from sparsekrylov.display.view import PALETTE
+
+PICTURES = {}
+
+
+def picture(draw):
+    PICTURES[draw.__name__] = draw
+    return draw
+
+
+def panels(count=1, **shared):
+    figure = Figure((6.4, 3.5) if count == 1 else (8.4, 3.3), layout="constrained")
+    return figure, figure.subplots(1, count, **shared)
+
+
+def overlay(ax, results, **options):
+    """Several results in one panel, with their names in the legend."""
+    for name, result in results.items():
+        first = len(ax.lines)
+        result.plot(ax, **options)
+        ax.lines[first].set_label(name)
+    ax.set_title("")
+    ax.legend(fontsize="small")
+
+
+@picture
+def first_look():
+    figure, (left, middle, right) = panels(3)
+    H = sk.System(sk.ising(4))
+    sk.autocorrelation(H, "Z0", np.linspace(0, 10, 201)).plot(left)
+    sk.krylov_complexity(H, "Z0", np.linspace(0, 40, 201)).plot(middle)
+    sk.reservoir_ipc(H, "Z0", T=np.arange(2, 31, 2), V=30, noise=1e-3).plot(right)
+    for ax, title in zip(figure.axes, ["Relaxation", "Spreading", "Computing"], strict=True):
+        ax.set_title(title)
+    return figure
+
+
+@picture
+def autocorrelation():
+    figure, ax = panels()
+    times = np.linspace(0, 10, 301)
+    overlay(ax, {f"{n} qubits": sk.autocorrelation(sk.ising(n), "Z0", times) for n in (4, 8)})
+    return figure
+
+
+@picture
+def observability():
+    H, T, V = sk.System(sk.ising(4)), np.arange(1, 41), np.arange(1, 121)
+    timescales = sk.zeno_time(H, "Z0"), sk.heisenberg_time(H)
+    figure = sk.plots.observability_map(T, V, sk.observability(H, "Z0", T, V).value, *timescales)
+    figure.set_size_inches(6.4, 4.2)
+    return figure
+
+
+@picture
+def lanczos():
+    H, times = sk.System(sk.ising(4)), np.linspace(0, 100, 501)
+    b, K = sk.lanczos_coefficients(H, "Z0"), sk.krylov_complexity(H, "Z0", times)
+    figure = sk.plots.lanczos(b, times, K)
+    figure.set_size_inches(8.4, 3.3)
+    return figure
+
+
+@picture
+def wave_packet():
+    figure, ax = panels()
+    times = np.linspace(0, 30, 301)
+    K = sk.krylov_complexity(sk.ising(4), "Z0", times, offset=0)
+    weights = np.abs(K.amplitudes.T) ** 2
+    mesh = ax.pcolormesh(times, np.arange(len(weights)), weights, cmap="Blues", vmax=0.15)
+    figure.colorbar(mesh, label=r"$|\beta_n(t)|^2$", extend="max")
+    ax.plot(times, K.value, color=PALETTE[1], label="mean position")
+    ax.set(xlabel="time $t$", ylabel="site $n$ of the Lanczos chain")
+    ax.legend(loc="upper left")
+    return figure
+
+
+@picture
+def rounding():
+    figure, ax = panels()
+    H = sk.System(sk.mixed_field_ising(10))
+    methods = {f'method="{x}"': x for x in ("auto", "spectral")}
+    overlay(ax, {k: sk.lanczos_coefficients(H, "Z0", 45, method=x) for k, x in methods.items()})
+    ax.set_ylim(0, 25)
+    return figure
+
+
+@picture
+def plans():
+    figure, (left, right) = panels(2)
+    sizes = range(8, 17, 2)
+    chains = (sk.mixed_field_ising(n, disorder=1, matrix_free=True) for n in sizes)
+    costs = [sk.plan(sk.observability, H, "Z0", T=20, V=30).costs for H in chains]
+    for method, colour in zip(("spectral", "sparse", "stochastic"), PALETTE, strict=False):
+        left.semilogy(sizes, [x[method].seconds for x in costs], "o-", color=colour, label=method)
+        right.semilogy(sizes, [x[method].bytes / 1e9 for x in costs], "o-", color=colour)
+    left.set(xlabel="qubits", ylabel="planned time (s)")
+    right.set(xlabel="qubits", ylabel="planned memory (GB)")
+    left.legend()
+    return figure
+
+
+@picture
+def study():
+    settings = {"qubits": [4, 5, 6, 7, 8], "seeds": 10, "T": [5, 20], "V": 30}
+    figure = sk.plots.study(sk.run_study(settings | {"measures": ["grade", "observability"]}))
+    figure.set_size_inches(8.4, 3.6)
+    return figure
+
+
+@picture
+def infinite_chain():
+    chain, times = sk.mixed_field_ising(np.inf), np.linspace(0, 1, 41)
+    b, K = sk.lanczos_coefficients(chain, "Z0", 24), sk.krylov_complexity(chain, "Z0", times)
+    figure = sk.plots.lanczos(b, times, K)
+    figure.set_size_inches(8.4, 3.3)
+    return figure
+
+
+@picture
+def pseudo_entropy():
+    figure, ax = panels()
+    H, times = sk.System(sk.ising(6)), np.linspace(0, 4, 401)
+    S = np.array([sk.pseudo_entropy(sk.Propagator(H, t)) for t in times])
+    ax.plot(times, S.real, color=PALETTE[0], label="Re $S$")
+    ax.plot(times, S.imag, color=PALETTE[1], label="Im $S$")
+    ax.axhline(8, color="0.4", linestyle="--", linewidth=1, label=r"$\sqrt{D}$")
+    ax.set(xlabel="time $t$", ylabel="pseudo-entropy of $e^{-iHt}$")
+    ax.legend()
+    return figure
+
+
+@picture
+def kernels():
+    figure, axes = panels(3, sharey=True)
+    X = np.random.default_rng(0).random((50, 4))
+    X = sk.minmax_scale(X[X[:, 0].argsort()])
+    for ax, name in zip(axes, ("angle", "amplitude", "iqp"), strict=True):
+        image = ax.imshow(sk.fidelity_kernel(X, name, "unit"), vmin=0, vmax=1)
+        ax.set(title=name, xlabel="data row")
+    axes[0].set_ylabel("data row")
+    figure.colorbar(image, ax=axes, label="fidelity", shrink=0.7)
+    figure.set_size_inches(8.4, 2.9)
+    return figure
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or PICTURES:
+        PICTURES[name]().savefig(buffer := io.BytesIO(), dpi=110)
+        few_colours = Image.open(buffer).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+        few_colours.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
