@@ -7,6 +7,7 @@ from .capacity.predictor.krylov_capacity import best_clock_cycle, best_observabl
 from .circuits.circuit import Circuit
 from .dynamics.floquet import Floquet
 from .dynamics.input_map import InputMap
+from .dynamics.kicked import kicked_ising
 from .dynamics.lindblad import Lindblad
 from .dynamics.propagator import Propagator
 from .dynamics.system import System
@@ -32,9 +33,11 @@ from .krylov.observability import observability
 from .krylov.spaces import krylov_basis, krylov_dimensions, krylov_grade
 from .krylov.timescales import heisenberg_time, zeno_time
 from .operators.algebra import fidelity, partial_trace
+from .operators.fermions import complex_syk, majorana, syk
 from .operators.files import load_matrix
-from .operators.models import hamiltonian, ising, mixed_field_ising, xxz
+from .operators.models import hamiltonian, ising, mixed_field_ising, pxp, xxz
 from .operators.pauli_sum import Lattice, PauliSum
+from .operators.text import pauli_strings
 from .progress import show_progress
 from .reports.fits import Fit
 from .reports.report import Report, report_study
@@ -101,6 +104,7 @@ __all__ = [
     "best_clock_cycle",
     "best_observables",
     "compare_feature_maps",
+    "complex_syk",
     "delay_line",
     "eigenvector_entries",
     "encode",
@@ -118,6 +122,7 @@ __all__ = [
     "ising",
     "iter_evolve",
     "kernel_concentration",
+    "kicked_ising",
     "krylov_basis",
     "krylov_capacity",
     "krylov_complexity",
@@ -128,6 +133,7 @@ __all__ = [
     "load_matrix",
     "load_study",
     "mackey_glass",
+    "majorana",
     "memory_task",
     "minmax_scale",
     "mixed_field_ising",
@@ -135,12 +141,14 @@ __all__ = [
     "observability",
     "parity_task",
     "partial_trace",
+    "pauli_strings",
     "plan",
     "plan_study",
     "plots",
     "prediction_task",
     "pseudo_entropy",
     "pseudo_entropy_distance",
+    "pxp",
     "read_table",
     "report_study",
     "reservoir_ipc",
@@ -149,6 +157,7 @@ __all__ = [
     "show_progress",
     "simplex_entropy",
     "spread_complexity",
+    "syk",
     "train_readout",
     "transition_entropy",
     "von_neumann_entropy",

@@ -14,9 +14,9 @@ from sparsekrylov import arguments
 from sparsekrylov.cli import files
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators.files import load_hamiltonian, load_matrix, names_a_file
-from sparsekrylov.operators.models import MODELS
 from sparsekrylov.studies import file_patterns, seeds, sources, values
 from sparsekrylov.studies.signature import signature
+from sparsekrylov.studies.sources import MODELS
 
 Model = Annotated[str | None, Option(help=f"{', '.join(MODELS)}.  [default: ising]")]
 Qubits = Annotated[
@@ -25,7 +25,11 @@ Qubits = Annotated[
 Seed = Annotated[int | None, Option(help="Of the model's couplings or disorder.  [default: 0]")]
 Settings = Annotated[
     list[str] | None,
-    Option("--set", metavar="NAME=VALUE", help="A parameter of the model, as in periodic=true."),
+    Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Of the model, as in periodic=true or sector.magnetisation=0.",
+    ),
 ]
 _MATRIX = "A matrix in place of a model: .npy, .npz, .mtx, .mat, or FILE:NAME for a named array."
 File = Annotated[Path | None, Option(help=_MATRIX)]
@@ -37,7 +41,7 @@ Observables = Annotated[
     list[str] | None,
     Option(
         "--observable",
-        help="A Pauli string such as 'X0 X1', or a matrix file such as 'O{qubits}.npz'. "
+        help="Pauli strings such as 'X0 X1' or 'Z0 + 0.5 X1', or a file such as 'O{qubits}.npz'. "
         "'sum Z0' is summed over an infinite chain. Repeat for several.  [default: Z0]",
     ),
 ]
@@ -85,7 +89,10 @@ class Source:
                 stacklevel=1,
             )
         record = {"model": name, "seed": point["seed"], **parameters}
-        return system, record | {"qubits": qubits, "dimension": 2**qubits if qubits < 64 else None}
+        dimension = 2**qubits if qubits < 64 else None
+        if system.qubits < qubits:  # in a sector
+            dimension = system.dimension
+        return system, record | {"qubits": qubits, "dimension": dimension}
 
     def study(self, sizes: list[int], seeds: list[int]) -> dict[str, Any]:
         """The model's part of a study's settings."""
@@ -118,15 +125,21 @@ class Source:
 
     def _parameters(self, model: str) -> dict[str, Any]:
         known = sources.parameter_names(signature(MODELS[model]).takes)
-        parameters = {}
+        parameters: dict[str, Any] = {}
         for setting in self.settings or []:
             name, _, text = (part.strip() for part in setting.partition("="))
-            arguments.one_of(name, f"a parameter of {model}", known)
-            if name in parameters:
+            table = parameters
+            if name.startswith("sector."):
+                table, name = parameters.setdefault("sector", {}), name.removeprefix("sector.")
+            elif name == "sector":
+                raise ValueError("--set names a sector's numbers one by one: sector.reflection=1")
+            else:
+                arguments.one_of(name, f"a parameter of {model}", known)
+            if name in table:
                 raise ValueError(f"--set gives {name} twice; to sweep it, run a study")
             try:
                 flag = text.lower() in ("true", "false")
-                parameters[name] = json.loads(text.lower()) if flag else float(text)
+                table[name] = json.loads(text.lower()) if flag else float(text)
             except ValueError:
                 raise ValueError(
                     f"--set {name}= needs a number, true or false, got {text!r}"

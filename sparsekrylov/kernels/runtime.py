@@ -23,6 +23,18 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(**options)(function)
 
 
+def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Compile now, as a C function for another library to call. It is cached as a `kernel` is."""
+
+    def compiled(function: Callable[..., Any]) -> Any:
+        try:
+            return numba.cfunc(signature, cache=True)(function)
+        except RuntimeError:
+            return numba.cfunc(signature)(function)
+
+    return compiled
+
+
 def split(function: Callable[..., Any], count: int, work: float, *arguments: Any) -> list[Any]:
     """Call function(start, stop, *arguments) on one share of range(count) per thread.
 

@@ -4,7 +4,7 @@ X, Y and Z are Pauli matrices, and sites count from 0.
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import combinations
 from typing import Any
@@ -13,34 +13,50 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from sparsekrylov import arguments, memory
-from sparsekrylov.operators.from_quspin import QUIET
+from sparsekrylov.operators.from_quspin import QUIET, pauli_matrix
 from sparsekrylov.operators.pauli import PauliMasks, parse_terms
 from sparsekrylov.operators.pauli_sum import Lattice, PauliSum, is_infinite
+from sparsekrylov.operators.sector_bases import blockade_basis, on_basis, spin_basis
 
 _MOST_MATRIX_QUBITS, _MOST_BASIS_QUBITS = 22, 30  # above these, QuSpin's take gigabytes and minutes
-_MOST_TERMS = 10**5  # of a model, each of which takes some microseconds to parse
+MOST_TERMS = 10**5  # of a model, each of which takes some microseconds to parse
 
 
-def hamiltonian(n: int, terms: Mapping[str, float], *, matrix_free: bool = False) -> Any:
-    """Any sum of Pauli strings on `n` qubits.
+def hamiltonian(
+    n: int, terms: str | Mapping[str, float], *, sector: Any = None, matrix_free: bool = False
+) -> Any:
+    """Any sum of Pauli strings on `n` qubits, as a mapping or as a text such as "Z0 Z1 + 0.5 X0".
 
     It is a QuSpin `hamiltonian` or, with `matrix_free`, a `quantum_LinearOperator`, which stores
     no matrix. It is a `PauliSum` where that would not fit in memory, and always above 22 qubits
     (30 if `matrix_free`).
 
+    A `sector` such as {"magnetisation": 0, "reflection": 1} keeps the states with these quantum
+    numbers, which H must conserve: "magnetisation" (the sum of Z), "momentum" (k, for 2 pi k / n),
+    and the signs "parity" (the product of Z), "spin_flip" (that of X) and "reflection".
+
     >>> hamiltonian(2, {"X0 X1": 0.5, "Z0": 1.0}).toarray()[0]
     array([1. , 0. , 0. , 0.5])
     """
-    if not isinstance(terms, Mapping):
+    if not isinstance(terms, str | Mapping):
         raise TypeError(f"terms must map Pauli strings to coefficients, got {terms!r}")
-    n = _qubits(n)
+    n = checked_qubits(n)
+    if sector is not None:
+        if matrix_free:
+            raise ValueError("a model in a sector is a sparse matrix; leave out matrix_free")
+        factors = parse_terms(n, terms, "term")
+        return _projected(factors, spin_basis(n, sector, len(factors)))
     if n <= (_MOST_BASIS_QUBITS if matrix_free else _MOST_MATRIX_QUBITS):
         with suppress(MemoryError):
             return _quspin_operator(n, terms, matrix_free)
     return PauliSum(n, terms)
 
 
-def _quspin_operator(n: int, terms: Mapping[str, float], matrix_free: bool) -> Any:
+def _projected(factors: list[tuple[str, list[int], float]], basis: Any) -> Any:
+    return on_basis(pauli_matrix(factors, basis, "the model"), basis)
+
+
+def _quspin_operator(n: int, terms: str | Mapping[str, float], matrix_free: bool) -> Any:
     factors = parse_terms(n, terms, "term")
     paulis = PauliMasks.from_factors(n, factors)
     memory.require(100.0 * 2**n, f"a basis of {n} qubits")
@@ -57,16 +73,34 @@ def _quspin_operator(n: int, terms: Mapping[str, float], matrix_free: bool) -> A
     return operators.quantum_LinearOperator(static, **options)
 
 
-def ising(n: int, h: float = 0.5, seed: int | None = 0, *, matrix_free: bool = False) -> Any:
-    """H = sum_{i<j} J_ij X_i X_j + h sum_i Z_i, with J_ij uniform on [0.25, 0.75].
+def ising(
+    n: int,
+    h: float = 0.5,
+    seed: int | None = 0,
+    *,
+    J_min: float = 0.25,
+    J_max: float = 0.75,
+    max_distance: int | None = None,
+    disorder: float = 0.0,
+    sector: Any = None,
+    matrix_free: bool = False,
+) -> Any:
+    """H = sum_{i<j} J_ij X_i X_j + sum_i h_i Z_i, with J_ij uniform on [J_min, J_max].
 
-    The couplings are drawn row by row from `numpy.random.default_rng(seed)`.
+    Sites further apart than `max_distance` are not coupled. The fields h_i are uniform on
+    [h - disorder, h + disorder]. The couplings of all pairs are drawn row by row from
+    `numpy.random.default_rng(seed)`, and then the fields.
     """
-    n = _qubits(n, power=2)
-    pairs = [f"X{i} X{j}" for i, j in combinations(range(n), 2)]
-    couplings = np.random.default_rng(arguments.seed(seed)).uniform(0.25, 0.75, len(pairs))
-    terms = dict(zip(pairs, couplings, strict=True)) | _field(n, "Z", h, "h")
-    return hamiltonian(n, terms, matrix_free=matrix_free)
+    n, rng = checked_qubits(n, power=2), np.random.default_rng(arguments.seed(seed))
+    ends = arguments.real(J_min, "J_min"), arguments.real(J_max, "J_max")
+    if ends[0] > ends[1]:
+        raise ValueError(f"J_min must be at most J_max, got {J_min} and {J_max}")
+    reach = n if max_distance is None else arguments.integer(max_distance, "max_distance")
+    pairs = list(combinations(range(n), 2))
+    couplings = zip(pairs, rng.uniform(*ends, len(pairs)), strict=True)
+    terms = {f"X{i} X{j}": J for (i, j), J in couplings if j - i <= reach}
+    terms |= _field(n, "Z", arguments.real(h, "h"), disorder, rng)
+    return hamiltonian(n, terms, sector=sector, matrix_free=matrix_free)
 
 
 def xxz(
@@ -78,6 +112,7 @@ def xxz(
     periodic: bool = False,
     disorder: float = 0.0,
     seed: int | None = 0,
+    sector: Any = None,
     matrix_free: bool = False,
 ) -> Any:
     """H = J sum_i (X_i X_i+1 + Y_i Y_i+1 + delta Z_i Z_i+1) + sum_i h_i Z_i.
@@ -86,7 +121,7 @@ def xxz(
     """
     J, delta = arguments.real(J, "J"), arguments.real(delta, "delta")
     couplings, fields = {"X": J, "Y": J, "Z": J * delta}, {"Z": arguments.real(h, "h")}
-    return _chain(n, couplings, fields, periodic, disorder, seed, matrix_free)
+    return _chain(n, couplings, fields, periodic, disorder, seed, sector, matrix_free)
 
 
 def mixed_field_ising(
@@ -98,6 +133,7 @@ def mixed_field_ising(
     periodic: bool = False,
     disorder: float = 0.0,
     seed: int | None = 0,
+    sector: Any = None,
     matrix_free: bool = False,
 ) -> Any:
     """H = J sum_i Z_i Z_i+1 + hx sum_i X_i + sum_i h_i Z_i, chaotic at the default fields.
@@ -105,10 +141,51 @@ def mixed_field_ising(
     The fields h_i are uniform on [hz - disorder, hz + disorder]. With n = inf it is a `Lattice`.
     """
     fields = {"X": arguments.real(hx, "hx"), "Z": arguments.real(hz, "hz")}
-    return _chain(n, {"Z": arguments.real(J, "J")}, fields, periodic, disorder, seed, matrix_free)
+    return _chain(
+        n, {"Z": arguments.real(J, "J")}, fields, periodic, disorder, seed, sector, matrix_free
+    )
 
 
-MODELS: dict[str, Callable[..., Any]] = {f.__name__: f for f in (ising, xxz, mixed_field_ising)}
+def pxp(
+    n: float,
+    omega: float = 1.0,
+    detuning: float = 0.0,
+    *,
+    periodic: bool = False,
+    blockade: bool = True,
+    sector: Any = None,
+) -> Any:
+    """H = omega sum_i P_i-1 X_i P_i+1 - detuning sum_i (1 - P_i), with P = (1 + Z) / 2 = |0><0|.
+
+    It acts on the states in which no two neighbours are both excited (1, or Z = -1), and a Pauli
+    string stands for its projection on those. With `blockade=False` it acts on all 2^n states, and
+    is a `Lattice` for n = inf.
+
+    >>> pxp(10).get_shape, pxp(10, periodic=True).get_shape
+    ((144, 144), (123, 123))
+    """
+    omega, shift = arguments.real(omega, "omega"), arguments.real(detuning, "detuning") / 2
+    periodic, blockade = _flag(periodic, "periodic"), _flag(blockade, "blockade")
+    if is_infinite(n):
+        if blockade or sector is not None:
+            raise ValueError("an infinite PXP chain needs blockade=False, and has no sectors")
+        return Lattice(_between(1, {0, 2}, omega) | {"Z0": shift})
+    n = checked_qubits(n)
+    terms = {f"Z{i}": shift for i in range(n)} | {"I": -n * shift}
+    if blockade:  # the projection on its basis does the work of the P
+        basis = blockade_basis(n, periodic, sector)
+        terms |= {f"X{i}": omega for i in range(n)}
+        return _projected(parse_terms(n, terms, "term"), basis)
+    for i in range(n):
+        neighbours = {j % n for j in (i - 1, i + 1) if periodic or 0 <= j < n} - {i}
+        terms |= _between(i, neighbours, omega)
+    return hamiltonian(n, terms, sector=sector)
+
+
+def _between(site: int, neighbours: set[int], omega: float) -> dict[str, float]:
+    """omega X on the site, times P on each of its `neighbours`."""
+    subsets = [x for size in range(3) for x in combinations(sorted(neighbours), size)]
+    return {f"X{site}" + "".join(f" Z{j}" for j in x): omega / len(subsets) for x in subsets}
 
 
 def is_best_matrix_free(qubits: float) -> bool:
@@ -116,15 +193,15 @@ def is_best_matrix_free(qubits: float) -> bool:
     return 15 <= qubits <= _MOST_MATRIX_QUBITS
 
 
-def _qubits(n: Any, power: int = 1) -> int:
+def checked_qubits(n: Any, power: int = 1) -> int:
     """For a model with about n^power terms."""
     if is_infinite(n):
         raise ValueError("the number of qubits can be inf only for a chain or a Lattice")
     n = arguments.integer(n, "the number of qubits")
-    if n**power > _MOST_TERMS:
+    if n**power > MOST_TERMS:
         raise MemoryError(
             f"this model on {n} qubits has too many terms; "
-            f"the limit is {round(_MOST_TERMS ** (1 / power))} qubits"
+            f"the limit is {round(MOST_TERMS ** (1 / power))} qubits"
         )
     return n
 
@@ -136,21 +213,41 @@ def _chain(
     periodic: bool,
     disorder: float,
     seed: int | None,
+    sector: Any,
     matrix_free: bool,
 ) -> Any:
+    if not is_infinite(n):
+        terms = chain_terms(checked_qubits(n), couplings, fields, periodic, disorder, seed)
+        return hamiltonian(int(n), terms, sector=sector, matrix_free=matrix_free)
+    _flag(periodic, "periodic")
+    if arguments.real(disorder, "disorder"):
+        raise ValueError("an infinite chain has no disorder; take a long one, such as n=200")
+    if sector is not None:
+        raise ValueError("an infinite chain has no sectors; give a finite number of qubits")
+    bonds = {f"{axis}0 {axis}1": J for axis, J in couplings.items()}
+    return Lattice(bonds | {f"{axis}0": h for axis, h in fields.items()})
+
+
+def chain_terms(
+    n: int,
+    couplings: dict[str, float],
+    fields: dict[str, float],
+    periodic: bool,
+    disorder: float = 0.0,
+    seed: int | None = 0,
+) -> dict[str, float]:
     """With these `couplings` between neighbours, and these `fields`. Disorder is in the Z field."""
-    if periodic not in (True, False):
-        raise TypeError(f"periodic must be True or False, got {periodic!r}")
-    if is_infinite(n):
-        if arguments.real(disorder, "disorder"):
-            raise ValueError("an infinite chain has no disorder; take a long one, such as n=200")
-        bonds = {f"{axis}0 {axis}1": J for axis, J in couplings.items()}
-        return Lattice(bonds | {f"{axis}0": h for axis, h in fields.items()})
-    n = _qubits(n)
-    terms = _bonds(n, periodic, couplings)
+    terms = _bonds(n, _flag(periodic, "periodic"), couplings)
     for axis, h in fields.items():
-        terms |= _field(n, axis, h, "h", disorder if axis == "Z" else 0.0, seed)
-    return hamiltonian(n, terms, matrix_free=matrix_free)
+        rng = np.random.default_rng(arguments.seed(seed))
+        terms |= _field(n, axis, h, disorder if axis == "Z" else 0.0, rng)
+    return terms
+
+
+def _flag(value: Any, name: str) -> bool:
+    if value not in (True, False):
+        raise TypeError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
 
 
 def _bonds(n: int, periodic: bool, couplings: dict[str, float]) -> dict[str, float]:
@@ -164,9 +261,7 @@ def _bonds(n: int, periodic: bool, couplings: dict[str, float]) -> dict[str, flo
 
 
 def _field(
-    n: int, axis: str, mean: float, name: str, disorder: float = 0.0, seed: int | None = 0
+    n: int, axis: str, mean: float, disorder: float, rng: np.random.Generator
 ) -> dict[str, float]:
-    noise = arguments.real(disorder, "disorder") * np.random.default_rng(
-        arguments.seed(seed)
-    ).uniform(-1, 1, n)
-    return {f"{axis}{i}": h for i, h in enumerate(arguments.real(mean, name) + noise)}
+    noise = arguments.real(disorder, "disorder") * rng.uniform(-1, 1, n)
+    return {f"{axis}{i}": h for i, h in enumerate(mean + noise)}

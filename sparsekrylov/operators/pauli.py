@@ -11,6 +11,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from sparsekrylov import memory
+from sparsekrylov.operators.text import written_terms
 
 MAX_QUBITS = 62  # a basis state is an int64
 _NEGLIGIBLE = 1e-15  # of the largest entry: a smaller coefficient is the rounding of the transform
@@ -180,7 +181,7 @@ def parse_terms(
     qubits: int, terms: str | Mapping[str, Any], name: str
 ) -> list[tuple[str, list[int], float]]:
     """The (letters, sites, coefficient) of each term."""
-    pairs = [(terms, 1.0)] if isinstance(terms, str) else terms.items()
+    pairs = written_terms(terms, name)
     return [(*_factors(s, qubits, name), coefficient(c, s, name)) for s, c in pairs]
 
 

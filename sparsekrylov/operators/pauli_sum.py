@@ -11,6 +11,7 @@ from scipy import sparse
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.operators.pauli import PauliMasks, Strings, coefficient, parse_terms
+from sparsekrylov.operators.text import written_terms
 
 _COORDINATES = r"-?[0-9]+(?:\s*,\s*-?[0-9]+)*"
 _LATTICE_FACTOR = rf"([IXYZ])_?({_COORDINATES})"
@@ -127,7 +128,7 @@ class Lattice(_Sum):
 def lattice_strings(terms: str | Mapping[str, Any], name: str, summed: bool = False) -> Strings:
     """Strings whose sites are coordinates. Those that are `summed` are moved to the origin."""
     factors = []
-    for text, value in ({terms: 1.0} if isinstance(terms, str) else terms).items():
+    for text, value in written_terms(terms, name):
         letters, sites = _lattice_factors(text, name)
         origin = [min(axis) * summed for axis in zip(*sites, strict=False)]
         factors.append((letters, sites, origin, coefficient(value, text, name)))

@@ -9,12 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from sparsekrylov.dynamics.kicked import kicked_ising
+from sparsekrylov.operators.fermions import complex_syk, syk
 from sparsekrylov.operators.files import load_hamiltonian
-from sparsekrylov.operators.models import MODELS, is_best_matrix_free
+from sparsekrylov.operators.models import is_best_matrix_free, ising, mixed_field_ising, pxp, xxz
 from sparsekrylov.studies import values
 from sparsekrylov.studies.file_patterns import fields, find_file, is_file
 from sparsekrylov.studies.fingerprint import changed
 from sparsekrylov.studies.signature import REQUIRED, Signature, signature
+
+_BUILT_IN: list[Any] = [ising, xxz, mixed_field_ising, kicked_ising, pxp, syk, complex_syk]
+MODELS: dict[str, Callable[..., Any]] = {model.__name__: model for model in _BUILT_IN}
 
 
 @dataclass(frozen=True)
@@ -43,8 +48,8 @@ class Model:
     def build(self, point: Mapping[str, Any]) -> Any:
         options = self.fixed | {key: point[key] for key in self.axes}
         qubits = options.pop("qubits")
-        if self.built_in:
-            options["matrix_free"] = is_best_matrix_free(qubits)
+        if self.built_in and "matrix_free" in signature(self.function).takes:
+            options["matrix_free"] = is_best_matrix_free(qubits) and options["sector"] is None
         if not self.seeded:
             del options["seed"]
         return self.function(qubits, **options)

@@ -131,3 +131,11 @@ def test_errors_are_one_line_that_names_the_cause(run, line, cause):
     Path("cut.npz").write_bytes(Path("two.npz").read_bytes()[:100])
     (message,) = run(line, fails=True).splitlines()
     assert cause in message
+
+
+def test_a_sector_and_a_sum(run):
+    answer = run(
+        "grade --model xxz --qubits 4 --set sector.magnetisation=0 --observable Z0-2Z1 --json"
+    )
+    H = sk.xxz(4, sector={"magnetisation": 0})
+    assert (answer["dimension"], answer["grade"]) == (6, sk.krylov_grade(H, "Z0 - 2 Z1").value)

@@ -323,8 +323,9 @@ def test_seeds_that_differ_are_not(model):
 
 @pytest.mark.parametrize("name", sources.MODELS)
 def test_it_is_known_which_built_in_models_need_no_seed(name):
-    model = sources.parse_model(name, [3], [0, 1], {}, Path.cwd())
-    first, second = (model.build({"qubits": 3, "seed": seed}).toarray() for seed in (0, 1))
+    model = sources.parse_model(name, [3], [1], {}, Path.cwd())
+    systems = (sk.System(model.build({"qubits": 3, "seed": seed})) for seed in (0, 1))
+    first, second = (system.generator.array for system in systems)
     assert seeds.ignores_seed(model) == np.array_equal(first, second)
 
 
