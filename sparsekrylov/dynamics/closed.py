@@ -77,7 +77,7 @@ class ClosedSystem(System):
     @cached_property
     def symmetry_groups(self) -> list[np.ndarray]:
         """For each tile that is one block, the permutations of its states that are symmetries."""
-        blocks, found = self.blocks, symmetry.involutions(self.generator.array)
+        blocks, found = self.blocks, symmetry.involutions(self.generator.array, self.blocks)
         single = (
             blocks.labels[span.start] == blocks.labels[span.stop - 1] for span in blocks.tiles
         )

@@ -56,7 +56,7 @@ class Propagator(Exponential):
             _refuse_a_huge_block(system.generator)
         H = real_if_possible(pruned(system.generator.array))
         parts = [H]
-        if self.dimension <= _PROBED and (found := symmetry.involutions(H)):
+        if self.dimension <= _PROBED and (found := symmetry.involutions(H, system.blocks)):
             sectors = symmetry.sectors(H, symmetry.group(np.arange(self.dimension), found))
             parts = [pruned(matrix) for _, matrix in sectors]
         energies = [spectrum_by_blocks(A, np.linalg.eigvalsh, H.dtype.itemsize) for A in parts]

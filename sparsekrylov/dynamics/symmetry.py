@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import linalg, sparse
 
+from sparsekrylov.linalg.blocks import Blocks
 from sparsekrylov.linalg.storage import EPS, Matrix
 
 WORTH_A_LOOK = 256  # the dimension from which a block costs more to diagonalise than to split
@@ -12,10 +13,10 @@ _QUICK_TEST = 1e-10  # on one random vector, which rules out most candidates che
 _ROUNDINGS = 4  # by which equal entries may differ, having been summed in another order
 
 
-def involutions(H: Matrix) -> list[np.ndarray]:
+def involutions(H: Matrix, blocks: Blocks) -> list[np.ndarray]:
     """Those of the mirror, the flip and their product that leave H as it is, to its rounding."""
     states, qubits = np.arange(H.shape[0]), H.shape[0].bit_length() - 1
-    if len(states) != 2**qubits or len(states) < WORTH_A_LOOK or not sparse.issparse(H):
+    if len(states) != 2**qubits or blocks.sizes[0] < WORTH_A_LOOK or not sparse.issparse(H):
         return []
     mirror = states.reshape([2] * qubits).T.ravel()
     probe = np.random.default_rng(0).standard_normal(len(states))

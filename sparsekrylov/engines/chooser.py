@@ -95,10 +95,15 @@ class Choice(Generic[Engine]):
 
     def pick(self) -> tuple[str, Engine]:
         """The method of `plan` and its engine, with no more pricing than it takes."""
-        name = next(iter(self.engines)) if self.method == "auto" else self.method
-        cost = self._price(name)
-        obvious = name == self.method or (cost.unasked and _rank(cost) == (False, _QUICK))
-        name = name if obvious and memory.fits(cost.bytes) else self.plan().require()
+        best: tuple[str, Cost] | None = None
+        for name in self.engines if self.method == "auto" else [self.method]:
+            if best and _rank(best[1]) <= _rank(Cost(self._least_seconds(name), 0)):
+                continue
+            cost = self._price(name)
+            better = not best or _rank(cost) < _rank(best[1])
+            if better and (cost.unasked or name == self.method) and memory.fits(cost.bytes):
+                best = name, cost
+        name = best[0] if best else self.plan().require()
         return name, self.engines[name]
 
     def then(self, compute: Callable[[str, Engine], Answer]) -> "Calculation[Answer]":
@@ -110,7 +115,12 @@ class Choice(Generic[Engine]):
         least = self.engines[name].least_bytes
         if least > _WORTH_A_REFUSAL and not memory.fits(least):
             return Cost(math.inf, least)
-        return self.cost(self.engines[name])
+        cost = self.cost(self.engines[name])
+        return replace(cost, seconds=max(cost.seconds, self._least_seconds(name)))
+
+    def _least_seconds(self, name: str) -> float:
+        """An engine that is slow to price says so, and is not priced if another is faster still."""
+        return getattr(self.engines[name], "least_seconds", 0.0)
 
 
 def _rank(cost: Cost) -> tuple[bool, float]:

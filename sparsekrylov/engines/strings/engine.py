@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import memory, progress
+from sparsekrylov import costs, memory, progress
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines import coefficients
@@ -47,6 +47,7 @@ _ORTHOGONAL = 300  # steps, by which a system small enough to diagonalise has lo
 
 class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrade, FindsRate):
     method, accuracy, accurate_steps = "strings", 3e-10, _ORTHOGONAL
+    least_seconds = costs.STRING_TRIAL
 
     def __init__(self, system: System, observables: Sequence[Any]) -> None:
         self.system, self.observables = system, observables
