@@ -52,7 +52,7 @@ class Readout:
 def train_readout(
     states: Any, targets: Any, washout: int = 100, test: float = 0.25, ridge: float | str = 0.0
 ) -> Readout:
-    """The weights and bias that minimise |S w + b - y|^2 + ridge |w|^2, without forming S^T S.
+    """The weights and bias that minimise |S w + b - y|^2 + ridge |w|^2.
 
     The first `washout` rows are left out. Of the others, the last share `test` is held back to
     score the readout. `targets` has a row for each row of `states`, and one or several columns.
@@ -81,14 +81,14 @@ def train_readout(
         raise ValueError(f"too few samples: {len(S)} rows leave too few after a washout of {first}")
     ridge = _validated_ridge(S[train], y[train]) if validated else ridge
     white = whiten(S[train], rounding)
-    if not ridge and white.basis.shape[1] >= split - first - 1:
+    if not ridge and len(white.factor) >= split - first - 1:
         raise ValueError(
             f"too few samples: {split - first} training rows cannot fix the weights of "
             f"{S.shape[1]} features; run longer, or give a ridge"
         )
     # The least squares of the states stacked on the ridge, with columns of like size.
     scales, wanted = np.hypot(white.scales, ridge**0.5), y[train] - y[train].mean(axis=0)
-    A, b = white.factor / scales, white.basis.T @ wanted
+    A, b = white.factor / scales, white.project(wanted)
     if ridge:
         A = np.vstack([A, np.diag(ridge**0.5 / scales)])
         b = np.concatenate([b, np.zeros((len(scales), *y.shape[1:]))])

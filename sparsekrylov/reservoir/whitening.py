@@ -9,6 +9,7 @@ from sparsekrylov import arguments, memory
 from sparsekrylov.linalg.storage import EPS
 
 _ROUNDINGS = 30  # that centring and QR may add to an entry; a smaller singular value is no feature
+_RESOLVED = 1e-10  # of the largest eigenvalue of X^T X: one this small still has five digits
 _CACHED_ENTRIES = 8000  # of a stretch of rows, so that its QR stays in the cache
 
 
@@ -37,28 +38,49 @@ class Whitened:
     """states = mean + basis @ factor, with as many orthonormal columns in `basis` as their rank."""
 
     mean: np.ndarray
-    basis: np.ndarray
     factor: np.ndarray
     scales: np.ndarray
     """The largest magnitude in each column."""
+    _rough: np.ndarray
+    _polish: np.ndarray
+
+    @property
+    def basis(self) -> np.ndarray:
+        return self._rough @ self._polish
+
+    def project(self, targets: np.ndarray) -> np.ndarray:
+        """basis.T @ targets, without the product that forms the basis."""
+        return self._polish.T @ (self._rough.T @ targets)
 
 
 def whiten(S: np.ndarray, rounding: float) -> Whitened:
-    """By QR and SVD. Each column is weighed by its own rounding, so its unit does not matter."""
+    """By an SVD, and a Cholesky step that restores orthogonality to rounding.
+
+    Each column is weighed by its own rounding, so its unit does not matter.
+    """
     steps, count = S.shape
     memory.require(8.0 * (3 * S.size + 4 * count * min(S.shape)), "whitening the states")
     scales = np.maximum(S.max(axis=0), -S.min(axis=0))
     scales[scales == 0] = 1
-    X = S / scales
-    mean = X.mean(axis=0)
+    X, average = S / scales, np.full(steps, 1 / steps)
+    mean = average @ X
     X -= mean
-    X -= X.mean(axis=0)  # the rounding of the first mean would pass for a feature
-    _, values, directions = np.linalg.svd(_triangle(X), full_matrices=False)
+    X -= average @ X  # the rounding of the first mean would pass for a feature
+    values, directions = _singular(X)
     kept = values > (2 * rounding + _ROUNDINGS * EPS * count**0.5) * steps**0.5
     rough = X @ (directions[kept].T / values[kept])  # orthonormal but for rounding
     L = np.linalg.cholesky(rough.T @ rough)
     factor = L.T @ (values[kept, None] * directions[kept]) * scales
-    return Whitened(mean * scales, rough @ np.linalg.inv(L).T, factor, scales)
+    return Whitened(mean * scales, factor, scales, rough, np.linalg.inv(L).T)
+
+
+def _singular(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The singular values and right vectors: from X^T X where that resolves them all, or by QR."""
+    if len(X) > X.shape[1]:
+        squares, vectors = np.linalg.eigh(X.T @ X)
+        if squares[0] > _RESOLVED * squares[-1]:
+            return np.sqrt(squares), vectors.T
+    return np.linalg.svd(_triangle(X), full_matrices=False)[1:]
 
 
 def _triangle(X: np.ndarray) -> np.ndarray:
