@@ -16,7 +16,7 @@ from sparsekrylov.operators.algebra import (
     reduced_matrix,
     state_or_matrix,
 )
-from sparsekrylov.operators.convert import as_array, basis_of, precision_of
+from sparsekrylov.operators.convert import as_array, basis_of, precision_of, require_finite
 from sparsekrylov.operators.sites import require_same_sites
 
 ORTHOGONAL = 1e-14  # a smaller overlap is rounding alone
@@ -39,7 +39,8 @@ def von_neumann_entropy(state: Any, keep: Any = None) -> float:
     """-Tr(rho log rho) of the sites in `keep`, or of all.
 
     `state` is a vector, a density matrix or a circuit, and is normalised. A vector costs one
-    Hermitian eigenproblem on the smaller side of the cut.
+    Hermitian eigenproblem on the smaller side of the cut. Of a matrix, only the entries that the
+    partial trace sums and the first row and column are read and checked.
 
     >>> round(von_neumann_entropy([1, 0, 0, 1], keep=[0]), 4)
     0.6931
@@ -52,11 +53,17 @@ def von_neumann_entropy(state: Any, keep: Any = None) -> float:
         _MATRIX_SLACK + 100 * precision,
     )
     memory.require(2.1 * array.dtype.itemsize * size**2, f"a density matrix of dimension {size}")
-    x = np.cos(np.arange(array.shape[0]) ** 2.0)  # as good as a random probe
-    scale = np.abs(array.diagonal()).sum()
-    if not np.abs(array @ x - (x @ array).conj()).max() <= slack * scale:
+    reduced = require_finite(
+        dense(array) if sites is None else reduced_matrix(array, sites), "state"
+    )
+    scale, x = np.abs(array.diagonal()).sum(), np.cos(np.arange(size) ** 2.0)  # as good as random
+    edge = dense(array[:1, :] - array[:, :1].conj().T)  # which a partial trace might hide
+    if (
+        not max(np.abs(reduced @ x - (x @ reduced).conj()).max(), np.abs(edge).max())
+        <= slack * scale
+    ):
         raise ValueError("state must be a vector or a density matrix, but it is not Hermitian")
-    weights = np.linalg.eigvalsh(dense(array) if sites is None else reduced_matrix(array, sites))
+    weights = np.linalg.eigvalsh(reduced)
     if not scale or min(weights[0], array.diagonal().real.min()) < -slack * scale:
         raise ValueError(
             "state must be a vector or a density matrix, "
@@ -205,12 +212,12 @@ def _read(state: Any, keep: Any, name: str, work: int) -> tuple[Any, list[int] |
         sites = None if keep is None else arguments.sites(keep, "keep", circuit.qubits)
         memory.require(circuit.state_bytes() + work * circuit.dimension, f"the entropy of {name}")
         return circuit.state(), sites, circuit.rounding
-    given = as_array(state, name)
+    given = as_array(state, name, checked=False)
     size = given.shape[0] if given.ndim else 0
     if given.ndim == 1 or (sparse.issparse(given) and given.shape[1] == 1):
         memory.require(work * size, f"the entropy of {name}")
     array = state_or_matrix(given, name)
-    if array.ndim == 1 and not array.any():
+    if array.ndim == 1 and not require_finite(array, name).any():
         raise ValueError(f"{name} is zero, so it cannot be normalised")
     return (
         array,

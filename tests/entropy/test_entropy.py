@@ -260,3 +260,11 @@ def test_closed_forms_of_state_entropies():
 def test_errors(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize(("entry", "value"), [((0, 1), 0.1), ((1, 3), 0.1), ((1, 1), np.nan)])
+def test_a_part_of_a_matrix_that_is_no_density_matrix_is_refused(entry, value):
+    rho = np.eye(4) / 4
+    rho[entry] = value
+    with pytest.raises(ValueError, match=r"not Hermitian|finite"):
+        sk.von_neumann_entropy(rho, keep=[0])
