@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
 from sparsekrylov import costs, memory
 from sparsekrylov.circuits.unitary import is_circuit_or_propagator
@@ -15,7 +14,7 @@ from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.closed import ClosedSystem, smallest_ratio
 from sparsekrylov.dynamics.liouvillian import Liouvillian, evolution_cost
 from sparsekrylov.dynamics.whole_motion import MotionByInput
-from sparsekrylov.linalg.lanczos import lanczos
+from sparsekrylov.linalg.lanczos import extreme_eigenvalues, lanczos
 from sparsekrylov.linalg.storage import Matrix, coordinates, dense, frobenius, shifted
 from sparsekrylov.operators.convert import as_hermitian, basis_of, is_pauli_text
 from sparsekrylov.operators.observables import on_sites
@@ -25,7 +24,9 @@ from sparsekrylov.operators.operator import Operator
 # less than once in 10^6 (Kuczynski and Wozniakowski, SIAM J. Matrix Anal. Appl. 13, 1094 (1992)).
 _ENCLOSURE_STEPS, _ENCLOSURE_MARGIN = 40, 0.09
 _SUM_ROUNDINGS = 4  # of ||H||: what terms that cancel can leave in a sparse matrix
-_ITERATE_FROM = 256  # the dimension above which ARPACK finds the two ends faster than LAPACK
+_ITERATE_FROM = 200  # the dimension above which Lanczos finds the two ends faster than LAPACK
+_END_RESIDUAL, _MOST_END_STEPS = 1e-10, 5000  # of the width; more steps mean that levels crowd
+_CACHED_ENTRIES = 2**18  # of a sparse H, up to which SciPy's product is as fast as our kernels
 _BLOCKED_FROM, _LAPACK_LARGEST = 512, 2**15  # where more workspace pays, and SciPy's 32-bit limit
 
 
@@ -134,11 +135,14 @@ class HamiltonianSystem(ClosedSystem):
         if not self.width_bound:
             return 0.0
         if self.dimension > _ITERATE_FROM:
-            try:
-                return self._iterated_width()
-            except ArpackNoConvergence:  # levels crowd at an end
-                job = "diagonalising H, whose extreme levels do not converge otherwise,"
-                memory.require(48.0 * self.dimension**2, job)
+            self.require_width()
+            ends = extreme_eigenvalues(
+                self._act, self._random_state(), _END_RESIDUAL, _MOST_END_STEPS
+            )
+            if ends:
+                return (ends[1] - ends[0]) * self.width_bound
+            job = "diagonalising H, whose extreme levels do not converge otherwise,"
+            memory.require(48.0 * self.dimension**2, job)
         return float(np.ptp(np.linalg.eigvalsh(dense(self.centred_array))))
 
     @cached_property
@@ -170,18 +174,11 @@ class HamiltonianSystem(ClosedSystem):
 
     def _act(self, x: np.ndarray) -> np.ndarray:
         """The centred H over `width_bound`, on one state."""
+        if self.generator.stored <= _CACHED_ENTRIES or not self.generator.is_sparse:
+            return self.centred_array @ x / self.width_bound
         states, H = np.ascontiguousarray(x.reshape(1, -1), complex), self.generator
         image = H.apply(states, scale=1 / self.width_bound, shift=H.centre)[0]
         return image.real.copy() if self.is_real else image
 
     def _random_state(self) -> np.ndarray:
         return np.random.default_rng(0).standard_normal(self.dimension).astype(self.generator.dtype)
-
-    def _iterated_width(self) -> float:
-        size, dtype = self.dimension, self.generator.dtype
-        self.require_width()
-        # ARPACK's tolerance is relative, so both ends are moved away from 0.
-        H = LinearOperator((size, size), lambda x: self._act(x) + 2 * x.ravel(), dtype=dtype)
-        options = {"v0": self._random_state(), "ncv": 24, "tol": 1e-10, "maxiter": 400}
-        low, high = (eigsh(H, 1, which=end, **options)[0][0] for end in ("SA", "LA"))
-        return float((high - low) * self.width_bound)

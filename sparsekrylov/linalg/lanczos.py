@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 
 from sparsekrylov import progress
 from sparsekrylov.linalg.gram_schmidt import add_multiple, inner, length, orthogonalise, room_for
@@ -12,16 +13,24 @@ from sparsekrylov.linalg.storage import EPS
 
 Product = Callable[[Any], Any]
 _SEMIORTHOGONAL = 1e-9  # overlaps under the root of a rounding leave the coefficients as they are
+_LOOK_EVERY = 12  # steps, since a test of convergence costs as much as a few of them
 
 
 def lanczos(
-    apply: Product, start: Any, count: int, stored: int, closed: float = 0.0, partial: bool = False
+    apply: Product,
+    start: Any,
+    count: int,
+    stored: int,
+    closed: float = 0.0,
+    partial: bool = False,
+    enough: Callable[[list[float], list[float]], bool] | None = None,
 ) -> tuple[Chain, Any]:
     """Up to `count` steps for a Hermitian or real antisymmetric product, and the last vectors.
 
     A vector is a NumPy array or any `Vector`. Each new one is orthogonalised against the last
     `stored` ones. With `partial`, that is done only where the coefficients need it, and the vectors
-    are orthogonal to half the digits. A coefficient of `closed` or less ends the chain.
+    are orthogonal to half the digits. A coefficient of `closed` or less ends the chain, and so does
+    `enough(a, b)`, which is asked at each step.
     """
     vectors = room_for(min(stored, count + 1), start)
     vectors[0] = start * (1 / length(start))
@@ -40,11 +49,39 @@ def lanczos(
             w = add_multiple(w, -a[-1], now)
         if not partial or loss.is_too_large(a, [*b, length(w)]):
             w = orthogonalise(w, vectors[: n + 1])
-        if (residual := length(w)) <= closed:
+        if (residual := length(w)) <= closed or (enough and enough(a, [*b, residual])):
             break
         b.append(residual)
         vectors[(n + 1) % len(vectors)] = w * (1 / residual)
     return Chain(np.array(a), np.array(b)), vectors[: len(a)]
+
+
+def extreme_eigenvalues(
+    apply: Product, start: np.ndarray, tolerance: float, most: int
+) -> tuple[float, float] | None:
+    """The lowest and the highest, from one run. None if `most` steps do not converge.
+
+    An end has converged once the residual of its Ritz vector is under `tolerance`. The loss of
+    orthogonality only makes copies of converged values
+    (Paige, Linear Algebra Appl. 34, 235 (1980)).
+    """
+    ends: dict[int, float] = {}
+
+    def look(a: Any, b: Any) -> bool:
+        for end, k in enumerate([0, len(a) - 1]):
+            if end not in ends:
+                value, vector = linalg.eigh_tridiagonal(a, b[:-1], select="i", select_range=(k, k))
+                if abs(b[-1] * vector[-1, 0]) <= tolerance:
+                    ends[end] = float(value[0])
+        return len(ends) == 2
+
+    def enough(a: list[float], b: list[float]) -> bool:
+        return len(a) >= 4 * _LOOK_EVERY and not len(a) % _LOOK_EVERY and look(a, b)
+
+    chain = lanczos(apply, start, most, 2, tolerance, enough=enough)[0]
+    if len(chain.b) < most:  # which, unless both ends are known, means that the space has closed
+        look(chain.a, np.append(chain.b, 0))
+    return (ends[0], ends[1]) if len(ends) == 2 else None
 
 
 class _LossOfOrthogonality:

@@ -63,6 +63,10 @@ class Operator:
         return PauliMasks.from_matrix(self.matrix)
 
     @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self._source, np.ndarray)
+
+    @property
     def rms(self) -> float:
         """Of the eigenvalues."""
         return self.norm / self.dimension**0.5

@@ -8,7 +8,7 @@ import pytest
 
 from sparsekrylov.linalg.arnoldi import Arnoldi
 from sparsekrylov.linalg.interpolation import Panels
-from sparsekrylov.linalg.lanczos import lanczos
+from sparsekrylov.linalg.lanczos import extreme_eigenvalues, lanczos
 
 
 @dataclass(frozen=True)
@@ -64,3 +64,18 @@ def test_panels_hold_a_band_limited_function_to_rounding(longest):
     panels, times = Panels.for_bandwidth(longest, 3.0), np.linspace(0, longest, 999)
     found = panels.interpolate(np.cos(3 * panels.nodes + 1), times)
     np.testing.assert_allclose(found, np.cos(3 * times + 1), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("gap", [1.0, 1e-3, 1e-7, 0.0])
+@pytest.mark.parametrize("distinct", [1, 3, 400])
+def test_one_run_finds_both_ends_of_a_spectrum(gap, distinct):
+    rng = np.random.default_rng(distinct)
+    levels = rng.choice(rng.normal(size=distinct), 400)
+    levels[0] = levels.min() - gap
+    ends = extreme_eigenvalues(lambda x: levels * x, rng.normal(size=400), 1e-10, 5000)
+    assert ends == pytest.approx((levels.min(), levels.max()), abs=1e-10)
+
+
+def test_ends_that_have_not_converged_are_not_returned():
+    levels = np.cos(np.linspace(0, np.pi, 2000))
+    assert extreme_eigenvalues(lambda x: levels * x, np.ones(2000), 1e-10, 100) is None
