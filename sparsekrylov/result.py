@@ -234,6 +234,11 @@ class Complexity(Result):
         """Of shape `times.shape + (sites,)`. They are computed when first asked for."""
         return self._packet()
 
+    @property
+    def probabilities(self) -> np.ndarray:
+        """|amplitudes|^2: the profile over the sites n. At t = inf it is the long-time average."""
+        return np.abs(self.amplitudes) ** 2
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Capacity(Result):

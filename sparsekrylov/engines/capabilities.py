@@ -172,6 +172,11 @@ class HasChain(Engine, ABC):
         return self.coefficients_cost(series_degree(self.radius_bound * longest))
 
     @property
+    def most_sites(self) -> int:
+        """A bound on the length of the whole chain, or 0 if it only gives short ones."""
+        return getattr(self, "allowed", 0)
+
+    @property
     def radius_bound(self) -> float:
         """A bound on half the width of the chain's spectrum, known without any work."""
         raise NotImplementedError
@@ -200,6 +205,10 @@ class FindsStateCoefficients(HasChain):
     state: np.ndarray
     rounding: float
     """The relative precision in which the state came."""
+
+    @property
+    def most_sites(self) -> int:
+        return self.system.dimension
 
     @property
     def radius_bound(self) -> float:

@@ -16,6 +16,7 @@ _MODULES = {
     "translate_spins": "blockade",
     "add_nodes": "jacobi",
     "chain_series": "jacobi",
+    "twisted_eigenvectors": "jacobi",
     "reduce_and_square": "residues",
     "eliminate": "elimination",
     "discrepancy": "residues",

@@ -1,8 +1,11 @@
-"""Jacobi matrices: built from a measure, and exponentiated."""
+"""Jacobi matrices: built from a measure, exponentiated, and diagonalised."""
 
 import numpy as np
 
 from sparsekrylov.kernels.runtime import kernel
+
+_LEAST_PIVOT = 1e-30  # stands for 0, and changes the matrix by far less than a rounding
+_LEAST_ENTRY = 1e-100  # of an eigenvector: products of smaller ones would be slow subnormal numbers
 
 
 @kernel
@@ -74,3 +77,57 @@ def chain_series(a: np.ndarray, b: np.ndarray, psi: np.ndarray, series: np.ndarr
                 y[n] = factor * (onsite[n] * x[n] + left[n] * below[n] + right[n] * above[n]) - y[n]
         now, before = before, now
     return total[0] + 1j * total[1]
+
+
+@kernel
+def twisted_eigenvectors(
+    a: np.ndarray, b: np.ndarray, energies: np.ndarray, out: np.ndarray, work: np.ndarray
+) -> None:
+    """out[:, k] becomes the unit eigenvector of the eigenvalue energies[k], for a norm up to 1.
+
+    The three-term recurrence is stable only where the vector grows. So it is run from both ends, as
+    ratios of neighbouring entries, and joined near the largest entry: the twisted factorisation of
+    Parlett and Dhillon, Linear Algebra Appl. 267, 247 (1997). The eigenvalues fill the SIMD lanes.
+    """
+    size, lanes = out.shape
+    ratio, least, twist = np.zeros(lanes), np.full(lanes, np.inf), np.zeros(lanes)
+    for n in range(size):  # out[n] = -v(n) / v(n + 1), from the top
+        onsite, left, right = a[n], b[n - 1] if n else 0.0, b[n] if n < size - 1 else 0.0
+        row = out[n]
+        for k in range(lanes):
+            row[k] = ratio[k] = right / _off_zero(onsite - energies[k] - left * ratio[k])
+    for n in range(size - 1, -1, -1):  # work[n] = -v(n) / v(n - 1), from the bottom
+        onsite, left, right = a[n], b[n - 1] if n else 0.0, b[n] if n < size - 1 else 0.0
+        row, above = work[n], out[max(n - 1, 0)]
+        for k in range(lanes):
+            pivot = onsite - energies[k] - right * ratio[k]
+            row[k] = ratio[k] = left / _off_zero(pivot)
+            residual = abs(pivot - left * above[k])
+            twist[k] = n if residual < least[k] else twist[k]
+            least[k] = min(residual, least[k])
+    entry, squares = np.zeros(lanes), np.zeros(lanes)
+    for n in range(size - 1, -1, -1):
+        row = out[n]
+        for k in range(lanes):
+            row[k] = entry[k] = 1.0 if n == twist[k] else _flushed(-row[k] * entry[k])
+    for n in range(size):
+        row, ratios = out[n], work[n]
+        for k in range(lanes):
+            below, above = _flushed(-ratios[k] * entry[k]), row[k]
+            row[k] = entry[k] = below if n > twist[k] else above
+            squares[k] += entry[k] ** 2
+    scale = 1 / np.sqrt(squares)
+    for n in range(size):
+        row = out[n]
+        for k in range(lanes):
+            row[k] *= scale[k]
+
+
+@kernel
+def _off_zero(pivot: float) -> float:
+    return pivot if abs(pivot) > _LEAST_PIVOT else _LEAST_PIVOT
+
+
+@kernel
+def _flushed(x: float) -> float:
+    return x if abs(x) > _LEAST_ENTRY else 0.0

@@ -19,6 +19,7 @@ from sparsekrylov.engines.capabilities import (
 )
 from sparsekrylov.engines.chooser import Calculation, best_coefficients, certified_grade, planned
 from sparsekrylov.engines.coefficients import Coefficients, relative_error
+from sparsekrylov.krylov import late_times
 from sparsekrylov.krylov.methods import choice
 from sparsekrylov.linalg.jacobi import Chain
 from sparsekrylov.operators.convert import as_state
@@ -26,7 +27,6 @@ from sparsekrylov.result import Complexity
 
 _PRECISE = 1e-8  # a relative error under this is not worth a second method
 _REFINING = 30.0  # seconds for that method, which late times gain little from
-_SHORT_CHAIN = 2000  # sites
 _PASSED = 1e-6  # a change that shows a wave packet to have reached the end of a cut chain
 
 
@@ -39,6 +39,9 @@ def krylov_complexity(
     `offset=1` makes K(0) = 1, as in the observability paper, and `offset=0` is the convention of
     most others. `.amplitudes` are the real beta_n, and `.entropy` is the Krylov entropy. As many
     Lanczos coefficients are computed as the packet could reach in the longest time.
+
+    The time `np.inf` gives the long-time average. There `.probabilities` is the average of
+    beta_n^2, `.amplitudes` is its root, and `.entropy` is that of this profile.
 
     >>> import sparsekrylov as sk
     >>> sk.krylov_complexity([[1, 0], [0, -1]], "X0", [0, np.pi / 8, np.pi / 4])
@@ -58,6 +61,7 @@ def spread_complexity(
     """C(t) = sum_n (n + offset) |<K_n| exp(-iHt) |state>|^2, on the Lanczos basis K_n of the state.
 
     The state is a vector, and is normalised first. `.amplitudes` are the complex <K_n|state(t)>.
+    The time `np.inf` gives the long-time average, as in `krylov_complexity`.
 
     >>> import sparsekrylov as sk
     >>> sk.spread_complexity([[0, 1], [1, 0]], [1, 0], [np.pi / 4, np.pi / 2])
@@ -86,23 +90,28 @@ def _complexity(
     finish: Callable[[np.ndarray, np.ndarray], np.ndarray],
 ) -> Calculation[Complexity]:
     """`finish` turns wave packets into amplitudes."""
-    times, offset = system.times(times, "times"), arguments.real(offset, "offset")
+    times, offset = late_times.times_or_inf(system, times), arguments.real(offset, "offset")
     distinct, where = np.unique(np.abs(times), return_inverse=True)
     longest = distinct.max(initial=0)
 
     def cost(engine: HasChain) -> Cost:
-        return engine.packet_cost(longest)
+        return late_times.packets_cost(engine, distinct)
 
     def compute(chosen: str, engine: HasChain) -> Complexity:
-        found = engine.packet_coefficients(longest, certify)
+        found = late_times.packets_coefficients(engine, longest, certify)
         both = _moments_and_errors(found, distinct)
-        if (both[2] > _PRECISE * (1 + both[0])).any():
-            reached = _sites_reached(found.chain, longest)
+        early = late_times.before_the_end(found, distinct)
+        chain: Any = found.chain
+        if (both[2] > _PRECISE * (1 + both[0]))[early].any():
+            reached = _sites_reached(chain, last := distinct[early][-1])
             chosen, better = best_coefficients(among, chosen, found, reached, _REFINING)
             if better is not found:
-                found, both = better, _moments_and_errors(better, distinct)
+                both[:, early] = _moments_and_errors(better, distinct[early])
+                chain = (
+                    better.chain if early.all() else late_times.Handover(better.chain, chain, last)
+                )
         position, entropy, *errors = both[:, where.ravel()].reshape(4, *times.shape)
-        amplitudes = partial(_amplitudes, found.chain, times, finish, system.memory_limit)
+        amplitudes = partial(_amplitudes, chain, times, finish, system.memory_limit)
         result = Complexity(position + offset, errors[0], chosen, entropy, errors[1], amplitudes)
         of_state = capability is FindsStateCoefficients
         return result.labelled("spread_complexity" if of_state else "complexity", times=times)
@@ -118,7 +127,7 @@ def _moments_and_errors(found: Coefficients, times: np.ndarray) -> np.ndarray:
 
 def _sites_reached(chain: Chain, time: float) -> int:
     """Those on which the packet has weight at this time, or all where that is dear to find."""
-    if len(chain.b) > _SHORT_CHAIN:
+    if len(chain.b) > late_times.SHORT_CHAIN:
         return len(chain.b)
     weights = np.abs(next(chain.packets(np.array([time])))[0]) ** 2
     return min(int(np.flatnonzero(weights > _PRECISE**2).max()) + 1, len(chain.b))
@@ -153,7 +162,10 @@ def _amplitudes(chain: Chain, times: np.ndarray, finish: Any, limit: float | Non
     distinct, where = np.unique(np.abs(times.ravel()), return_inverse=True)
     packets = np.vstack([np.zeros((0, size)), *chain.packets(distinct)])[where]
     np.conjugate(packets, out=packets, where=times.reshape(-1, 1) < 0)
-    return finish(packets, times.ravel()).reshape(*times.shape, size)
+    late = np.isinf(times.ravel())
+    amplitudes = finish(packets, np.where(late, 0, times.ravel()))
+    amplitudes[late] = packets[late].real
+    return amplitudes.reshape(*times.shape, size)
 
 
 def _betas(packets: np.ndarray, _: np.ndarray) -> np.ndarray:

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import eigh_tridiagonal
 
 from sparsekrylov import costs, kernels, progress
+from sparsekrylov.linalg import jacobi_modes
 from sparsekrylov.linalg.bessel import LONGEST_STEP, bessel_series
 
-_LARGEST_EIGH = 4000  # sites of a chain whose eigenvectors still take little memory
-_TIMES_AT_ONCE = 256
 _ROTATIONS_PER_CALL = 2e8  # a tenth of a second, so that progress shows and Ctrl-C works
 _TINY = 1e-100  # stands for 0 where subnormal numbers would be slow
 _LEAST_WEIGHT, _LEAST_GAP = 1e-60, 1e-32  # keep the rotations from dividing by 0
@@ -22,33 +20,29 @@ class Chain:
 
     a: np.ndarray
     b: np.ndarray
+    energies: np.ndarray | None = None
+    """Its ascending eigenvalues, if it is the whole chain of a measure with these nodes."""
 
     def cut(self, count: int) -> "Chain":
         """Only the first `count` coefficients."""
-        return Chain(self.a[: count + 1], self.b[:count])
+        return self if count >= len(self.b) else Chain(self.a[: count + 1], self.b[:count])
 
     def packets(self, times: np.ndarray) -> Iterator[np.ndarray]:
-        """exp(-iJt) applied to the first site, for increasing `times` >= 0, in stacks."""
+        """exp(-iJt) applied to the first site, for increasing `times` >= 0, in stacks.
+
+        At t = inf it is the root mean square of the packet over all times.
+        """
         size, hops = len(self.a), np.concatenate([[0], self.b, [0]])
         radius = float((np.abs(self.a) + hops[1:] + hops[:-1]).max()) or 1.0
-        terms = radius * times.max(initial=0) + 15 * len(times)
-        stepping = costs.CALL * (len(times) + 50) + costs.CHAIN_HOP * terms * size
-        diagonalising = size**2 * (costs.TRIDIAGONAL_EIGH + 4 * len(times) / costs.FLOPS)
-        if size <= _LARGEST_EIGH and diagonalising < stepping:
-            return self._packets_from_eigenvectors(times, radius)
-        return self._packets_from_series(times, radius)
+        stepping, diagonalising = spreading_seconds(size, radius, times, self.energies is not None)
+        if stepping < diagonalising or not len(times):
+            return self._packets_from_series(times, radius)
+        energies = None if self.energies is None else self.energies / radius
+        return jacobi_modes.packets(self.a / radius, self.b / radius, energies, times * radius)
 
     def return_amplitude(self, times: np.ndarray) -> np.ndarray:
         """What those packets have on the first site."""
         return np.concatenate([np.zeros(0), *(stack[:, 0] for stack in self.packets(times))])
-
-    def _packets_from_eigenvectors(self, times: np.ndarray, radius: float) -> Iterator[np.ndarray]:
-        energies, vectors = eigh_tridiagonal(self.a / radius, self.b / radius)
-        for start in range(0, len(times), _TIMES_AT_ONCE):
-            turned = np.exp(
-                -1j * radius * np.outer(energies, times[start : start + _TIMES_AT_ONCE])
-            )
-            yield (vectors @ (turned * vectors[0, :, None]).view(float)).view(complex).T
 
     def _packets_from_series(self, times: np.ndarray, radius: float) -> Iterator[np.ndarray]:
         a, b = np.pad(self.a, 1) / radius, np.pad(self.b, 2)[:-1] / radius
@@ -60,6 +54,15 @@ class Chain:
             for _ in range(parts):
                 psi = kernels.chain_series(a, b, psi, series)
             yield psi[None, 1:-1]
+
+
+def spreading_seconds(
+    size: int, radius: float, times: np.ndarray, eigenvalues_known: bool
+) -> tuple[float, float]:
+    """Of the wave packets on `size` sites: by Chebyshev series, and from the eigenvectors."""
+    terms = (radius or 1.0) * float(times.max(initial=0)) + 15 * len(times)
+    stepping = costs.CALL * (len(times) + 50) + costs.CHAIN_HOP * terms * size
+    return stepping, jacobi_modes.seconds(size, len(times), eigenvalues_known)
 
 
 @dataclass(frozen=True)
@@ -112,11 +115,13 @@ class SpectralMeasure:
             gaps = np.diff(nodes) * (nodes[1:] + nodes[:-1])
             q, e = _qd_factors(gaps, np.append(self.at_zero, self.weights), (count + 1) // 2)
             b = np.sqrt(np.column_stack([q, e]).ravel()[:count]) * self.nodes[-1]
-            return Chain(np.zeros(count + 1), b)
+            every = np.concatenate([-self.nodes[::-1], np.zeros(int(self.at_zero > 0)), self.nodes])
+            return Chain(np.zeros(count + 1), b, every if len(every) == count + 1 else None)
         count, span = min(count, len(self.nodes) - 1), float(np.ptp(self.nodes)) or 1.0
         q, e = _qd_factors(np.diff(self.nodes) / span, self.weights, count + 1)
         a = self.nodes[0] + span * (q + np.append(0, e[:-1]))
-        return Chain(a, span * np.sqrt(q * e)[:count])
+        whole = len(self.nodes) == count + 1
+        return Chain(a, span * np.sqrt(q * e)[:count], self.nodes if whole else None)
 
 
 def _qd_factors(gaps: np.ndarray, weights: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
