@@ -1,7 +1,9 @@
 """Matrices that users saved with NumPy, SciPy or MATLAB."""
 
+import gzip
 import re
 import zlib
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 from zipfile import BadZipFile
@@ -26,6 +28,14 @@ _OTHER_FORMATS = {
     ".h5 .hdf5 .jld2": ("an HDF5 file", "h5py"),
     ".pkl .pickle .qu": ("a pickle", "the program that wrote it"),
 }
+_REAL = r"-?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
+_ENTRIES = {  # the numbers of each kind of Matrix Market entry, in words and as patterns
+    "real": ("one number, written like -1.5e-3", [_REAL]),
+    "complex": ("two numbers, written like -1.5e-3", [_REAL, _REAL]),
+    "pattern": ("no value", []),
+    **dict.fromkeys(["integer", "unsigned-integer"], ("one whole number", [r"-?+\d++"])),
+}
+_BYTES_PER_ENTRY = 200.0  # its line of text twice, and the entry with its mirror image twice
 _DAMAGED = (ValueError, EOFError, KeyError, NotImplementedError, BadZipFile, zlib.error)
 
 
@@ -47,7 +57,7 @@ def load_matrix(path: str | Path, name: str | None = None) -> Any:
             if path.suffix.lower() == ".mat":
                 return _read_matlab(file, path, name)
             if path.name.lower().endswith((".mtx", ".mtx.gz")):
-                return _read_matrix_market(path, name)
+                return _read_matrix_market(file, path, name)
             return _read_numpy(file, path, name)
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror or error}") from None
@@ -120,17 +130,37 @@ def _read_numpy(file: BinaryIO, path: Path, name: str | None) -> Any:
     raise ValueError(f"{path} is empty, or is text or another format than {_FORMATS}; {_SAVE}")
 
 
-def _read_matrix_market(path: Path, name: str | None) -> Any:
+def _read_matrix_market(file: BinaryIO, path: Path, name: str | None) -> Any:
     from scipy import io
 
     if name is not None:
         _chosen([], name, path)
     try:
-        entries = io.mminfo(path.expanduser())[2]
-        memory.require(64.0 * entries, f"the {entries} entries of {path}")
-        return io.mmread(path.expanduser(), spmatrix=False)
+        *_, entries, layout, field, symmetry = io.mminfo(path.expanduser())
+        memory.require(_BYTES_PER_ENTRY * entries, f"the {entries} entries of {path}")
+        text = gzip.decompress(file.read()) if path.suffix == ".gz" else file.read()
+        _check_entries(text, layout, field)
+        # SciPy's parser crashes on a last line that ends in a space instead of a line break.
+        matrix = io.mmread(BytesIO(text + b"\n"), spmatrix=False)
+        if layout == "coordinate" and symmetry != "general" and matrix.tocsr().nnz < matrix.nnz:
+            raise ValueError(
+                f"an entry is given twice; list one triangle, or call it general, not {symmetry}"
+            )
+        return matrix
     except (*_DAMAGED, OverflowError, RuntimeError) as error:
         raise ValueError(f"{path} is no Matrix Market file, or is damaged: {error}") from None
+
+
+def _check_entries(text: bytes, layout: str, field: str) -> None:
+    """SciPy reads a line only as far as it can, so that 1,5 would be 1, and 1.5D+01 would be 1.5."""
+    words, numbers = _ENTRIES.get(field, _ENTRIES["real"])
+    entry = r"[ \t]++".join([r"\d++"] * 2 * (layout == "coordinate") + numbers)
+    header = re.match(rb"(?:\s*+%.*+)*+\s*+.*+", text)  # up to the end of the line of sizes
+    other_line = re.compile(rf"\n(?![ \t]*+(?:{entry})?[ \t\r]*+$)(.*)".encode(), re.MULTILINE)
+    if header and (bad := other_line.search(text, header.end())):
+        line, shown = text.count(b"\n", 0, bad.end()) + 1, bad[1].strip()[:80].decode("latin-1")
+        place = "a row, a column and " * (layout == "coordinate")
+        raise ValueError(f"by the first line, line {line} must hold {place}{words}; got {shown!r}")
 
 
 def _read_matlab(file: BinaryIO, path: Path, name: str | None) -> Any:

@@ -130,3 +130,23 @@ def test_a_state_follows_the_size(run):
 
 def test_the_version(run):
     assert run("--version") == f"sparsekrylov {sk.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "entries", "cause"),
+    [
+        *(("real general", f"2 1 1\n1 2 {x}", "line 5") for x in ("1,5", "1.5D+01", "1/2", "1 2")),
+        ("integer general", "1 1 1.5\n2 2 1", "line 4.*whole number"),
+        ("pattern general", "1 1 3\n2 2 1", "line 4.*no value"),
+        ("real symmetric", "2 1 1.5\n1 2 1.5", "given twice"),
+    ],
+)
+def test_a_matrix_market_entry_is_never_read_in_part(tmp_path, kind, entries, cause):
+    def load(kind, entries):
+        text = f"%%MatrixMarket matrix coordinate {kind}\n% by hand\n2 2 2\n{entries}"
+        (tmp_path / "H.mtx").write_text(text)
+        return sk.load_matrix(tmp_path / "H.mtx").toarray().tolist()
+
+    with pytest.raises(ValueError, match=cause):
+        load(kind, entries)
+    assert load("real symmetric", " 1\t1  -.5\n\n2 1 1.E+01 ") == [[-0.5, 10], [10, 0]]
