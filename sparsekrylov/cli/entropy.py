@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _ONE_STATE = 1 - 1e-6  # a mean fidelity above this leaves the SVM nothing but rounding
+_NO_GLYPH = "The figure's font lacks some characters. A figure saved as .svg keeps them as text."
 _SHOWN = {
     "qubits": "qubits",
     "re_S": "Re S",
@@ -127,7 +128,7 @@ def entropy(
         if kernels:
             _write_kernels(kernels, data, other, summary.index, scale, pca)
         entropy_scatter(values, data.y, f"{file.name}, {scale} scale").savefig(path)
-    shown = (str(each.message) for each in caught if "Glyph" not in str(each.message))
+    shown = (_NO_GLYPH if "Glyph" in str(each.message) else str(each.message) for each in caught)
     notes = [*data.notes, *_method_notes(summary, pca), *dict.fromkeys(shown)]
     notes += [f"{against}: {note}" for note in other.notes] if other else []
     notes += [f"Kernels, at bandwidth 1: {kernels}"] if kernels else []

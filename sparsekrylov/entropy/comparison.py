@@ -336,6 +336,12 @@ def _classes(y: Any, count: int, chosen: np.ndarray) -> np.ndarray | None:
     elif find_spec("sklearn") is None:
         reason = "scikit-learn: pip install 'sparsekrylov[ml]'"
     else:
+        if lone := [*map(str, labels.ravel()[np.bincount(codes)[codes] == 1])]:
+            warnings.warn(
+                f"The labels {lone[:5]} have one row each, which no classifier can get right; "
+                "they may be misspelt.",
+                stacklevel=4,
+            )
         return classes
     warnings.warn(f"No accuracy is given. It needs {reason}.", stacklevel=4)
     return None

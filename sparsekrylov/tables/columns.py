@@ -34,12 +34,21 @@ _FEWEST_ROWS = 8  # in fewer, measured whole numbers often run in order or all d
 
 
 def find_label(names: dict[int, str], texts: dict[int, list[str]], notes: Notes) -> int | None:
-    """The column that is called label, class or target, or else the only one of repeating text."""
+    """The column that is called label, class or target, or else the one of repeating text.
+
+    Among several of those, a name such as species or diagnosis decides.
+    """
     if len(found := [k for k, name in names.items() if _LABEL.fullmatch(name.lower())]) > 1:
         raise ValueError(f"each of {[names[k] for k in found]} may be the label; choose (--label)")
-    if not found and len(repeating := [k for k in texts if _repeats(texts[k])]) == 1:
+    repeating = [] if found else [k for k in texts if _repeats(texts[k])]
+    if (
+        len(
+            repeating := [k for k in repeating if _OUTCOME.fullmatch(_words(names[k]))] or repeating
+        )
+        == 1
+    ):
         k, found = repeating[0], repeating
-        note = f"The column {names[k]!r} is taken for the label, as the only one of repeating text"
+        note = f"The column {names[k]!r} is taken for the label, as its text repeats"
         notes[f"{note} (--label, --no-label)."] = texts[k][0].lower() in ("true", "false")
     return found[0] if found else None
 
@@ -92,8 +101,8 @@ def find_features(
         at_end = headerless and k in (features[0], features[-1]) and not classes >= {*features}
         if (codes and at_end) or (k in classes and _GROUP.fullmatch(words[k])):
             raise _may_be_label(names[k], "it holds a few whole numbers that repeat")
-        if codes and k == features[-1]:
-            notes[f"The last column, {names[k]!r}, is a feature but may be a label."] = True
+        if codes and (k == features[-1] or classes == {k}):
+            notes[f"The column {names[k]!r} is a feature, but may be a label (--label)."] = True
     return features, label
 
 

@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sparsekrylov.tables.workbooks import SUFFIXES
+
 if TYPE_CHECKING:
     from pandas import DataFrame
 
@@ -22,6 +24,8 @@ def write_table(path: str | PathLike[str], frame: "DataFrame") -> None:
     such as =A1, 3/4 or 007, gets an apostrophe in front.
     """
     path = Path(path).expanduser()
+    if path.suffix.lower() in SUFFIXES:
+        raise ValueError(f"tables are written as CSV, so path must not name a workbook: {path}")
     frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=_as_text)
     text = frame.apply(lambda c: c if c.dtype.kind in "biufc" else c.map(_as_text))
     partial = path.with_name(f".{path.name}.partial")

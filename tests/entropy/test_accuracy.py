@@ -50,9 +50,14 @@ def test_no_fold_takes_part_in_its_own_tuning():
     close(found["accuracy"], (4 * 0.5 + 1) / 5)
 
 
-@pytest.mark.parametrize("y", [[0, 0, 1, 1], [0, 0, 0, 1, 1, 1], [0] * 7 + [1, 1, 2]])
+@pytest.mark.parametrize("y", [[0, 0, 1, 1], [0, 0, 0, 1, 1, 1], [0] * 7 + [1, 1]])
 def test_very_few_rows(y):
     assert 0 <= sk.compare_feature_maps(ROWS[: len(y), :2], y, "angle").accuracy["angle"] <= 1
+
+
+def test_a_misspelt_label_is_named():
+    with pytest.warns(UserWarning, match=r"\['cat\.'\] have one row"):
+        sk.compare_feature_maps(ROWS[:9, :2], ["cat", "dog"] * 4 + ["cat."], "angle")
 
 
 @pytest.mark.parametrize(("features", "reason"), [(23, "hours|memory"), (31, "limit is 30")])

@@ -87,6 +87,12 @@ def test_measurements_stay_features(save, frame):
     np.testing.assert_array_equal(sk.minmax_scale(frame), sk.minmax_scale(frame.to_numpy()))
 
 
+@pytest.mark.parametrize("frame", [first("Wine", COUNT // 8 + 1), DATA.assign(smoker=BITS)])
+def test_class_codes_under_any_name_are_pointed_out(save, frame):
+    with pytest.warns(sk.TableWarning, match="may be a label"):
+        np.testing.assert_array_equal(sk.read_table(save(frame.to_csv(index=False))).X, frame)
+
+
 def test_a_label_in_a_frame_or_a_file_is_used(save):
     frame, expected = DATA.assign(y=BITS), sk.compare_feature_maps(DATA, BITS, "angle")
     other = DATA.assign(smoker=BITS)

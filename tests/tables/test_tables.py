@@ -250,6 +250,7 @@ def test_labels(read):
         table = column("other", *cells)
         assert table.y is None and "'other' holds text" in table.notes[0]
     assert read("a,kind,notes\n1,u,\n2,v,ok\n3,u,\n4,v,\n").label == "kind"
+    assert read("a,site,species\n" + "1.5,u,p\n2.5,v,q\n" * 2).label == "species"
 
 
 def test_choosing_columns_and_rows(read):
@@ -278,6 +279,8 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     header, *rows = csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert header == ["'=a", "b"]
     assert rows == [[text, "-1.5"] for text in [*(f"'{r}" for r in risky), "fire", "12"]]
+    with pytest.raises(ValueError, match="written as CSV"):
+        sk.write_table(tmp_path / "out.xlsx", pd.DataFrame({"a": [1]}))
 
 
 def run(capsys, *arguments):
