@@ -81,3 +81,11 @@ def test_nothing_heavy_loads_before_it_is_used():
         "sk.Result(1, 0, '').plot(); assert 'matplotlib.pyplot' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_times_that_span_decades_may_start_at_zero():
+    scales = (
+        sk.autocorrelation(H, "Z0", times).plot().get_xscale()
+        for times in ([0, 0.1, 1, 10, 100], np.arange(200))
+    )
+    assert [*scales] == ["symlog", "linear"]

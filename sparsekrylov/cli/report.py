@@ -24,7 +24,7 @@ def report(
     ] = None,
     x: Annotated[str | None, Option("--x", help="The figure's horizontal axis.")] = None,
     y: Annotated[str | None, Option("--y", help="The vertical axis of a phase diagram.")] = None,
-    title: Annotated[str, Option(help="Of the figure.")] = "",
+    title: Annotated[str | None, Option(help="Of the figure; '' for none.")] = None,
     figure: Annotated[Path | None, Option(help="Draw a figure here.")] = None,
     csv: options.Csv = None,
     as_json: options.Json = False,

@@ -81,9 +81,10 @@ def scaling(
     if ensemble:
         study = source.study(sizes, ensemble) | _measures(names, T, V, overlap, method, noise)
         found = _averaged(study, len(names))
-        plots.study(found, x="qubits", title=title).savefig(path)
+        means = f"means over {len(ensemble)} seeds" if ensemble[1:] else f"seed {ensemble[0]}"
+        plots.study(found, x="qubits", title=f"{title}; {means}").savefig(path)
         if not as_json:
-            print(f"{legend} Means over {len(ensemble)} seeds.\n")
+            print(f"{legend} {means.capitalize()}.\n")
         report.show(found, shared | setup, path, csv, as_json)
         return
     _measure(sk.System(sk.ising(3)), ["Z0"], 1, 2, overlap, method)  # loads the kernels, untimed

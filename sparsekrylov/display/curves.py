@@ -20,16 +20,19 @@ _MARKERS = "osD^vP<>"
 _GREY = "0.35"
 # What the legend says of each special mark, and how it looks.
 _BRACKET, _UNBOUNDED, _INCOMPLETE = "upper end of a bracket", "lower bound only", "seeds missing"
-_AVERAGE = "long-time average"
+_AVERAGE, _INFINITE = "long-time average", "infinite chain"
 _MARKS: dict[str, dict[str, Any]] = {
     _BRACKET: {"marker": "_", "markersize": 11, "linestyle": "none"},
     _UNBOUNDED: {"marker": "$\u2191$", "markersize": 16, "linestyle": "none", "mew": 0},
     _INCOMPLETE: {"marker": "o", "markersize": 11, "linestyle": "none", "fillstyle": "none"},
     _AVERAGE: {"linestyle": "--", "linewidth": 1},
+    _INFINITE: {"linestyle": "-.", "linewidth": 1},
 }
 
 
-def draw(ax: "Axes", data: "Dataset", view: View, name: str) -> list[tuple[dict[str, Any], Any]]:
+def draw(
+    ax: "Axes", data: "Dataset", view: View, name: str, joined: bool = True
+) -> list[tuple[dict[str, Any], Any]]:
     """Returns the labels and the colour of each curve. `legend` adds their key."""
     data = data.sel(view.held, drop=True)
     if view.x is None:
@@ -45,16 +48,19 @@ def draw(ax: "Axes", data: "Dataset", view: View, name: str) -> list[tuple[dict[
     labels = product(*(data[each].values.tolist() for each in view.curves))
     places = [dict(zip(view.curves, each, strict=True)) for each in labels]
     colours, keyed = _colours(ax, data, view, len(places))
-    marks = set()
+    marks, joined = set(), joined and numeric and axis not in ("observable", "member")
     for k, (at, colour) in enumerate(zip(places, colours, strict=True)):
         index = np.unravel_index(k, data["value"].shape[:-1])
         curve = {str(key): array.values[index] for key, array in data.data_vars.items()}
         key = words.literal(words.place(at)) if keyed else ""
         look = {"color": colour, "marker": _MARKERS[k % len(_MARKERS)] * keyed, "label": key}
-        marks |= _curve(ax, x, curve, look, joined=numeric and axis not in ("observable", "member"))
+        marks |= _curve(ax, x, curve, look, joined)
+        for height in curve["value"][(x == np.inf) & np.isfinite(curve["value"])]:
+            marks.add(limit := _INFINITE if axis == "qubits" else _AVERAGE)
+            ax.axhline(height, color=colour, **_MARKS[limit])
     for mark in (mark for mark in _MARKS if mark in marks):
         ax.plot([], [], color=_GREY, label=mark, **_MARKS[mark])
-    ax.set(xlabel=words.title(axis), ylabel=words.title(name))
+    ax.set(xlabel=words.title(axis), ylabel=words.title(name, view.held.get("degree")))
     if not numeric:
         texts = [words.literal(words.label(tick)) for tick in ticks.tolist()]
         slanted: Any = {"rotation": 30, "ha": "right"} if len("".join(texts)) > 40 else {}
@@ -62,7 +68,10 @@ def draw(ax: "Axes", data: "Dataset", view: View, name: str) -> list[tuple[dict[
         ax.set_xlim(-0.5, len(x) - 0.5)
     elif is_geometric(x):
         ax.set_xscale("log")
-    elif ticks.dtype.kind in "iu":
+    elif x[0] == 0 and is_geometric(x[1:]):
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(x[1])))
+        ax.set_xlim(left=0)
+    elif ticks.dtype.kind in "iu" or axis == "qubits":
         ax.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=_MOST_TICKS)
     return list(zip(places, colours, strict=True))
 
@@ -95,17 +104,16 @@ def _curve(
     """Returns the special marks that it used."""
     y, error = (np.where(np.isfinite(curve[k]), curve[k], np.nan) for k in ("value", "error"))
     colour, marks = look["color"], set()
-    for average in y[x == np.inf]:
-        ax.axhline(average, color=colour, **_MARKS[_AVERAGE])
-        marks.add(_AVERAGE)
     x = np.where(np.isfinite(x), x, np.nan)
+    upper = curve.get("upper", y)
+    joined &= not (upper > y).any()  # a line through lower bounds would look like saturation
     if len(x) <= _MOST_MARKERS or not joined:
+        look = look if joined else look | {"marker": look["marker"] or "o"}
         ax.plot(x, y, linestyle="-" if joined else "none", linewidth=1, markersize=4, **look)
         ax.errorbar(x, y, np.where(error > 0, error, np.nan), fmt="none", color=colour, capsize=2)
     else:
         ax.plot(x, y, linewidth=1.2, color=colour, label=look["label"])
         ax.fill_between(x, y - error, y + error, color=colour, alpha=0.25, linewidth=0)
-    upper = curve.get("upper", y)
     bounded = np.isfinite(upper) & (upper > y)
     if bounded.any():
         ax.vlines(x[bounded], y[bounded], upper[bounded], color=colour, linewidth=5, alpha=0.3)

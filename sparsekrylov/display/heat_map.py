@@ -32,7 +32,8 @@ def draw(ax: "Axes", data: "Dataset", view: View, name: str, errors: bool = Fals
     shown = np.ma.masked_invalid(data["error" if errors else "value"].values)
     colours: Any = {"cmap": "magma", "vmin": 0} if errors else {"cmap": "viridis"}
     mesh = ax.pcolormesh(x_edges, y_edges, shown, rasterized=True, **colours)
-    ax.figure.colorbar(mesh, ax=ax, label="error" if errors else words.title(name))
+    quantity = words.title(name, view.held.get("degree"))
+    ax.figure.colorbar(mesh, ax=ax, label=f"error of the {quantity}" if errors else quantity)
     ax.set(xlabel=words.title(axes[0]), ylabel=words.title(axes[1]), facecolor="0.85")
     marks = {
         ("lower bound only", "^"): data.get("upper", data["value"]) > data["value"],

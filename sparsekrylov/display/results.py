@@ -89,9 +89,9 @@ def _new_axes() -> "Axes":
         from matplotlib import pyplot
 
         return pyplot.figure(layout="constrained").subplots()
-    from matplotlib.figure import Figure
+    from sparsekrylov.display.figure import StandaloneFigure
 
-    return Figure((6, 4), dpi=150, layout="constrained").subplots()
+    return StandaloneFigure((6, 4), dpi=150, layout="constrained").subplots()
 
 
 def html(result: "Result") -> str:

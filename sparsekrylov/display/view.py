@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from xarray import Dataset
 
 # Okabe and Ito's colours, which are told apart with every common colour blindness.
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+# Grey replaces their yellow, which is too faint for a line on white.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")
 _ALONG_CURVES = ("times", "omega", "n", "delay", "qubits")  # the first that is there becomes x
 _WIDE_RANGE = 50  # largest over smallest, from which a linear scale flattens the small values
 

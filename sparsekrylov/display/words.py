@@ -20,11 +20,13 @@ _TITLES = {
     "complexity": "Krylov complexity $K(t)$",
     "spread_complexity": "spread complexity",
     "ipc": "information processing capacity",
-    "ipc_by_degree": "capacity of one degree",
+    **dict.fromkeys(["by_degree", "ipc_by_degree"], "capacity"),
+    **dict.fromkeys(["per_observable", "observability_per_observable"], "share of observability"),
+    **dict.fromkeys(["entropy", "complexity_entropy"], "Krylov entropy"),
     "krylov_capacity": "Krylov capacity",
     "linear_memory": "linear memory",
     "ipc_linear_memory": "linear memory",
-    "ipc_memory_time": "memory time",
+    **dict.fromkeys(["memory_time", "ipc_memory_time"], "memory time"),
     "pseudo_entropy_real": "pseudo-entropy, real part",
     "pseudo_entropy_imag": "pseudo-entropy, imaginary part",
     "zeno_time": "Zeno time",
@@ -37,8 +39,10 @@ def literal(text: Any) -> str:
     return str(text).replace("$", r"\$")
 
 
-def title(name: Any) -> str:
-    """Of an axis or a measure, for matplotlib."""
+def title(name: Any, degree: int | None = None) -> str:
+    """Of an axis or a measure, for matplotlib. A capacity may be that of one `degree`."""
+    if degree and str(name).endswith("by_degree"):
+        return "linear memory capacity" if degree == 1 else f"capacity of degree {degree}"
     return _TITLES.get(name) or literal(name)
 
 

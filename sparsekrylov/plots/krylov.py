@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def scaling(rows: Any, title: str = "") -> "Figure":
     """Panels against size, from the rows of `sparsekrylov scaling --json` or from a study."""
     if not isinstance(rows, Sequence) or isinstance(rows, str):
-        return studies.study(rows, x="qubits", title=title)
+        return studies.study(rows, x="qubits", title=title or None)
     figure = style.figure(title, 9, 6.5)
     (grade, seen), (times, cost) = figure.subplots(2, 2)
     by_qubits = all(row.get("qubits") for row in rows)  # a matrix from a file may not tell them

@@ -27,7 +27,7 @@ def study(
     x: str | None = None,
     y: str | None = None,
     at: Mapping[str, Any] | None = None,
-    title: str = "",
+    title: str | None = None,
 ) -> "Figure":
     """A panel for each measure of a study: its file, its Dataset or its `Report`.
 
@@ -35,6 +35,7 @@ def study(
     against `qubits` with their fits. With `y` they are a phase diagram, beside a map of its errors.
     By default x is time, n or size if there are several, and two parameters make a phase diagram.
     Axes for which there is no room are held at their last label, or at that given in `at`.
+    The default `title` gives the number of seeds.
     """
     report = _report(results, measures, at)
     drawn = {name: _drawable(means) for name, means in report.means.items()}
@@ -54,11 +55,12 @@ def study(
     columns = 2 if len(panels) == 4 or any(p[-1] for p in panels) else min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
     seeds = f"means over {report.seeds} seeds" if report.seeds > 1 else ""
-    heading = "; ".join(filter(None, [title, seeds]))
+    heading = seeds if title is None else title
     figure = style.figure(heading, _PANEL[0] * columns + 0.5, _PANEL[1] * rows + 0.3)
     for k, (name, data, chosen, errors) in enumerate(panels, 1):
         ax = figure.add_subplot(rows, columns, k)
-        ax.set_title(words.literal(words.place(chosen.held)), fontsize="medium", wrap=True)
+        if not errors:
+            ax.set_title(words.literal(words.place(chosen.held)), fontsize="medium", wrap=True)
         if chosen.y:
             heat_map.draw(ax, data, chosen, name, errors)
         else:
@@ -72,7 +74,7 @@ def phase_diagram(
     x: str,
     y: str,
     at: Mapping[str, Any] | None = None,
-    title: str = "",
+    title: str | None = None,
 ) -> "Figure":
     """One measure of a study over two of its axes, as a mean over seeds, beside its error."""
     return study(results, measure, x, y, at, title)
@@ -94,13 +96,16 @@ def _drawable(means: "Dataset") -> "Dataset":
 
 
 def _curves(ax: "Axes", data: "Dataset", chosen: view.View, name: str, report: "Report") -> None:
-    drawn = curves.draw(ax, data, chosen, name)
+    fits = [x for x in report.fits if x.measure == name and chosen.held.items() <= x.at.items()]
+    few = math.prod(data.sizes[axis] for axis in chosen.curves) <= len(view.PALETTE)
+    fits = fits if chosen.x == "qubits" and few else []
+    drawn = curves.draw(ax, data, chosen, name, joined=not fits)
     if chosen.x == "qubits":
         if view.spans_decades(data["value"].sel(chosen.held).values) or "upper" in data:
             positive = (data["value"].sel(chosen.held) > 0).any() and not (data["value"] <= 0).any()
             ax.set_yscale("log" if positive else "linear")
-        for at, colour in drawn if len(drawn) <= len(view.PALETTE) else ():
-            laws = [x for x in report.fits if x.measure == name and x.at == chosen.held | at]
+        for at, colour in drawn:
+            laws = [x for x in fits if x.at == chosen.held | at]
             for fit in laws[: 2 if len(drawn) == 1 else 1]:
                 _draw_fit(ax, fit, view.PALETTE[1] if len(drawn) == 1 else colour)
     curves.legend(ax)
@@ -109,7 +114,7 @@ def _curves(ax: "Axes", data: "Dataset", chosen: view.View, name: str, report: "
 def _draw_fit(ax: "Axes", fit: "Fit", colour: Any) -> None:
     sizes = np.linspace(fit.sizes[0], fit.sizes[-1], 50)
     digits = int(np.clip(1 - np.floor(np.log10(max(fit.exponent_error, 1e-9))), 0, 5))
-    exponent = rf"{fit.exponent:.{digits}f} \pm {fit.exponent_error:.{digits}f}"
+    exponent = rf"{fit.exponent:z.{digits}f} \pm {fit.exponent_error:.{digits}f}"
     exponential = fit.law == "exponential"
     label = (
         rf"$\propto e^{{aN}}$, $a = {exponent}$"

@@ -12,8 +12,8 @@ BLUE, ORANGE = PALETTE[:2]
 
 
 def figure(title: str, width: float, height: float) -> "Figure":
-    from sparsekrylov.plots.notebook import NotebookFigure
+    from sparsekrylov.display.figure import StandaloneFigure
 
-    figure = NotebookFigure((width, height), dpi=150, layout="constrained")
+    figure = StandaloneFigure((width, height), dpi=150, layout="constrained")
     figure.suptitle(literal(title), wrap=True)
     return figure

@@ -45,14 +45,21 @@ class Fit:
 def scaling_laws(name: str, means: "Dataset") -> list[Fit]:
     """Both laws at each point of the other axes, the closer one first.
 
-    A size takes part if its mean is positive and has an error, or its bracket is narrow.
+    A size takes part if its mean is above its error, and any bracket is narrow. A negative mean
+    rules out both laws: to leave it out would fit the upward fluctuations of a quantity near 0.
     """
     if means.sizes.get("qubits", 0) < FEWEST_SIZES:
         return []
+    means = means.isel(qubits=np.isfinite(means["qubits"].values))  # not the infinite chain
     means = means.sortby("qubits").transpose(..., "qubits")
     lower, upper = (means.get(end, means["mean"]).values for end in ("lower", "upper"))
-    sizes, error, own = (means[x].values for x in ("qubits", "error", "own_error"))
-    usable = (lower > 0) & np.isfinite(upper + error) & (upper <= WIDEST_BRACKET * lower)
+    sizes, error, own = (
+        means["qubits"].values.astype(int),
+        means["error"].values,
+        means["own_error"].values,
+    )
+    usable = (lower > error) & np.isfinite(upper) & (upper <= WIDEST_BRACKET * lower)
+    usable &= ~(lower < 0).any(axis=-1, keepdims=True)
     labels = {str(axis): means[axis].values.tolist() for axis in means["mean"].dims[:-1]}
     found = []
     for index in map(tuple, np.argwhere(usable.sum(axis=-1) >= FEWEST_SIZES)):

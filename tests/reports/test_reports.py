@@ -188,3 +188,25 @@ def test_the_command(run):
         "scaling --seeds 3 --seed 1": "--seeds replaces --seed",
     }.items():
         assert cause in run(line, fails=True)
+
+
+def test_noise_about_zero_has_no_fit():
+    growing = [[1, 1.1], [2, 2.1], [3, 3.1]]
+    assert not sk.report_study(made_up([2, 3, 4, 5], x=[*growing, [-0.3, 0.1]])).fits
+    fit = sk.report_study(made_up([2, 3, 4, 5], x=[*growing, [-0.1, 0.3]])).fits[0]
+    assert fit.sizes == [2, 3, 4]
+
+
+def test_a_figure_is_ready_for_a_paper(study, tmp_path):
+    figure = sk.plots.study(study, "grade", title="")
+    assert figure.get_suptitle() == "" and figure.axes[0].lines[0].get_linestyle() == "None"
+    for name in ("a.pdf", "a.svg"):
+        figure.savefig(tmp_path / name)
+    assert b"/Type3" not in (tmp_path / "a.pdf").read_bytes()
+    assert "Krylov grade</text>" in (tmp_path / "a.svg").read_text("utf-8")
+
+
+def test_the_infinite_chain_is_drawn_but_not_fitted():
+    report = sk.report_study(made_up([2, 3, 4, INF], x=[[4], [9], [16], [20]]))
+    assert (report.fits[0].exponent, report.fits[0].sizes) == (pytest.approx(2), [2, 3, 4])
+    assert "infinite chain" in texts(sk.plots.study(report))
