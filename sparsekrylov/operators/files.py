@@ -152,7 +152,7 @@ def _read_matrix_market(file: BinaryIO, path: Path, name: str | None) -> Any:
 
 
 def _check_entries(text: bytes, layout: str, field: str) -> None:
-    """SciPy reads a line only as far as it can, so that 1,5 would be 1, and 1.5D+01 would be 1.5."""
+    """SciPy reads a line only as far as it can: 1,5 would be 1, and 1.5D+01 would be 1.5."""
     words, numbers = _ENTRIES.get(field, _ENTRIES["real"])
     entry = r"[ \t]++".join([r"\d++"] * 2 * (layout == "coordinate") + numbers)
     header = re.match(rb"(?:\s*+%.*+)*+\s*+.*+", text)  # up to the end of the line of sizes
