@@ -36,7 +36,7 @@ def expressibility(
     4.317
     """
     samples, bins = arguments.integer(samples, "samples"), arguments.integer(bins, "bins", 2)
-    memory.require(50.0 * bins, f"a histogram of {bins} bins")
+    memory.require((50.0 + 16 * _HAAR_DRAWS) * bins, f"a histogram of {bins} bins")
     rng, counts = np.random.default_rng(arguments.seed(seed)), np.zeros(bins, int)
     for states in _random_states(circuit_of_parameters, n_parameters, 2 * samples, rng):
         fidelities = np.abs(np.vecdot(states[::2], states[1::2])) ** 2
@@ -50,10 +50,12 @@ def expressibility(
     value = counts @ ratios / samples
     variance = counts @ (ratios - value) ** 2 / samples**2
     # The bias is Miller and Madow's, unless Haar's own states score more, as in sparse histograms.
+    # A circuit that fills fewer bins than they do has that much less of their bias.
     haar = np.exp(_log_haar(bins, size))
-    draws = (rng.multinomial(samples, haar / haar.sum()) for _ in range(_HAAR_DRAWS))
+    draws = [rng.multinomial(samples, haar / haar.sum()) for _ in range(_HAAR_DRAWS)]
     floor = np.mean([draw @ log_ratios(draw, size) for draw in draws]) / samples
-    bias = max((np.count_nonzero(counts) - 1) / (2 * samples), floor)
+    filled, haar_filled = np.count_nonzero(counts) - 1, np.count_nonzero(draws) / _HAAR_DRAWS - 1
+    bias = max(filled / (2 * samples), floor * min(filled / max(haar_filled, 1), 1))
     return Result(value, np.sqrt(variance + bias**2), "sampled")
 
 

@@ -134,3 +134,7 @@ def test_qiskit_parameters_are_batched():
         same_states(batched_states(each, VALUES), singly(each))
     qc.append(PauliEvolutionGate(SparsePauliOp(["XI", "ZZ"]), a), [0, 1])
     assert batched_states(qc, VALUES) is None
+
+
+def test_an_idle_circuit_has_no_error():
+    assert sk.expressibility(lambda theta: np.eye(2), 1, samples=10).error < 1e-12
