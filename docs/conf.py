@@ -3,6 +3,9 @@
 import doctest
 import re
 
+from docutils import nodes
+from sphinx.addnodes import pending_xref
+
 import sparsekrylov as sk
 
 project = "sparsekrylov"
@@ -18,6 +21,7 @@ exclude_patterns = ["_build"]
 html_theme = "furo"
 html_title = f"sparsekrylov {release}"
 html_show_copyright = False
+smartquotes = False  # they would curl the quotes of method="auto" in docstrings
 copybutton_exclude = ".linenos, .gp, .go"  # prompts and outputs
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
@@ -27,6 +31,8 @@ default_role = "literal"
 add_module_names = False
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
+autodoc_inherit_docstrings = False
+autodoc_default_options = {"exclude-members": "masks, takes"}  # these serve the engines
 autodoc_preserve_defaults = True
 toc_object_entries_show_parents = "hide"
 
@@ -42,6 +48,7 @@ SECTIONS = {
     "Figures": ("plots",),
 }
 MEMBERS_ARE_INTERNAL = {"System"}
+AMBIGUOUS = {"hamiltonian", "ipc", "observability"}  # also QuSpin's class, and commands
 PUBLIC = {name: getattr(sk, name) for name in sk.__all__ if name != "plots"}
 PUBLIC |= {f"plots.{name}": getattr(sk.plots, name) for name in sk.plots.__all__}
 
@@ -80,6 +87,22 @@ def escape_formulas(app, kind, name, value, options, lines):
     lines[:] = "".join(parts).split("\n")
 
 
+def link_public_names(app, tree):
+    """A public name in backticks, alone or called, leads to its entry in the API reference."""
+    for node in list(tree.findall(nodes.literal)):
+        name = node.astext().removeprefix("sk.").partition("(")[0]
+        if name in PUBLIC.keys() - AMBIGUOUS and isinstance(node.parent, nodes.paragraph):
+            target = {"refdomain": "py", "reftype": "obj", "reftarget": f"sparsekrylov.{name}"}
+            node.parent.replace(node, pending_xref("", node.deepcopy(), **target))
+
+
+def trim_examples(app, page, source):
+    """doctest needs an empty line before the closing fence, and the reader does not."""
+    source[0] = re.sub(r"(?s)(```pycon\n.*?)\n+```", r"\1\n```", source[0])
+
+
 def setup(app):
+    app.connect("source-read", trim_examples)
+    app.connect("doctree-read", link_public_names)
     app.connect("source-read", list_public_names)
     app.connect("autodoc-process-docstring", escape_formulas)
