@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"arguments", "costs", "display", "kernels", "memory", "progress", "result"},
+    {"arguments", "costs", "display", "fixed", "kernels", "memory", "progress", "result"},
     {"linalg", "tables"},
     {"operators"},
     {"circuits"},

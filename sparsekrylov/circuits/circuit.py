@@ -9,12 +9,13 @@ import numpy as np
 
 from sparsekrylov import arguments, kernels, memory
 from sparsekrylov.circuits.gates import Gate, as_gate, checked_rounding
+from sparsekrylov.fixed import Fixed
 from sparsekrylov.linalg.storage import EPS
 
 MOST_QUBITS = 30  # one state of these takes 16 GiB
 
 
-class Circuit:
+class Circuit(Fixed):
     """U = exp(i phase) U_L ... U_1. A layer is a list of gates, which act in the order given.
 
     A gate is (name, sites), (name, sites, angle) or (matrix, sites). The names are I, X, Y, Z, H,
@@ -27,6 +28,7 @@ class Circuit:
     """
 
     used_wires: tuple[Any, ...] | None = None  # the sites' names, if only the gates told them
+    _assignable = ("phase", "used_wires")
 
     def __init__(self, qubits: int, layers: Iterable[Iterable[Any]] = (), phase: float = 0) -> None:
         self.qubits = arguments.integer(qubits, "qubits")

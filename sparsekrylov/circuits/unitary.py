@@ -13,6 +13,7 @@ from sparsekrylov.circuits.batch import batched_states
 from sparsekrylov.circuits.circuit import Circuit
 from sparsekrylov.circuits.from_pennylane import DECLARE_WIRES
 from sparsekrylov.circuits.gates import checked_rounding
+from sparsekrylov.fixed import Fixed
 from sparsekrylov.linalg.storage import dense, entries
 from sparsekrylov.operators.convert import (
     as_array,
@@ -29,7 +30,7 @@ _CHECKED_ROWS, _FEWEST_BATCHED = 4, 32  # of fewer samples, the checks would tak
 _SAME_STATE = 1e-11  # the rounding of some thousand gates
 
 
-class Exponential(ABC):
+class Exponential(Fixed, ABC):
     """A unitary that is kept as its generator, and finds its own eigenphases."""
 
     dimension: int

@@ -108,7 +108,7 @@ class Source:
         """The size is that in the file's name, if a pattern marks it: a sector does not show it."""
         own = int(file.fields["qubits"]) if "qubits" in file.fields else None
         matrix = load_matrix(file.path) if own is None else load_hamiltonian(file.path, own)
-        system = System(matrix, self.memory_limit)
+        system = System(matrix, self.memory_limit).among(own or 0)
         if own is None and system.dimension.bit_count() == 1:
             own = system.dimension.bit_length() - 1
         if qubits not in (None, own):

@@ -14,17 +14,19 @@ import numpy as np
 from sparsekrylov import arguments, memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.motion import Motion
+from sparsekrylov.fixed import Fixed
 from sparsekrylov.linalg.storage import EPS
 from sparsekrylov.operators.observables import as_observable, each_observable
 from sparsekrylov.operators.operator import PHASE_ERROR, Operator
 from sparsekrylov.operators.pauli import Strings
+from sparsekrylov.operators.sites import NoSites
 
 if TYPE_CHECKING:
     from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
     from sparsekrylov.dynamics.whole_motion import MotionByInput
 
 
-class System:
+class System(Fixed):
     """A Hamiltonian or other dynamics that keeps its diagonalisation. It goes wherever H goes.
 
     `memory_limit`, such as "4GB", caps the memory of each call on it.
@@ -85,6 +87,17 @@ class System:
     def strings(self) -> Strings | None:
         """The Pauli strings of H, for the engine that works on those."""
         return self.generator.strings
+
+    def among(self, qubits: float) -> "System":
+        """This system, given that it describes so many qubits.
+
+        A plain matrix that is too small for them is that of a sector, whose sites are unknown.
+        """
+        if self.basis is not None or self.qubits >= qubits:
+            return self
+        sector, states = System(self), f"{self.dimension} states, not all of {qubits:g} qubits"
+        vars(sector)["basis"] = NoSites(states, lost=True)
+        return sector
 
     def observable(self, O: Any, name: str = "observable") -> Operator:
         return as_observable(O, self.dimension, self.basis, name)
@@ -157,7 +170,7 @@ class System:
         raise NotImplementedError
 
 
-class Dynamics(ABC):
+class Dynamics(Fixed, ABC):
     """What a user passes in place of H, such as a `Floquet`."""
 
     @staticmethod

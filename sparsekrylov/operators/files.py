@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from sparsekrylov import memory
-from sparsekrylov.operators.sites import NoSites
 
 _ENDING = r"\.(?:np[yz]|mat|mtx(?:\.gz)?)"
 _FILE = re.compile(rf"(.*{_ENDING})(?::([^:/\\]+))?", re.IGNORECASE | re.DOTALL)
@@ -39,12 +38,6 @@ _BYTES_PER_ENTRY = 200.0  # its line of text twice, and the entry with its mirro
 _DAMAGED = (ValueError, EOFError, KeyError, NotImplementedError, BadZipFile, zlib.error)
 
 
-class _SectorMatrix(sparse.csr_array):
-    """A matrix that says, in `basis`, that it is not on qubits although its dimension would fit."""
-
-    basis: NoSites
-
-
 def load_matrix(path: str | Path, name: str | None = None) -> Any:
     """The matrix in a .npy, .npz, Matrix Market (.mtx, .mtx.gz) or MATLAB (.mat) file.
 
@@ -67,13 +60,9 @@ def load_hamiltonian(path: str | Path, qubits: int) -> Any:
     """The matrix in a file that is named for `qubits`. A smaller one is that of a sector."""
     matrix = load_matrix(path)
     size = max(matrix.shape, default=0)
-    if size & (size - 1) or size.bit_length() - 1 == qubits or matrix.ndim != 2:
-        return matrix
-    if size.bit_length() - 1 > qubits:
+    if size.bit_count() == 1 and size.bit_length() - 1 > qubits and matrix.ndim == 2:
         raise ValueError(f"{path} has dimension {size}, which is not that of {qubits} qubits")
-    sector = _SectorMatrix(matrix.astype(matrix.dtype.newbyteorder("=")))
-    sector.basis = NoSites(f"the {size} states of {path}, not all of {qubits} qubits", lost=True)
-    return sector
+    return matrix
 
 
 def names_a_file(text: str) -> bool:

@@ -71,7 +71,7 @@ def listed(values: Any) -> list[Any]:
 def _is_several(values: Any) -> bool:
     if isinstance(values, np.ndarray):
         return values.ndim == 3 or values.dtype.kind in "OU"
-    if isinstance(values, str) or not isinstance(values, Sequence):
+    if isinstance(values, str | range) or not isinstance(values, Sequence):
         return False
     row = values[0] if values else None
     return not (isinstance(row, list | tuple) and row and isinstance(row[0], Number))

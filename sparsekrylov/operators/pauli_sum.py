@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from sparsekrylov import arguments, memory
+from sparsekrylov.fixed import Fixed
 from sparsekrylov.operators.pauli import PauliMasks, Strings, coefficient, parse_terms
 from sparsekrylov.operators.text import written_terms
 
@@ -18,7 +19,7 @@ _LATTICE_FACTOR = rf"([IXYZ])_?({_COORDINATES})"
 _MOST_DIMENSIONS = 3
 
 
-class _Sum:
+class _Sum(Fixed):
     """What `PauliSum` and `Lattice` share: terms that add, and that scale by real numbers."""
 
     strings: Strings

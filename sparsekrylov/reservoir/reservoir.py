@@ -13,6 +13,7 @@ from sparsekrylov import arguments, memory, progress
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.real_form import unpack
 from sparsekrylov.engines.chooser import Calculation, planned
+from sparsekrylov.fixed import Fixed
 from sparsekrylov.reservoir import closed_loop
 from sparsekrylov.reservoir.channels.channel import Channel
 from sparsekrylov.reservoir.channels.registry import channel_for
@@ -35,7 +36,7 @@ class _Streams:
     generators: list[np.random.Generator]
 
 
-class Reservoir:
+class Reservoir(Fixed):
     """Each input replaces the state of `input_sites`, and then H acts for the clock cycle T.
 
     Each observable is read V times in a cycle, with Gaussian noise of standard deviation `noise`.
@@ -69,6 +70,8 @@ class Reservoir:
     array([[-0.0533, -0.0395],
            [ 0.1714,  0.0252]])
     """
+
+    _instead = "Build another, with initial_state=reservoir.state to go on from this one"
 
     def __init__(
         self,
@@ -124,14 +127,6 @@ class Reservoir:
         self._recent: closed_loop.Recent | None = None
         self._own_streams = self._streams(seed, _OWN_SEED)
         self._last_streams = self._own_streams
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if not name.startswith("_"):
-            raise AttributeError(
-                f"cannot set {name}: a Reservoir's settings are fixed when it is built. Build "
-                "another, with initial_state=reservoir.state to go on from this one"
-            )
-        super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
         """What the drivers have prepared is large, and a copy prepares it again."""

@@ -12,7 +12,7 @@ import numpy as np
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import can_plan
 from sparsekrylov.operators.files import load_matrix
-from sparsekrylov.studies import catalogue, operands, sources, values
+from sparsekrylov.studies import catalogue, operands, released_names, sources, values
 from sparsekrylov.studies.fingerprint import changed, describe
 from sparsekrylov.studies.namespace import COUNT, LABELS, Claim
 from sparsekrylov.studies.signature import REQUIRED, Signature, signature
@@ -101,8 +101,10 @@ class StudyMeasure:
         defaults = signature(self.function).takes if self.built_in else {}
         defaults.pop("seed", None)  # without an option, it is the study's
         grids = describe(self.grids)
+        options = changed(self.options, released_names.DEFAULTS if self.built_in else {})
+        options = {key: self.options[key] for key in options}
         return [
-            describe(own, portable) | {"options": grids | changed(self.options, defaults, portable)}
+            describe(own, portable) | {"options": grids | changed(options, defaults, portable)}
             for portable in (False, True)
         ]
 

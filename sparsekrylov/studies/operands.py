@@ -15,6 +15,7 @@ from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators.convert import is_pauli_text
 from sparsekrylov.operators.files import load_matrix
 from sparsekrylov.operators.pauli import parse_terms
+from sparsekrylov.operators.sites import require_all_qubits
 from sparsekrylov.studies import values
 from sparsekrylov.studies.file_patterns import fields, find_file, is_file
 from sparsekrylov.studies.sources import Model
@@ -79,6 +80,7 @@ def state(given: Any, qubits: int, system: System) -> Any:
         raise ValueError(f"state must be a file, or up to {qubits} bits as in '01'; got {given!r}")
     if system.dimension != 2**qubits:
         raise ValueError(f"state {given!r} needs H on all states of {qubits} qubits; give a vector")
+    require_all_qubits(system.basis, f"state {given!r}, unlike a vector,", "H")
     memory.require(24.0 * 2**qubits, f"a state of {qubits} qubits")
     return np.eye(1, 2**qubits, int((given * qubits)[:qubits], 2))[0]
 

@@ -1,4 +1,7 @@
-"""Where the public functions stood in release 0.2, by which stored digests know them."""
+"""Release 0.2's places of functions and defaults of options, by which stored studies know them."""
+
+# Options that it left out of the stored settings, since these values were their defaults.
+DEFAULTS = {"dtype": "float64"}
 
 _FUNCTIONS = {
     "engines.choice": "plan",

@@ -88,7 +88,7 @@ def run_group(run: RunSettings, group: list[Piece]) -> Iterator[tuple[Piece, boo
     study, out = run.pickled.study, run.out if run.out and run.out.exists() else None
     try:
         H = study.model.build(group[0].at)
-        system = System(H, run.memory_limit())
+        system = System(H, run.memory_limit()).among(group[0].at["qubits"])
         sketch = None if study.model.built_in else sketch_of(system)
     except Exception as error:
         yield from ((failed(piece, error), False) for piece in group)

@@ -239,3 +239,12 @@ def test_complex_results_beside_netcdf4():
         xr.testing.assert_equal(sk.load_study(name), whole.sel(seed=[0]))
         xr.testing.assert_equal(sk.run_study(study, name), whole)
     xr.testing.assert_equal(xr.load_dataset("a.nc", auto_complex=True), whole)
+
+
+def test_an_option_at_its_released_default_is_no_change():
+    """Release 0.2 did not store dtype="float64", which was its default."""
+    study = {"qubits": 2, "T": 2, "V": 2, "noise": 0.1, "measures": ["ipc"]}
+    first = sk.run_study(study, "a.nc")
+    assert sk.run_study(study | {"dtype": "float64"}, "a.nc").ipc.equals(first.ipc)
+    with pytest.raises(ValueError, match="dtype"):
+        sk.run_study(study | {"dtype": "float32"}, "a.nc")
