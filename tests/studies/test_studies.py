@@ -111,7 +111,7 @@ def test_measures_have_their_own_options_and_grids():
     direct = sk.observability(
         sk.ising(4, seed=1), "Z0", 7, [10, 30], "fidelity", "stochastic", 4, 1
     )
-    close(found.sampled.sel(T=7), direct)
+    close(found.sampled.sel(T=7), direct.value)
     close(found.sampled_error.sel(T=7), direct.error)
     assert found.sampled.notnull().all("V").values.tolist() == [True, True, False]
     assert found.exact.notnull().all("V").values.tolist() == [True, False, True]
@@ -201,7 +201,7 @@ def test_what_the_user_wrote_is_not_replaced_by_a_default():
     found, H = sk.run_study(study).sel(qubits=3, seed=0), sk.ising(3)
     close(found.seen.sel(T=[1, 2]), sk.observability(H, ["X0", "X1"], [1, 2], [10, 30]))
     direct = sk.observability(H, "Z0", [5, 20], [10, 30], method="stochastic", samples=2, seed=3)
-    close(found.sampled.sel(T=[5, 20]), direct)
+    close(found.sampled.sel(T=[5, 20]), direct.value)
     close([found["count"], found.zeno], [sk.krylov_grade(H, "X0").value, zeno(H)])
     assert (found.bound, found.defaults, found.given) == (37, 27, 0.5)
     said = {"observables": "Z0", "seeds": [1], "parameters": {"h": 0.5}}
