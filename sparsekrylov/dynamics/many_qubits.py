@@ -59,7 +59,8 @@ class ManyQubitSystem(System):
 
     @property
     def width_bound(self) -> float:
-        return math.inf
+        total = sum(abs(value) for string, value in self.strings.terms.items() if string)
+        return 2 * total if self.qubits < math.inf else math.inf
 
     def times(self, values: Any, name: str) -> np.ndarray:
         return arguments.reals(values, name)

@@ -174,7 +174,8 @@ def way_to_close(system: System, O: Any, lower: int, upper: int) -> str:
             return "max_dimension counts further, as far as the Pauli strings fit in memory"
         most = engines[method].certifying_seconds(upper)
         return f"method={method!r} would close it in {able[method]:.1g} to {most:.1g} s"
-    return "only exact arithmetic would close it, for rational entries or a Pauli sum" * bool(times)
+    needs = "rational entries or a Pauli sum whose couplings are unrelated"
+    return f"only exact arithmetic would close it, for {needs}" * bool(times)
 
 
 def best_coefficients(

@@ -13,6 +13,8 @@ _MOST_NUMBERS = 400  # distinct ones among which relations are sought, since the
 _DENOMINATORS = np.arange(1, 101)  # of the ratios that count as relations: two typed decimals
 _LARGEST_NUMERATOR = 1e6  # up to which a ratio is a fraction by chance less than once in 10^8
 _NEGLIGIBLE = 1e-9  # of a sum: a smaller term could be added to either side, and is no evidence
+_DECIMALS, _BY_CHANCE = 10, 1e-5  # the most digits that count as typed, and the chance of a fit
+_LARGEST_DECIMAL = 1e290  # for which those digits can be shifted without overflow
 _CONFIRMATIONS = 4  # terms that must obey a recurrence after those that made it
 
 
@@ -33,21 +35,35 @@ class Residues:
 def generic_residues(numbers: np.ndarray, error: float, prime: int, seed: int) -> Residues:
     """For non-zero `numbers` that are known to a few roundings, and to an absolute `error`.
 
-    The relations are equal sizes, simple ratios, and equal sums or differences of two sizes.
+    Short decimals are taken exactly. Otherwise the relations are equal sizes, simple ratios, and
+    equal sums or differences of two sizes.
     """
     order = np.argsort(np.abs(numbers))
     ordered = np.abs(numbers)[order]
     new = np.diff(ordered, prepend=-np.inf) > error + _ROUNDINGS * EPS * ordered
     sizes, which = ordered[new], (np.cumsum(new) - 1)[np.argsort(order)]
     rng, signs = np.random.default_rng(seed), np.sign(numbers).astype(np.int64)
+    precision = _ROUNDINGS * EPS + error / sizes
+    if (whole := _typed_decimals(sizes, precision)) is not None and (whole % prime).all():
+        return Residues(signs * (whole % prime)[which], True, 1)
     if len(sizes) <= _MOST_NUMBERS:
-        precision = _ROUNDINGS * EPS + error / sizes
         linear = np.concatenate([_ratios(sizes, precision), _equal_sums(sizes, precision)])
         x, free = _random_solution(linear, len(sizes), prime, rng)
         if x.all():
             generic = free == 1 or _keeps_other_relations(sizes, precision, x, prime)
             return Residues(signs * x[which], generic, free)
     return Residues(signs * rng.integers(1, prime, len(sizes))[which], False, len(sizes))
+
+
+def _typed_decimals(sizes: np.ndarray, precision: np.ndarray) -> np.ndarray | None:
+    """The sizes as whole multiples of a power of ten, if they all have few decimals."""
+    if not 1 / _LARGEST_DECIMAL < sizes[-1] < _LARGEST_DECIMAL:
+        return None
+    places = np.arange(_DECIMALS) - np.floor(np.log10(sizes[-1]))
+    shifted = np.outer(10**places, sizes)
+    allowed = shifted * precision
+    fits = ((np.abs(shifted - np.rint(shifted)) <= allowed) & (allowed < _BY_CHANCE)).all(axis=1)
+    return np.rint(shifted[fits.argmax()]).astype(np.int64) if fits.any() else None
 
 
 # A relation is four indices and four whole factors: sum factor x[index] = 0.

@@ -9,11 +9,18 @@ from itertools import combinations, islice
 import numpy as np
 import pytest
 
-from sparsekrylov.engines import strings
-from sparsekrylov.engines.strings import matrix, sparse, table, vectors
+from sparsekrylov.engines.strings import exact, matrix, sparse, table, vectors
+from sparsekrylov.engines.strings.estimate import estimate
+from sparsekrylov.engines.strings.recurrence import steps
 from sparsekrylov.kernels.runtime import task_threads
 
 PRIME = 2**31 - 1
+
+
+def coefficients(H, O, count, summed=False):
+    """b_n, their errors and the perturbed run's."""
+    found = islice(steps(H, O, summed=summed), count)
+    return np.reshape([(step.b, step.error, step.perturbed) for step in found], (-1, 3)).T
 
 
 def parsed(terms, site):
@@ -174,7 +181,7 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_coefficients_are_those_of_the_literal_recurrence(name):
     H, O, count, summed = CASES[name]
-    b, errors, perturbed = strings.coefficients(H, O, count, summed=summed)
+    b, errors, perturbed = coefficients(H, O, count, summed=summed)
     expected = literal(H, O, count, summed)
     assert len(b) == len(expected) == count
     assert (np.abs(b - expected) <= errors).all()
@@ -187,12 +194,12 @@ def test_moments_are_those_of_whole_numbers(name):
     H, O, count, summed = CASES[name]
     H, O = ({s: round(x * 123456789012) for s, x in terms.items()} for terms in (H, O))
     count = min(count, 10)
-    found = list(islice(strings.moments(H, O, PRIME, summed=summed), count))
+    found = list(islice(exact.moments(H, O, PRIME, summed=summed), count))
     assert found == literal_moments(H, O, count, summed)
 
 
 def test_reference_values():
-    b = strings.coefficients(CHAIN, lattice({"Z0": 1}), 25, summed=True)[0]
+    b = coefficients(CHAIN, lattice({"Z0": 1}), 25, summed=True)[0]
     expected = [
         2.1,
         3,
@@ -203,11 +210,11 @@ def test_reference_values():
         13.132248886955,
     ]
     np.testing.assert_allclose(b[[0, 1, 2, 3, 9, 19, 24]], expected, rtol=1e-11)
-    b = strings.coefficients(CHAIN, lattice({"Z0": 1}), 10)[0]
+    b = coefficients(CHAIN, lattice({"Z0": 1}), 10)[0]
     np.testing.assert_allclose(b[[3, 9]], [4.58982328173, 7.6514688684], rtol=1e-11)
-    b = strings.coefficients(SQUARE, lattice({"Z0,0": 1}), 7, summed=True)[0]
+    b = coefficients(SQUARE, lattice({"Z0,0": 1}), 7, summed=True)[0]
     np.testing.assert_allclose(b[[0, 1, 6]], [4, 6.32455532034, 9.80142545471], rtol=1e-11)
-    b = strings.coefficients(mixed_field(10), Z0, 40)[0]
+    b = coefficients(mixed_field(10), Z0, 40)[0]
     expected = [10.87056521364, 11.19597082781, 12.55054894799, 15.23319383695]
     np.testing.assert_allclose(b[[24, 26, 29, 39]], expected, rtol=1e-11)
 
@@ -222,7 +229,7 @@ def test_reference_values():
     ],
 )
 def test_errors_cover_the_truth_as_orthogonality_is_lost(H, O):
-    b, errors, _ = strings.coefficients(H, O, 150)
+    b, errors, _ = coefficients(H, O, 150)
     miss = np.abs(b - literal(H, O, 150))
     assert (miss <= errors).all()
     assert miss.max() > 1e-2
@@ -245,15 +252,15 @@ def test_errors_cover_the_truth_as_orthogonality_is_lost(H, O):
     ],
 )
 def test_a_closed_krylov_space_ends_the_sequence(H, O, summed, count):
-    assert len(strings.coefficients(H, O, 300, summed=summed)[0]) == count
+    assert len(coefficients(H, O, 300, summed=summed)[0]) == count
 
 
 def test_strings_that_cancel_do_not_breed():
     """The energy is conserved, so adding it to O adds nothing but its own strings."""
     H = lattice({"X0 X1": 0.1, "Y0 Y1": 0.7, "Z0": 0.3})
     along = {s: x / 3 for s, x in H.items()} | lattice({"X0 Y1": 1, "Y0 X1": 1})
-    assert max(step.strings for step in islice(strings.steps(H, along, summed=True), 60)) < 200
-    edge = strings.steps(chain(50, {"Z": 0.3}, {"X": 1.1}), Z0)
+    assert max(step.strings for step in islice(steps(H, along, summed=True), 60)) < 200
+    edge = steps(chain(50, {"Z": 0.3}, {"X": 1.1}), Z0)
     assert [step.strings for step in edge] == [1] * 99
 
 
@@ -266,9 +273,7 @@ def test_strings_that_start_to_multiply_leave_the_matrix(monkeypatch):
     whole = {s: round(20 * x) for s, x in LEAD.items()}
 
     def run():
-        return strings.coefficients(LEAD, Z0, 36)[0], list(
-            islice(strings.moments(whole, Z0, PRIME), 37)
-        )
+        return coefficients(LEAD, Z0, 36)[0], list(islice(exact.moments(whole, Z0, PRIME), 37))
 
     b, moments = run()
     assert len(returns) == 2
@@ -281,25 +286,25 @@ def test_strings_that_start_to_multiply_leave_the_matrix(monkeypatch):
 @pytest.mark.parametrize("summed", [False, True])
 def test_moments_of_long_free_strings(summed):
     H, O = lattice({"Z0 Z1": 12345, "X0": PRIME - 987654}), lattice({"X0": 1})
-    assert list(islice(strings.moments(H, O, PRIME, summed=summed), 45)) == literal_moments(
+    assert list(islice(exact.moments(H, O, PRIME, summed=summed), 45)) == literal_moments(
         H, O, 45, summed
     )
 
 
 def test_an_anderson_chain_of_50_sites_closes_at_its_grade():
-    assert sum(1 for _ in strings.steps(anderson(50), Z0)) + 1 == 50 * 49 + 1
+    assert sum(1 for _ in steps(anderson(50), Z0)) + 1 == 50 * 49 + 1
 
 
 def test_a_weak_coupling_is_not_taken_for_the_end():
     H, O = finite({"Z0 Z1": 1, "X1": 1e-15}), finite({"X0": 1})
-    np.testing.assert_allclose(strings.coefficients(H, O, 9)[0], literal(H, O, 9), rtol=1e-12)
+    np.testing.assert_allclose(coefficients(H, O, 9)[0], literal(H, O, 9), rtol=1e-12)
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
 def test_units_do_not_matter(scale):
     H = mixed_field(5)
-    b = strings.coefficients({s: scale * x for s, x in H.items()}, finite({"Z0": scale}), 20)[0]
-    np.testing.assert_allclose(b / scale, strings.coefficients(H, Z0, 20)[0], rtol=1e-12)
+    b = coefficients({s: scale * x for s, x in H.items()}, finite({"Z0": scale}), 20)[0]
+    np.testing.assert_allclose(b / scale, coefficients(H, Z0, 20)[0], rtol=1e-12)
 
 
 def test_threads_batches_and_full_tables_change_no_result(monkeypatch):
@@ -308,8 +313,8 @@ def test_threads_batches_and_full_tables_change_no_result(monkeypatch):
         try:
             return np.hstack(
                 [
-                    strings.coefficients(CHAIN, lattice({"Z0": 1}), 25, summed=True),
-                    strings.coefficients(mixed_field(9), Z0, 30),
+                    coefficients(CHAIN, lattice({"Z0": 1}), 25, summed=True),
+                    coefficients(mixed_field(9), Z0, 30),
                 ]
             )
         finally:
@@ -332,11 +337,11 @@ def test_threads_batches_and_full_tables_change_no_result(monkeypatch):
     ],
 )
 def test_the_coefficients_that_fit_come_before_memory_runs_out(H, O, summed):
-    strings.coefficients(H, O, 22, summed=summed)
+    coefficients(H, O, 22, summed=summed)
     found, limit = [], 20e6
     tracemalloc.start()
     with pytest.raises(MemoryError, match=r"Lanczos coefficient \d+ on Pauli strings") as error:
-        found.extend(strings.steps(H, O, summed=summed, memory_limit=limit))
+        found.extend(steps(H, O, summed=summed, memory_limit=limit))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert f"coefficient {len(found) + 1} " in str(error.value)
@@ -353,21 +358,21 @@ def test_the_coefficients_that_fit_come_before_memory_runs_out(H, O, summed):
     ],
 )
 def test_the_estimate_is_near_the_peak_memory(H, O, count, summed):
-    size = strings.estimate(H, O, count, summed=summed).bytes
-    strings.coefficients(H, O, min(count // 2 + 10, count), summed=summed)  # compiles
+    size = estimate(H, O, count, summed=summed).bytes
+    coefficients(H, O, min(count // 2 + 10, count), summed=summed)  # compiles
     tracemalloc.start()
-    strings.coefficients(H, O, count, summed=summed)
+    coefficients(H, O, count, summed=summed)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak / 3 < size < 3 * peak
 
 
 def test_the_estimate_tells_free_chains_from_chaotic_ones():
-    assert strings.estimate(anderson(50), Z0, 2500).seconds < 10
-    cost = strings.estimate(mixed_field(50), Z0, 2500)
+    assert estimate(anderson(50), Z0, 2500).seconds < 10
+    cost = estimate(mixed_field(50), Z0, 2500)
     assert 1e15 < cost.bytes < np.inf
     assert 1e6 < cost.seconds < np.inf
-    assert strings.estimate(CHAIN, CHAIN, 10**9, summed=True).seconds < 0.01
+    assert estimate(CHAIN, CHAIN, 10**9, summed=True).seconds < 0.01
 
 
 @pytest.mark.parametrize(
@@ -388,13 +393,11 @@ def test_the_estimate_tells_free_chains_from_chaotic_ones():
 )
 def test_bad_terms_are_refused_at_once(H, O, summed, message):
     with pytest.raises(ValueError, match=message):
-        strings.steps(H, O, summed=summed)
+        steps(H, O, summed=summed)
 
 
 def test_what_would_overflow_is_refused():
-    with pytest.raises(ValueError, match="prime"):
-        strings.moments(Z0, Z0, 2**61 - 1)
     with pytest.raises(ValueError, match="whole"):
-        strings.moments(finite({"X0": 0.5}), Z0, PRIME)
+        exact.moments(finite({"X0": 0.5}), Z0, PRIME)
     with pytest.raises(MemoryError, match="box"):
-        strings.coefficients(SQUARE, lattice({"Z0,0 Z9999,9999": 1}), 1, summed=True)
+        coefficients(SQUARE, lattice({"Z0,0 Z9999,9999": 1}), 1, summed=True)

@@ -88,6 +88,32 @@ def test_the_free_chain_has_its_bessel_function_at_late_times():
     )
 
 
+def test_a_revival_of_the_first_sites_is_not_taken_for_convergence():
+    free = sk.xxz(np.inf, 0)
+    assert sk.autocorrelation(free, "Z0", 4 * np.pi).value == pytest.approx(j0(16 * np.pi) ** 2)
+    t = 16 * np.pi / 6
+    alone, among = (sk.krylov_complexity(free, "Z0", x).value for x in ([t], [t, t + 0.3]))
+    assert alone[0] == pytest.approx(among[0])
+
+
+@pytest.mark.parametrize("measure", [sk.autocorrelation, sk.krylov_complexity])
+@pytest.mark.parametrize("weak", [1e-5, 1e-7])
+def test_a_nearly_conserved_operator_decays_in_the_end(measure, weak):
+    terms = {"X0": weak, "Z0 Z1": 1, "X1": 1, "Z1 Z2": 1e-6}
+    found, expected = (measure(sk.PauliSum(n, terms), "Z0", 1 / weak).value for n in (50, 3))
+    assert found == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("disorder", [0, 3])
+def test_the_autocorrelation_outlasts_orthogonality(disorder):
+    fields, t = disorder * np.random.default_rng(0).uniform(-1, 1, 8), np.array([3, 12, 25])
+    energies, modes = np.linalg.eigh(2 * (np.eye(8, k=1) + np.eye(8, k=-1) + np.diag(fields)))
+    expected = abs(np.exp(-1j * np.outer(t, energies)) @ modes[4] ** 2) ** 2
+    found = sk.autocorrelation(hopping([1] * 7, fields), "Z4", t)
+    assert (abs(found.value - expected) <= found.error + 1e-10).all()
+    assert found.error.max() < 1e-7
+
+
 @pytest.mark.parametrize("measure", [sk.autocorrelation, sk.krylov_complexity])
 def test_a_time_out_of_reach_names_one_that_can_be_had(measure):
     system = sk.System(CHAIN, memory_limit="60MB")
@@ -125,6 +151,27 @@ def test_special_couplings_are_not_taken_for_generic_ones():
     assert transfer.lower == 17 <= transfer.upper  # nine equally spaced levels
     # A tilted chain has levels +-e_k about its middle, whatever the slope and the offset.
     assert sk.krylov_grade(hopping([1] * 7, np.e + np.pi * sites), "Z0") == 33
+
+
+def test_a_relation_among_many_couplings_is_not_overlooked():
+    def grade(*J):  # the frequencies are the sums of +-J, of which two are 0
+        star = {f"Z0 Z{i}": x for i, x in enumerate([*J, sum(J)], 1)}
+        return sk.krylov_grade(sk.PauliSum(50, star), "X0")
+
+    assert grade(0.137, 0.291, 0.577, 0.813) == 31
+    field = {"X0": np.e, "Y0": np.pi, "Z0 X1": np.euler_gamma, "Z0 Y1": np.log(2)}
+    resonant = sk.PauliSum(50, field | {"X2": np.linalg.norm([*field.values()])})
+    found = sk.krylov_grade(resonant, {"Z0 Z1": 1, "Z2": 1})
+    assert (found.lower, found.upper) == (2, 4)
+
+
+@pytest.mark.filterwarnings("ignore::sparsekrylov.InexactWarning")
+@pytest.mark.parametrize("seed", [25, 76, 110, 183])
+def test_the_strings_errors_cover_long_arithmetic(seed):
+    n, terms, O = long.faintly_split_chain(seed)
+    b = sk.lanczos_coefficients(sk.PauliSum(n, terms), O, 40, "strings")
+    truth = long.lanczos(n, terms, O, len(b))
+    assert (abs(b.value - truth) <= b.error + 1e-10 * truth).all()
 
 
 @pytest.mark.parametrize("seed", range(25))

@@ -4,10 +4,3 @@ H and O are mappings from strings, such as ((0, "Z"), (1, "Z")), to real coeffic
 are integers make a finite system. Sites that are tuples of 1 to 3 integers make an infinite
 lattice, on which H is summed over all translations, and O too if `summed` is set.
 """
-
-from sparsekrylov.engines.strings.estimate import estimate
-from sparsekrylov.engines.strings.exact import moments
-from sparsekrylov.engines.strings.recurrence import SAFETY, Step, coefficients, steps
-from sparsekrylov.engines.strings.terms import Terms
-
-__all__ = ["SAFETY", "Step", "Terms", "coefficients", "estimate", "moments", "steps"]

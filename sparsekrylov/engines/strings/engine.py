@@ -29,8 +29,9 @@ from sparsekrylov.engines.capabilities import (
 )
 from sparsekrylov.engines.coefficients import Coefficients, relative_error
 from sparsekrylov.engines.strings import truncation
-from sparsekrylov.engines.strings.estimate import estimate, most_steps
-from sparsekrylov.engines.strings.grade import generic_grade, step_seconds
+from sparsekrylov.engines.strings.estimate import estimate, most_steps, trial
+from sparsekrylov.engines.strings.exact import step_seconds
+from sparsekrylov.engines.strings.grade import generic_grade
 from sparsekrylov.engines.strings.recurrence import SAFETY, Step, steps, with_input_errors
 from sparsekrylov.linalg.jacobi import Chain
 from sparsekrylov.operators.pauli import Strings
@@ -40,6 +41,7 @@ _WHOLE_COUNT = 10  # qubits, up to which a count with no cap goes on to its end
 # Seconds that are spent on what is not asked for outright (more digits, or a count that cannot
 # reach its cap), and the most that a count is given to reach its cap.
 _BRIEF, _PATIENT = 5.0, 600.0
+_CHECKING = 0.3  # seconds for which a count at generic couplings is compared with floating point
 _BLURRED = 1e-9  # the share of a small coupling that a matrix may have lost before it shows
 _TRIAL = 12  # coefficients that take milliseconds, and show how the later ones will grow
 _ORTHOGONAL = 300  # steps, by which a system small enough to diagonalise has lost orthogonality
@@ -95,8 +97,12 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         return float(self._grow(1, lambda _: False).chain.b.sum())
 
     def correlation(self, k: int, l: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The amplitude that stays on the chain's first site."""
-        found = self._until_converged(times.max(initial=0), truncation.change_of_return)
+        """The amplitude that stays on the chain's first site.
+
+        That stays accurate when the recurrence loses orthogonality (Druskin, Greenbaum and
+        Knizhnerman, SIAM J. Sci. Comput. 19, 38 (1998)), so here it goes on.
+        """
+        found = self._until_converged(times.max(initial=0), truncation.change_of_return, True)
         values, *others = (x.return_amplitude(times).real for x in (found.chain, *found.perturbed))
         change = np.max(np.abs(np.subtract(others, values)), axis=0)
         return values, relative_error(np.maximum.accumulate(change))
@@ -131,6 +137,9 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         found = generic_grade(*self._operands, cap, seconds)
         upper = found.count if found.closed else self._allowed
         lower = found.count if found.generic else min(otherwise(), upper)
+        if found.generic and found.presumed:  # a relation that went unseen may end the chain sooner
+            run = self._grow(min(lower - 1, self._most_coefficients(_CHECKING)), lambda _: False)
+            lower = min(lower, run.upper)
         return Bracket(np.array([lower]), np.array([upper]))
 
     def _rounded_count(self, cap: int) -> int:
@@ -162,19 +171,24 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         size = 2 ** min(self.system.qubits, 64)
         return min(round(size) ** 2 - round(size) + 1, UNCAPPED)
 
-    def _steps(self) -> Iterator[Step]:
+    def _steps(self, go_on: bool) -> Iterator[Step]:
         H, O = self._operands
-        run = steps(H.terms, O.terms, summed=O.summed)
+        run = steps(H.terms, O.terms, summed=O.summed, go_on=go_on)
         if H.error < _BLURRED * H.smallest_scale and O.error < _BLURRED * O.smallest_scale:
             return run
         return with_input_errors(run, steps(_within_error(H), _within_error(O), summed=O.summed))
 
-    def _grow(self, count: int, enough: Callable[[list[Step]], bool]) -> Coefficients:
-        """Up to `count` coefficients: fewer if they end, are lost to rounding, or are `enough`."""
+    def _grow(
+        self, count: int, enough: Callable[[list[Step]], bool], go_on: bool = False
+    ) -> Coefficients:
+        """Up to `count` coefficients: fewer if they end, or are `enough`.
+
+        They also stop where they are lost to rounding, unless they are to `go_on`.
+        """
         found: list[Step] = []
         ended, determined = count > 0, None
-        for step in progress.track(islice(self._steps(), count), "Lanczos"):
-            if step.error >= step.b:
+        for step in progress.track(islice(self._steps(go_on), count), "Lanczos"):
+            if step.error >= step.b and not go_on:
                 ended, determined = False, len(found)
                 break
             found.append(step)
@@ -182,15 +196,18 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
                 ended = False
                 break
         b, errors, perturbed = np.reshape([(x.b, x.error, x.perturbed) for x in found], (-1, 3)).T
-        perturbed = b + SAFETY / coefficients.SAFETY * (perturbed - b)  # to the usual scale
+        if (errors < b).all() and (ended or not go_on):
+            perturbed = b + SAFETY / coefficients.SAFETY * (perturbed - b)  # to the usual scale
         a, size = np.zeros(len(b) + 1), len(b) + 1
-        width = min(self.system.width_bound, 2 * b.max(initial=0))
         upper = size if ended else self._allowed
+        width = self.system.width_bound
         return Coefficients(
             Chain(a, b), [Chain(a, perturbed)], width, size, upper, determined, errors=errors
         )
 
-    def _until_converged(self, time: float, change: truncation.Change) -> Coefficients:
+    def _until_converged(
+        self, time: float, change: truncation.Change, go_on: bool = False
+    ) -> Coefficients:
         """As many coefficients as it takes for the last few to make no `change` at this time."""
         most, easy, check_at = self._most_coefficients(), self._most_coefficients(_BRIEF), 1
 
@@ -203,7 +220,7 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
                 truncation.require_reach(b, most, time, change)
             return change(b, time) < truncation.tolerance(len(b), easy)
 
-        found = self._grow(most, enough)
+        found = self._grow(most, enough, go_on)
         if found.lower == found.upper:
             return found
         truncation.require_reach(found.chain.b, 0, time, change)
@@ -214,18 +231,22 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         """A time that is out of reach is no shortage of memory, and the run names it."""
         if not self.applies:
             return Cost(math.inf, 0, unasked=False)
-        trial = self.leading_coefficients(min(_TRIAL, self._most_coefficients(0.05)))
-        count, most = len(trial.chain.b), self._most_coefficients()
-        if trial.lower < trial.upper:
+        first = self.leading_coefficients(min(_TRIAL, self._most_coefficients(0.05)))
+        count, most = len(first.chain.b), self._most_coefficients()
+        if first.lower < first.upper:
             easy = self._most_coefficients(_BRIEF)
-            count = truncation.coefficients_needed(trial.chain.b, most, easy, time, change)
+            count = truncation.coefficients_needed(first.chain.b, most, easy, time, change)
         cost = self.coefficients_cost(min(count, most))
         return replace(cost, fallback=count > min(most, _ORTHOGONAL))
 
     def _most_coefficients(self, seconds: float = math.inf) -> int:
         """That fit in memory, and in so many seconds."""
+        return min(self._allowed - 1, most_steps(self._price, seconds))
+
+    @cached_property
+    def _price(self) -> Callable[[int], Cost]:
         H, O = self._operands
-        return min(self._allowed - 1, most_steps(H.terms, O.terms, seconds, summed=O.summed))
+        return trial(H.terms, O.terms, O.summed)
 
 
 def _within_error(operator: Strings) -> dict[Any, float]:

@@ -26,12 +26,11 @@ def estimate(H: Terms, O: Terms, count: int, *, summed: bool = False) -> costs.C
 
     It runs the first steps, for some milliseconds, and extrapolates the number of strings.
     """
-    return _trial(H, O, count, summed)(count)
+    return trial(H, O, summed, count)(count)
 
 
-def most_steps(H: Terms, O: Terms, seconds: float, *, summed: bool = False) -> int:
-    """The most coefficients that fit in memory and in so many seconds, by that estimate."""
-    price = _trial(H, O, _TRIAL_STEPS, summed)
+def most_steps(price: Callable[[int], costs.Cost], seconds: float) -> int:
+    """The most coefficients that fit in memory and in so many seconds, at a `trial`'s price."""
 
     def too_dear(count: int) -> bool:
         return (cost := price(count)).seconds > seconds or not memory.fits(cost.bytes)
@@ -40,7 +39,9 @@ def most_steps(H: Terms, O: Terms, seconds: float, *, summed: bool = False) -> i
     return bisect.bisect(range(1, beyond), False, key=too_dear) if beyond else _LONGEST_SUM
 
 
-def _trial(H: Terms, O: Terms, count: int, summed: bool) -> Callable[[int], costs.Cost]:
+def trial(
+    H: Terms, O: Terms, summed: bool, count: int = _TRIAL_STEPS
+) -> Callable[[int], costs.Cost]:
     """The cost of any number of steps, from a run of at most `count`."""
     vectors = SparseVectors(Problem.read(H, O, summed).in_units()[0])
     strings, earlier = [len(vectors)], np.ones(2)

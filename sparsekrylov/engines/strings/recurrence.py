@@ -15,7 +15,6 @@ from itertools import islice
 
 import numpy as np
 
-from sparsekrylov import progress
 from sparsekrylov.engines.strings.exact import ExactRecurrence
 from sparsekrylov.engines.strings.terms import Problem, Terms
 from sparsekrylov.engines.strings.vectors import Vectors
@@ -34,6 +33,10 @@ _RESIDUE = 1e-10  # of the largest b. A smaller b on which the runs disagree is 
 _NEARLY_CLOSED, _CAUTION = 1e-3, 10
 _SUSPECT = 1e-10  # a relative distance past which floats may miss the end of the Krylov space
 _CHECKED_STRINGS = 10_000  # the most for which exact arithmetic then looks for that end
+# With so few strings, two more runs join at the first distance. The largest of three distances is
+# rarely small by chance, and counts for less by the second number.
+_SECOND_OPINION, _THREE_DISTANCES = 1e-12, 5
+_OTHER_UNIT = 0.5**0.5  # of energy, in which those runs round differently
 
 
 @dataclass(frozen=True)
@@ -50,30 +53,24 @@ class Step:
 
 
 def steps(
-    H: Terms, O: Terms, *, summed: bool = False, memory_limit: float | None = None
+    H: Terms,
+    O: Terms,
+    *,
+    summed: bool = False,
+    memory_limit: float | None = None,
+    go_on: bool = False,
 ) -> Iterator[Step]:
     """b_1, b_2 and so on, each computed when it is asked for, until the Krylov space closes.
 
     A step that would not fit in memory raises MemoryError before it allocates. Once orthogonality
     is lost the errors are as large as the coefficients. The end is then still found if the operator
-    has few strings; otherwise the sequence goes on past it, and the caller must know the grade.
-    """
-    return _steps(Problem.read(H, O, summed), memory_limit)
-
-
-def coefficients(
-    H: Terms, O: Terms, count: int, *, summed: bool = False, memory_limit: float | None = None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """b_1 to b_count, their errors and the perturbed run's. Fewer if the Krylov space closes.
+    has few strings. Otherwise, or with `go_on`, the sequence goes on past it.
 
     >>> H = {(((0,), "Z"), ((1,), "Z")): 1, (((0,), "X"),): -1.05, (((0,), "Z"),): 0.5}
-    >>> coefficients(H, {(((0,), "Z"),): 1}, 3, summed=True)[0].round(6).tolist()
-    [2.1, 3.0, 3.819249]
+    >>> next(steps(H, {(((0,), "Z"),): 1}, summed=True)).b
+    2.1
     """
-    found = islice(steps(H, O, summed=summed, memory_limit=memory_limit), count)
-    rows = [(step.b, step.error, step.perturbed) for step in progress.track(found, "Lanczos")]
-    b, errors, perturbed = np.reshape(rows, (-1, 3)).T
-    return b, errors, perturbed
+    return _steps(Problem.read(H, O, summed), memory_limit, go_on)
 
 
 def with_input_errors(run: Iterator[Step], other: Iterator[Step]) -> Iterator[Step]:
@@ -85,10 +82,11 @@ def with_input_errors(run: Iterator[Step], other: Iterator[Step]) -> Iterator[St
         yield replace(step, error=max(step.error, _INPUT_SAFETY * distance * step.b))
 
 
-def _steps(problem: Problem, memory_limit: float | None) -> Iterator[Step]:
+def _steps(problem: Problem, memory_limit: float | None, go_on: bool) -> Iterator[Step]:
     scaled, unit = problem.in_units()
     vectors, exact = Vectors(scaled, memory_limit), None
     earlier, b = np.ones(2), np.sqrt(vectors.squares)  # the norms of the two vectors
+    others: Iterator[np.ndarray] | None = None
     distance, largest, magnified, caution = 0.0, 0.0, EPS, 1
     while True:
         vectors.step(1 / b, b / earlier)
@@ -100,10 +98,26 @@ def _steps(problem: Problem, memory_limit: float | None) -> Iterator[Step]:
             return
         if b[0] < _NEARLY_CLOSED * largest:
             magnified, caution = magnified * largest / b[0], _CAUTION
+        if change > _SECOND_OPINION and len(vectors) <= _CHECKED_STRINGS and not go_on:
+            others = others or islice(_rescaled(scaled, memory_limit), vectors.steps - 1, None)
+        if others:
+            moved = np.abs(next(others, np.zeros(2)) / b[0] - 1).max()
+            change = max(change, moved) / _THREE_DISTANCES
+            others = others if len(vectors) <= _CHECKED_STRINGS else None
         distance = max(distance, caution * change, magnified)
-        if distance > _SUSPECT:
+        if distance > _SUSPECT and not (go_on and distance >= _LOST):
             exact = exact or ExactRecurrence(problem, _CHECKED_STRINGS, memory_limit)
             if exact.vanishes(vectors.steps):
                 return
         error = max(SAFETY * distance, _LEAST_ERROR) * b[0] if distance < _LOST else largest
         yield Step(float(unit * b[0]), float(unit * error), float(unit * b[1]), len(vectors))
+
+
+def _rescaled(problem: Problem, memory_limit: float | None) -> Iterator[np.ndarray]:
+    """The coefficients of both runs again, with other rounding errors."""
+    vectors = Vectors(problem, memory_limit)
+    earlier, b = np.ones(2), np.sqrt(vectors.squares)
+    while b.all():
+        vectors.step(_OTHER_UNIT / b, b / earlier)
+        earlier, b = b, np.sqrt(vectors.squares)
+        yield b / _OTHER_UNIT
