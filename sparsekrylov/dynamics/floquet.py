@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from sparsekrylov import costs, memory
 from sparsekrylov.circuits.circuit import Circuit
@@ -16,6 +16,7 @@ from sparsekrylov.dynamics.real_form import pack
 from sparsekrylov.dynamics.stepped import SteppedSystem
 from sparsekrylov.dynamics.system import Dynamics, System
 from sparsekrylov.dynamics.whole_motion import MotionByInput, WholeMotion
+from sparsekrylov.linalg.eigenvectors import unitary_eigensystem
 from sparsekrylov.linalg.storage import DENSE, EPS, Matrix, dense, entries
 from sparsekrylov.operators.convert import as_matrix, basis_of
 from sparsekrylov.operators.operator import Operator
@@ -64,7 +65,7 @@ class FloquetSystem(SteppedSystem, ClosedSystem):
     period, self_conjugate = 2 * np.pi, (0.0, np.pi)
     width = 2 * np.pi
     norm_bound = spectral_norm = np.pi
-    _eigensystem_seconds = costs.SCHUR
+    _eigensystem_seconds = costs.UNITARY_EIG
 
     def _read(self, floquet: Floquet) -> None:
         self.generator, self.basis = floquet.unitary, floquet.basis
@@ -93,12 +94,8 @@ class FloquetSystem(SteppedSystem, ClosedSystem):
 
     @staticmethod
     def _eigensystem(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Schur vectors are orthonormal even where eigenphases coincide."""
-        if block.ndim == 3:
-            energies, vectors = zip(*map(FloquetSystem._eigensystem, block), strict=True)
-            return np.array(energies), np.array(vectors)
-        triangle, vectors = linalg.schur(block, check_finite=False)
-        return -np.angle(triangle.diagonal()), np.ascontiguousarray(vectors)
+        phases, vectors = unitary_eigensystem(block)
+        return -phases, vectors
 
     @cached_property
     def _scale_ratio(self) -> float:

@@ -14,6 +14,7 @@ from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.closed import ClosedSystem, smallest_ratio
 from sparsekrylov.dynamics.liouvillian import Liouvillian, evolution_cost
 from sparsekrylov.dynamics.whole_motion import MotionByInput
+from sparsekrylov.linalg.eigenvectors import hermitian_eigensystem
 from sparsekrylov.linalg.lanczos import extreme_eigenvalues, lanczos
 from sparsekrylov.linalg.storage import Matrix, coordinates, dense, frobenius, shifted
 from sparsekrylov.operators.convert import as_hermitian, basis_of, is_pauli_text
@@ -27,7 +28,6 @@ _SUM_ROUNDINGS = 4  # of ||H||: what terms that cancel can leave in a sparse mat
 _ITERATE_FROM = 200  # the dimension above which Lanczos finds the two ends faster than LAPACK
 _END_RESIDUAL, _MOST_END_STEPS = 1e-10, 5000  # of the width; more steps mean that levels crowd
 _CACHED_ENTRIES = 2**18  # of a sparse H, up to which SciPy's product is as fast as our kernels
-_BLOCKED_FROM, _LAPACK_LARGEST = 512, 2**15  # where more workspace pays, and SciPy's 32-bit limit
 
 
 class HamiltonianSystem(ClosedSystem):
@@ -90,16 +90,7 @@ class HamiltonianSystem(ClosedSystem):
         H = self.generator
         return self.centred if sparse.issparse(H.array) else shifted(H.array, H.centre)
 
-    @staticmethod
-    def _eigensystem(block: np.ndarray) -> Any:
-        """With the workspace that it asks for, LAPACK's complex solver takes twice as long."""
-        size = block.shape[-1]
-        if block.dtype != complex or block.ndim > 2 or not _BLOCKED_FROM < size < _LAPACK_LARGEST:
-            return np.linalg.eigh(block)
-        energies, vectors, failed = linalg.lapack.zheevd(block, lower=1, lwork=size * (size + 140))
-        if failed:
-            raise np.linalg.LinAlgError("the eigenvalues did not converge")
-        return energies, np.ascontiguousarray(vectors)
+    _eigensystem = staticmethod(hermitian_eigensystem)
 
     @property
     def _eigensystem_seconds(self) -> float:

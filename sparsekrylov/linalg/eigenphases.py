@@ -16,7 +16,7 @@ from sparsekrylov import memory
 from sparsekrylov.linalg.blocks import Blocks, equal_blocks
 from sparsekrylov.linalg.storage import SMALL, dense, entries
 
-_POLE = np.pi - 0.0618034  # near -1, where accuracy matters most, yet at no simple angle
+POLE = np.pi - 0.0618034  # near -1, where accuracy matters most, yet at no simple angle
 _LARGE = 128  # from this dimension, matrices go to LAPACK singly and in place
 _STEEP = 30  # times the dimension: the largest tangent that a well-placed pole leaves
 _HARMLESS = 1e3  # a tangent up to this costs no digits that matter
@@ -81,13 +81,13 @@ def _unitary(stack: np.ndarray) -> np.ndarray:
     if size == 1:
         return np.angle(stack[:, 0])
     try:
-        phases, steepest = _cayley_phases(stack, np.full(len(stack), _POLE))
+        phases, steepest = _cayley_phases(stack, np.full(len(stack), POLE))
     except np.linalg.LinAlgError:  # an eigenvalue sits exactly on the pole
         return np.angle(np.linalg.eigvals(stack))
     if (poor := steepest > max(_HARMLESS, _STEEP * size)).any():
         again = stack if poor.all() else stack[poor]
         if steepest.max() > _HOPELESS:
-            phases[poor] = _cayley_phases(again, np.full(len(again), _POLE - 1))[0]
+            phases[poor] = _cayley_phases(again, np.full(len(again), POLE - 1))[0]
         phases[poor], steepest = _cayley_phases(again, widest_gap(phases[poor]))
         if steepest.max() > _STEEP * size:
             return np.angle(np.linalg.eigvals(stack))

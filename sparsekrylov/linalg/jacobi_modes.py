@@ -78,7 +78,8 @@ def _eigenvectors(
 ) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
     """Some eigenvalues, their eigenvectors in columns, and for how many each one stands."""
     if energies is None or len(a) <= _SMALL:
-        yield *eigh_tridiagonal(a, b), 1
+        E, vectors = eigh_tridiagonal(a, b)
+        yield E, vectors, 1
         return
     starts = np.flatnonzero(np.diff(energies, prepend=-np.inf) > _CLUSTERED)
     ends = np.append(starts[1:], len(a))

@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 from scipy.stats import ortho_group, unitary_group
 
 import sparsekrylov as sk
-from sparsekrylov.linalg.eigenphases import _POLE
+from sparsekrylov.linalg.eigenphases import POLE
 
 X, Z = literal.PAULI["X"], literal.PAULI["Z"]
 
@@ -81,7 +81,7 @@ def test_a_phase_near_pi_keeps_its_side(gap):
 @pytest.mark.parametrize("size", [6, 130])
 @pytest.mark.parametrize("gap", [0, 1e-15, 1e-11, 1e-7])
 def test_eigenvalues_at_the_cayley_pole(size, gap):
-    phases = np.append([_POLE + gap, _POLE - 1, -np.pi], np.linspace(-3, 3, size - 3))
+    phases = np.append([POLE + gap, POLE - 1, -np.pi], np.linspace(-3, 3, size - 3))
     close(sk.pseudo_entropy(with_phases(phases)), of_phases(phases))
     close(sk.pseudo_entropy(np.diag(np.exp(1j * phases))[None]), of_phases(phases))
 
