@@ -120,6 +120,19 @@ def study():
 
 
 @picture
+def own_study():
+    def tilted(n, tilt):
+        hopping = {f"{P}{i} {P}{i + 1}": 1 for i in range(n - 1) for P in "XY"}
+        return sk.hamiltonian(n, hopping | {f"Z{i}": tilt * i for i in range(n)})
+
+    model = {"model": tilted, "qubits": 6, "parameters": {"tilt": [0, 1, 4]}}
+    measure = {"observables": ["Z3"], "times": np.linspace(0, 5, 201)}
+    figure = sk.plots.study(sk.run_study(model | measure | {"measures": ["autocorrelation"]}))
+    figure.set_size_inches(6.4, 3.7)
+    return figure
+
+
+@picture
 def infinite_chain():
     chain, times = sk.mixed_field_ising(np.inf), np.linspace(0, 1, 41)
     b, K = sk.lanczos_coefficients(chain, "Z0", 24), sk.krylov_complexity(chain, "Z0", times)
