@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _ONE_STATE = 1 - 1e-6  # a mean fidelity above this leaves the SVM nothing but rounding
-_NO_GLYPH = "The figure's font lacks some characters. A figure saved as .svg keeps them as text."
+_NO_GLYPH = "Matplotlib's font lacks some of the figure's characters; only .svg keeps those."
 _SHOWN = {
     "qubits": "qubits",
     "re_S": "Re S",

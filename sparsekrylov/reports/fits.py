@@ -53,11 +53,8 @@ def scaling_laws(name: str, means: "Dataset") -> list[Fit]:
     means = means.isel(qubits=np.isfinite(means["qubits"].values))  # not the infinite chain
     means = means.sortby("qubits").transpose(..., "qubits")
     lower, upper = (means.get(end, means["mean"]).values for end in ("lower", "upper"))
-    sizes, error, own = (
-        means["qubits"].values.astype(int),
-        means["error"].values,
-        means["own_error"].values,
-    )
+    sizes = means["qubits"].values.astype(int)
+    error, own = means["error"].values, means["own_error"].values
     usable = (lower > error) & np.isfinite(upper) & (upper <= WIDEST_BRACKET * lower)
     usable &= ~(lower < 0).any(axis=-1, keepdims=True)
     labels = {str(axis): means[axis].values.tolist() for axis in means["mean"].dims[:-1]}

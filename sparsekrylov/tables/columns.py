@@ -41,12 +41,8 @@ def find_label(names: dict[int, str], texts: dict[int, list[str]], notes: Notes)
     if len(found := [k for k, name in names.items() if _LABEL.fullmatch(name.lower())]) > 1:
         raise ValueError(f"each of {[names[k] for k in found]} may be the label; choose (--label)")
     repeating = [] if found else [k for k in texts if _repeats(texts[k])]
-    if (
-        len(
-            repeating := [k for k in repeating if _OUTCOME.fullmatch(_words(names[k]))] or repeating
-        )
-        == 1
-    ):
+    repeating = [k for k in repeating if _OUTCOME.fullmatch(_words(names[k]))] or repeating
+    if len(repeating) == 1:
         k, found = repeating[0], repeating
         note = f"The column {names[k]!r} is taken for the label, as its text repeats"
         notes[f"{note} (--label, --no-label)."] = texts[k][0].lower() in ("true", "false")

@@ -43,7 +43,7 @@ def caught(x):
 def test_errors_cover_the_truth():
     for bins, samples in [(75, 500), (1000, 100)]:
         found = sk.expressibility(haar_state, 8, samples, bins)
-        assert 0 < found < 2 * found.error < 4 * found.value
+        assert 0 < found.value < 2 * found.error < 4 * found.value
     edges = np.linspace(0, 1, 11)  # H then RZ has the arcsine law
     truth = entropy(np.diff(np.arcsin(edges**0.5)), np.ones(10))
     found = sk.expressibility(lambda t: sk.Circuit(1, [[("H", 0), ("RZ", 0, t[0])]]), 1, bins=10)
