@@ -5,6 +5,7 @@ from .capacity.of_reservoir.ipc import reservoir_ipc
 from .capacity.of_states.ipc import ipc
 from .capacity.predictor.krylov_capacity import best_clock_cycle, best_observables, krylov_capacity
 from .circuits.circuit import Circuit
+from .dynamics.between_sectors import between_sectors
 from .dynamics.floquet import Floquet
 from .dynamics.input_map import InputMap
 from .dynamics.kicked import kicked_ising
@@ -26,11 +27,12 @@ from .entropy.features import (
 from .entropy.pseudo import pseudo_entropy, pseudo_entropy_distance
 from .entropy.states import layer_entropies, transition_entropy, von_neumann_entropy
 from .krylov.complexity import krylov_complexity, spread_complexity
-from .krylov.evolution import autocorrelation, evolve, iter_evolve
+from .krylov.evolution import autocorrelation, correlation, evolve, iter_evolve
 from .krylov.growth import growth_rate
 from .krylov.lanczos import lanczos_coefficients
 from .krylov.observability import observability
 from .krylov.spaces import krylov_basis, krylov_dimensions, krylov_grade
+from .krylov.spectral_function import moments, spectral_function
 from .krylov.timescales import heisenberg_time, zeno_time
 from .operators.algebra import fidelity, partial_trace
 from .operators.fermions import complex_syk, majorana, syk
@@ -103,8 +105,10 @@ __all__ = [
     "autocorrelation",
     "best_clock_cycle",
     "best_observables",
+    "between_sectors",
     "compare_feature_maps",
     "complex_syk",
+    "correlation",
     "delay_line",
     "eigenvector_entries",
     "encode",
@@ -137,6 +141,7 @@ __all__ = [
     "memory_task",
     "minmax_scale",
     "mixed_field_ising",
+    "moments",
     "narma_task",
     "observability",
     "parity_task",
@@ -156,6 +161,7 @@ __all__ = [
     "save_study",
     "show_progress",
     "simplex_entropy",
+    "spectral_function",
     "spread_complexity",
     "syk",
     "train_readout",

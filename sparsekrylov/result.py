@@ -216,9 +216,14 @@ class Observability(Result):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Lanczos(Result):
-    """b_1, b_2, ..., and what the computation showed of the `grade`, at which they end."""
+    """b_1, b_2, ..., and what the computation showed of the `grade`, at which they end.
+
+    `a` has the diagonal a_0, a_1, ...: as many as there are b_n, or one more where the chain ends
+    before the count. `error[n]` covers `a[n]` too. They are zero for a Hermitian operator.
+    """
 
     grade: Count
+    a: np.ndarray
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -114,3 +114,63 @@ def computed_input(seed):
         Q = np.linalg.qr(rng.normal(size=H.shape))[0]
         H, O = Q @ H @ Q.T, Q @ O @ Q.T
     return H, O, grade
+
+
+def _long(array):
+    """Exactly the given numbers, in the precision of the context."""
+    kind = gmpy2.mpc if np.iscomplexobj(array) else gmpy2.mpfr
+    return np.vectorize(kind, otypes=[object])(array)
+
+
+def _sparse_product(H):
+    rows = [np.flatnonzero(row) for row in H]
+    values = [_long(np.append(row[at], 0))[:-1] for row, at in zip(H, rows, strict=True)]
+    return lambda X: np.array(
+        [x @ X[at] if len(at) else 0 * X[0] for x, at in zip(values, rows, strict=True)]
+    )
+
+
+def _boltzmann(H, beta):
+    """exp(-beta H), by Taylor's series and squaring."""
+    times, halvings = _sparse_product(H), max(int(np.log2(beta * np.abs(H).sum(0).max() + 1)), 0)
+    total = term = _long(np.eye(len(H)))
+    for k in range(1, 10**4):
+        term = times(term) * (gmpy2.mpfr(-beta) / (k * 2**halvings))
+        total = total + term
+        if np.abs(term).max() < gmpy2.exp2(-gmpy2.get_context().precision):
+            break
+    for _ in range(halvings):
+        total = total @ total
+    return total
+
+
+def _recurrence(apply, start, dual, count):
+    """a and b, where `dual` is the start times the metric, which commutes with `apply`."""
+
+    def overlap(x, y):
+        return (np.conj(x) * y).sum().real
+
+    now, before, a, b = np.array([start, dual]) / gmpy2.sqrt(overlap(start, dual)), 0, [], [0]
+    for _ in range(count):
+        new = np.array([apply(x) for x in now])
+        a.append(overlap(now[1], new[0]))
+        new = new - now * a[-1] - before * b[-1]
+        b.append(gmpy2.sqrt(overlap(*new)))
+        before, now = now, new / b[-1]
+    return np.array(a, float), np.array(b[1:], float)
+
+
+def thermal_lanczos(H, O, count, beta, inner, bits=512):
+    """a_n and b_n of any operator at a temperature, with no diagonalisation."""
+    with gmpy2.context(precision=bits):
+        O, left, right = _long(O), _sparse_product(H), _sparse_product(H.T)
+        rho = _boltzmann(H, beta / 2 if inner == "wightman" else beta)
+        dual = rho @ O @ rho if inner == "wightman" else rho @ O + O @ rho
+        return _recurrence(lambda X: left(X) - right(X.T).T, O, dual, count)
+
+
+def thermofield_lanczos(energies, beta, count, bits=1500):
+    with gmpy2.context(precision=bits):
+        levels = _long(energies)
+        state = np.array([gmpy2.exp(-beta * E / 2) for E in levels])
+        return _recurrence(lambda x: levels * x, state, state, count)

@@ -51,6 +51,8 @@ BAD_OPERATORS = [
 @pytest.mark.parametrize("measure", MEASURES)
 def test_bad_operators_are_named(measure):
     for hamiltonian_, observable, cause in BAD_OPERATORS:
+        if measure == "autocorrelation" and hamiltonian_ is H and "not Hermitian" in cause:
+            continue  # it takes any operator
         with pytest.raises((ValueError, TypeError), match=cause):
             MEASURES[measure](hamiltonian_, observable)
 

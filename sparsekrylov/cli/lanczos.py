@@ -1,6 +1,6 @@
 """The command `lanczos`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from typer import Option
@@ -9,6 +9,8 @@ import sparsekrylov as sk
 from sparsekrylov import plots
 from sparsekrylov.cli import options, output
 from sparsekrylov.engines.strings.truncation import longest_time
+from sparsekrylov.operators.states import is_state
+from sparsekrylov.studies import operands
 
 # The default count: all coefficients up to the first size, and the last number where a matrix of
 # an operator would not fit.
@@ -23,6 +25,12 @@ def lanczos(
     settings: options.Settings = None,
     hamiltonian: options.File = None,
     observable: options.Observables = None,
+    state: Annotated[
+        str | None,
+        Option(help="In place of --observable: bits such as 01, thermofield, or a file."),
+    ] = None,
+    beta: Annotated[float, Option(help="The inverse temperature.")] = 0.0,
+    inner: Annotated[str, Option(help="The inner product: wightman or standard.")] = "wightman",
     count: Annotated[
         int | None,
         Option(help="How many coefficients.  [default: all to 8 qubits, 100 to 14, then 16]"),
@@ -49,32 +57,57 @@ def lanczos(
         raise ValueError("--logarithmic is for the growth rate; give --window too")
     ends = None if window is None else options.grid(window, "--window", whole=True)[[0, -1]]
     system, record = options.Source(model, seed, settings, memory_limit).load(qubits, hamiltonian)
-    name, O = options.observable(observable, "lanczos", record)
+    name, O = _seed(observable, state, record)
+    thermal = {"beta": beta, "inner": inner}
     if count is None and system.qubits > _WHOLE_QUBITS:
         count = _COUNT if system.qubits <= _MATRIX_QUBITS else _STRING_COUNT
-    b = sk.lanczos_coefficients(system, O, count, method)
+    b = sk.lanczos_coefficients(system, O, count, method, beta, inner)
     rate = None if ends is None else sk.growth_rate(b, ends, logarithmic)
     if t is None:
         only_strings = system.qubits > _MATRIX_QUBITS or method == "strings"
         cut_short = only_strings and len(b) and len(b) < b.grade.upper - 1
         t = np.linspace(0, longest_time(b.value, _LONGEST) if cut_short else _LONGEST, _TIMES)
-    K = sk.krylov_complexity(system, O, t, method)
+    K = sk.krylov_complexity(system, O, t, method, 0 if is_state(O) else 1, beta, inner)
     title = f"{output.title(record)}; {name}"
+    if beta:
+        title += f"; beta = {beta:g}" + ("" if is_state(O) else f" ({inner})")
     plots.lanczos(b, t, K, title).savefig(path)
     if as_json:
-        setup = {"observable": name, "method": b.method, "grade": output.count_record(b.grade)}
-        chain = {"b": b.value, "b_error": b.error, "times": t, "complexity": K.value}
+        setup = {
+            "state" if is_state(O) else "observable": name,
+            "method": b.method,
+            "grade": output.count_record(b.grade),
+        }
+        chain = {"a": b.a, "b": b.value, "b_error": b.error, "times": t, "complexity": K.value}
         packet = {"complexity_error": K.error, "entropy": K.entropy, "figure": str(path)}
         fit = {} if rate is None else {"growth_rate": rate.value, "growth_rate_error": rate.error}
-        output.print_json(record | setup | chain | packet | fit)
+        output.print_json(record | setup | thermal | chain | packet | fit)
         return
     print(f"{title}\n{len(b)} coefficients; grade {b.grade} (method {b.method}; --json has all)")
-    output.print_row(["n", "b_n"], [8, 18])
+    columns = 3 if b.a.any() else 2
+    output.print_row(["n", "b_n", "a_(n-1)"][:columns], [8, 18, 18][:columns])
     for i in np.unique(np.geomspace(1, len(b), 12).round().astype(int)) if len(b) else []:
-        output.print_row([i, output.uncertain(b.value[i - 1], b.error[i - 1])], [8, 18])
+        cells = [i, *(output.uncertain(x[i - 1], b.error[i - 1]) for x in (b.value, b.a))]
+        output.print_row(cells[:columns], [8, 18, 18][:columns])
     if rate is not None:
         print(f"Growth rate over n = {window}: {output.uncertain(rate.value, rate.error)}")
     output.print_row(["t", "K(t)"], [8, 18])
     for i in output.some(t):
         output.print_row([f"{t[i]:.4g}", output.uncertain(K.value[i], K.error[i])], [8, 18])
     print(f"Figure: {path}")
+
+
+def _seed(
+    observable: list[str] | None, state: str | None, record: dict[str, Any]
+) -> tuple[str, Any]:
+    """The name of the observable or the state, and what it stands for."""
+    if state is None:
+        return options.observable(observable, "lanczos", record)
+    if observable:
+        raise ValueError("--state replaces --observable; give either")
+    name, given = options.observable([state], "lanczos", record)
+    if isinstance(given, str):
+        return name, operands.state(given, record["qubits"] or len(given))
+    if not is_state(given):
+        raise ValueError(f"--state must be a vector, but {name} has shape {given.shape}")
+    return name, given

@@ -37,6 +37,8 @@ def as_dataset(result: "Result") -> "Dataset":
     if by_degree := getattr(result, "by_degree", None):
         found["by_degree"] = ("degree", *dims), list(by_degree.values())
         coords["degree"] = list(by_degree)
+    if np.any(a := getattr(result, "a", 0)):
+        found["a"] = ("chain_site",), a
     copies = {name: (axes, np.array(x)) for name, (axes, x) in found.items()}
     data = xr.Dataset(copies, coords, {"method": result.method})
     return data.assign_coords({x: np.arange(n) for x, n in data.sizes.items() if x not in coords})

@@ -16,6 +16,8 @@ _TITLES = {
     "grade": "Krylov grade",
     "dimensions": "Krylov dimension",
     "observability": "Krylov observability",
+    "spectral_function": r"spectral function $\Phi(\omega)$",
+    "moments": r"moment $\mu_k$",
     "lanczos": "Lanczos coefficient $b_n$",
     "complexity": "Krylov complexity $K(t)$",
     "spread_complexity": "spread complexity",

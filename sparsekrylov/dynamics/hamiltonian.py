@@ -34,7 +34,7 @@ class HamiltonianSystem(ClosedSystem):
     description = "a Hamiltonian"
     engines = (
         *("spectral", "sparse", "stochastic", "modular", "commutator", "strings"),
-        *("spectral states", "sparse states"),
+        *("spectral general", "spectral states", "sparse states", "thermofield"),
     )
     self_conjugate = (0.0,)
 

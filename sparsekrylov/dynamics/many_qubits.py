@@ -22,6 +22,7 @@ class ManyQubitSystem(System):
     description = "a system that has only Pauli strings"
     lacks = "a Hamiltonian that fits in a matrix"
     engines = ("strings",)
+    has_matrices = False
 
     @staticmethod
     def takes(H: Any) -> bool:

@@ -38,11 +38,11 @@ class Spectrum:
             self.vectors.append(vectors)
         self.width = float(self.energies.max() - self.energies.min())
 
-    def into_eigenbasis(self, O: Matrix) -> dict[Pair, np.ndarray]:
-        """The tiles of V† O V."""
+    def into_eigenbasis(self, O: Matrix, hermitian: bool = True) -> dict[Pair, np.ndarray]:
+        """The tiles of V† O V: for a `hermitian` O, only those with a <= b."""
         return {
             (a, b): _transform(self.vectors[a], tile, self.vectors[b])
-            for (a, b), tile in self.blocks.cut(O).items()
+            for (a, b), tile in self.blocks.cut(O, hermitian).items()
         }
 
     def out_of_eigenbasis(self, tiles: dict[Pair, np.ndarray], out: np.ndarray) -> None:
@@ -89,7 +89,7 @@ def _transform(left: np.ndarray, O: Matrix, right: np.ndarray) -> np.ndarray:
     if not sparse.issparse(O):
         return product(left.conj().T, product(O, right))
     diagonal = O.diagonal().real
-    if left is right and np.count_nonzero(diagonal) == O.nnz:
+    if left is right and np.count_nonzero(diagonal) == O.nnz and not O.data.imag.any():
         # O - min(O) = W†W on fewer rows: a quarter of the arithmetic for a Pauli Z.
         lowest = diagonal.min()
         rows = np.flatnonzero(diagonal > lowest)

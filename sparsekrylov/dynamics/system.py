@@ -43,6 +43,8 @@ class System(Fixed):
     """The names of the engines that apply, the usual one first. See `engines.registry`."""
     period: ClassVar[float] = 0.0
     """Frequencies are defined modulo this, unless it is 0."""
+    has_matrices: ClassVar[bool] = True
+    """Whether it has a `generator`, and operators can be matrices."""
     keeps_norms: ClassVar[bool] = True
     """Whether operators move unitarily. Then |C| <= 1, and what commutes with H is conserved."""
     input_columns: int = 0

@@ -18,6 +18,7 @@ import numpy as np
 from sparsekrylov import memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.closed import ClosedSystem
+from sparsekrylov.dynamics.thermal import InnerProduct
 from sparsekrylov.engines.algorithm_one import UNCAPPED, Bracket
 from sparsekrylov.engines.coefficients import Coefficients
 from sparsekrylov.linalg.bessel import series_degree
@@ -65,6 +66,9 @@ class Evolves(Engine, ABC):
 
 
 class Correlates(Engine, ABC):
+    takes_pairs: ClassVar[bool] = True
+    """Whether k and l may differ."""
+
     @abstractmethod
     def correlation(self, k: int, l: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Tr(O_k O_l(t)) / (||O_k|| ||O_l||) at increasing `times` >= 0, and its standard error."""
@@ -72,6 +76,28 @@ class Correlates(Engine, ABC):
     @abstractmethod
     def correlation_cost(self, count: int, longest: float) -> Cost:
         """Of one correlation for each observable, at `count` times up to the `longest`."""
+
+
+class CorrelatesAnyOperators(Engine, ABC):
+    """As `Correlates`, for operators that need not be Hermitian, under an `InnerProduct`."""
+
+    @abstractmethod
+    def correlation(self, k: int, l: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(O_k|O_l(t)) of the normalised operators at increasing `times` >= 0, and its error."""
+
+    @abstractmethod
+    def correlation_cost(self, count: int, longest: float) -> Cost: ...
+
+
+class Broadens(Engine, ABC):
+    """Takes any operator, and an `InnerProduct`."""
+
+    @abstractmethod
+    def broadened(self, omega: np.ndarray, width: float) -> tuple[np.ndarray, float]:
+        """The spectral measure under a Gaussian, and the share of its weight that is in doubt."""
+
+    @abstractmethod
+    def broadening_cost(self, count: int, width: float) -> Cost: ...
 
 
 class ComparesSnapshots(Engine, ABC):
@@ -143,7 +169,7 @@ class BuildsBases(Engine, ABC):
 
 
 class HasChain(Engine, ABC):
-    """Gives Lanczos coefficients: see its two subclasses."""
+    """Gives Lanczos coefficients: see its subclasses."""
 
     accuracy: ClassVar[float] = 1e-3
     """The relative error to expect of it for a local H. It is not asked to improve on that."""
@@ -187,9 +213,7 @@ class HasChain(Engine, ABC):
         return self.radius_bound
 
 
-class FindsCoefficients(HasChain):
-    """Those of one observable."""
-
+class _OfOperator(HasChain):
     system: Any
 
     @property
@@ -197,14 +221,17 @@ class FindsCoefficients(HasChain):
         return self.system.width_bound
 
 
-@dataclass
-class FindsStateCoefficients(HasChain):
-    """Those of a normalised complex `state`, under H less its centre."""
+class FindsCoefficients(_OfOperator):
+    """Those of one observable."""
 
+
+class FindsAnyCoefficients(_OfOperator):
+    """Those of one operator that need not be Hermitian, under an `InnerProduct`."""
+
+
+@dataclass
+class _OfState(HasChain):
     system: Any
-    state: np.ndarray
-    rounding: float
-    """The relative precision in which the state came."""
 
     @property
     def most_sites(self) -> int:
@@ -213,6 +240,22 @@ class FindsStateCoefficients(HasChain):
     @property
     def radius_bound(self) -> float:
         return self.system.width_bound / 2
+
+
+@dataclass
+class FindsStateCoefficients(_OfState):
+    """Those of a normalised complex `state`, under H less its centre."""
+
+    state: np.ndarray
+    rounding: float
+    """The relative precision in which the state came."""
+
+
+@dataclass
+class FindsThermofieldCoefficients(_OfState):
+    """Those of the thermofield double at the temperature of `inner`, under H less its centre."""
+
+    inner: InnerProduct
 
 
 class MatrixEngine(Engine, Generic[Closed]):

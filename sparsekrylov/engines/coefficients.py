@@ -53,6 +53,11 @@ class Coefficients:
         errors[: len(known)] = np.where(known > _NEGLIGIBLE * b[: len(known)], known, 0)
         return b, errors
 
+    def diagonal(self, count: int) -> np.ndarray:
+        """The first `count` a_n that certainly exist. The error of b_(n+1) covers a_n."""
+        count, later = min(count, self.lower), self.perturbed[0].a[len(self.chain.a) :]
+        return np.concatenate([self.chain.a, later, np.zeros(count)])[:count]
+
     def first_imprecise(self, count: int, accuracy: float) -> int | None:
         """The place of the first of `count` coefficients with a larger relative error."""
         known = self._known_errors[:count]
@@ -71,8 +76,9 @@ class Coefficients:
 
         def spliced(chain: Chain, better: Chain) -> Chain:
             b = chain.b[:size].copy()
-            b[taken[taken < len(b)]] = better.b[taken[taken < len(b)]]
-            return Chain(chain.a[: len(b) + 1], b)
+            a, places = chain.a[: len(b) + 1].copy(), taken[taken < len(b)]
+            a[places], b[places] = better.a[places], better.b[places]
+            return Chain(a, b)
 
         errors = np.minimum(ours, theirs)
         known = int(np.isfinite(np.append(errors, np.inf)).argmin())
@@ -105,6 +111,20 @@ def drift(chain: Chain, *others: Chain) -> np.ndarray:
     n = min(len(each.b) for each in (chain, *others))
     changes = [np.abs(chain.b[:n] - x.b[:n]) + np.abs(chain.a[:n] - x.a[:n]) for x in others]
     return np.maximum.accumulate(np.max(changes, axis=0) / chain.b[:n])
+
+
+def graded_errors(chain: Chain, others: Sequence[Chain], width: float) -> np.ndarray:
+    """Those of the leading b_n, from a method in which a tiny b_n keeps its relative accuracy.
+
+    At a low temperature b_1 can be far under a rounding of H, and says nothing against the rest.
+    """
+    n = min(len(each.b) for each in (chain, *others))
+    b = chain.b[:n]
+    hops = np.max([np.abs(x.b[:n] - b) for x in others], axis=0)
+    sites = np.max([np.abs(x.a[:n] - chain.a[:n]) for x in others], axis=0)
+    change = np.maximum.accumulate(hops / b + sites / (width or 1)).clip(EPS)
+    errors = SAFETY * np.maximum(change * b, sites * (SAFETY * sites > _NEGLIGIBLE * width))
+    return np.minimum(errors, width)[: np.count_nonzero(change < _UNKNOWN)]
 
 
 def relative_error(change: np.ndarray) -> np.ndarray:

@@ -13,14 +13,17 @@ from sparsekrylov.engines.sparse.engine import Sparse
 from sparsekrylov.engines.sparse.states import SparseState
 from sparsekrylov.engines.spectral.arnoldi import SpectralArnoldi
 from sparsekrylov.engines.spectral.engine import Spectral
-from sparsekrylov.engines.spectral.states import SpectralState
+from sparsekrylov.engines.spectral.general import SpectralGeneral
+from sparsekrylov.engines.spectral.states import SpectralState, Thermofield
 from sparsekrylov.engines.stochastic.engine import Stochastic
 from sparsekrylov.engines.strings.engine import PauliStrings
 
 ENGINES: dict[str, type[Engine]] = {
     "spectral": Spectral,
     "spectral arnoldi": SpectralArnoldi,
+    "spectral general": SpectralGeneral,
     "spectral states": SpectralState,
+    "thermofield": Thermofield,
     "sparse": Sparse,
     "sparse arnoldi": SparseArnoldi,
     "sparse states": SparseState,

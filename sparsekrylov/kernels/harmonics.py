@@ -26,7 +26,7 @@ def bin_moments(
 
 
 def sum_harmonics(moments: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """sum weight cos(frequency t) at `times` in [0, 1]."""
+    """sum weight exp(i frequency t) at `times` in [0, 1]."""
     work = moments.size * len(times)
     return np.concatenate(split(_sum_harmonics, len(times), work, moments * _TAYLOR, times))
 
@@ -61,7 +61,7 @@ def _bin_moments(
 
 @kernel
 def _sum_harmonics(start: int, stop: int, terms: np.ndarray, times: np.ndarray) -> np.ndarray:
-    out = np.empty(stop - start)
+    out = np.empty(stop - start, np.complex128)
     for first in range(start, stop, 256):
         t = times[first : min(first + 256, stop)]
         cos, sin = np.cos(t), np.sin(t)
@@ -75,7 +75,7 @@ def _sum_harmonics(start: int, stop: int, terms: np.ndarray, times: np.ndarray) 
                 x, y = real[j], imag[j]
                 real[j] = x * cos[j] - y * sin[j] + even
                 imag[j] = x * sin[j] + y * cos[j] + odd * t[j]
-        out[first - start : first - start + len(t)] = real
+        out[first - start : first - start + len(t)] = real + 1j * imag
     return out
 
 

@@ -1,6 +1,5 @@
 """Krylov complexity: the mean position of a wave packet on the Lanczos chain."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,20 +8,13 @@ import numpy as np
 from sparsekrylov import arguments, memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.system import System, as_hamiltonian, as_system
-from sparsekrylov.engines.algorithm_one import UNCAPPED
-from sparsekrylov.engines.capabilities import (
-    Certify,
-    FallsShort,
-    FindsCoefficients,
-    FindsStateCoefficients,
-    HasChain,
-)
-from sparsekrylov.engines.chooser import Calculation, best_coefficients, certified_grade, planned
+from sparsekrylov.engines.capabilities import FallsShort, HasChain
+from sparsekrylov.engines.chooser import Calculation, best_coefficients, planned
 from sparsekrylov.engines.coefficients import Coefficients, relative_error
 from sparsekrylov.krylov import late_times
 from sparsekrylov.krylov.methods import choice
+from sparsekrylov.krylov.seeds import Seed, any_seed, state_seed
 from sparsekrylov.linalg.jacobi import Chain
-from sparsekrylov.operators.convert import as_state
 from sparsekrylov.result import Complexity
 
 _PRECISE = 1e-8  # a relative error under this is not worth a second method
@@ -32,35 +24,42 @@ _PASSED = 1e-6  # a change that shows a wave packet to have reached the end of a
 
 @planned
 def krylov_complexity(
-    H: Any, O: Any, times: Any, method: str = "auto", offset: float = 1
+    H: Any,
+    O: Any,
+    times: Any,
+    method: str = "auto",
+    offset: float = 1,
+    beta: float = 0,
+    inner: str = "wightman",
 ) -> Calculation[Complexity]:
-    """K(t) = sum_n (n + offset) beta_n(t)^2, where O(t) / ||O|| = sum_n i^n beta_n(t) W_n.
+    """K(t) = sum_n (n + offset) |beta_n(t)|^2, where O(t) / ||O|| = sum_n i^n beta_n(t) W_n.
 
     `offset=1` makes K(0) = 1, as in the observability paper, and `offset=0` is the convention of
-    most others. `.amplitudes` are the real beta_n, and `.entropy` is the Krylov entropy. As many
-    Lanczos coefficients are computed as the packet could reach in the longest time.
+    most others. `.amplitudes` are the beta_n, real for a Hermitian O, and `.entropy` is the Krylov
+    entropy. As many Lanczos coefficients are computed as the packet could reach in the longest
+    time. `beta` and `inner` set the temperature, as in `lanczos_coefficients`.
 
     The time `np.inf` gives the long-time average. There `.probabilities` is the average of
-    beta_n^2, `.amplitudes` is its root, and `.entropy` is that of this profile.
+    |beta_n|^2, `.amplitudes` is its root, and `.entropy` is that of this profile.
 
     >>> import sparsekrylov as sk
     >>> sk.krylov_complexity([[1, 0], [0, -1]], "X0", [0, np.pi / 8, np.pi / 4])
     Complexity([1, 1.5, 2], method='spectral')
     """
     system = as_system(H)
-    observable = system.observable(O)
-    certify = partial(certified_grade, system, observable, UNCAPPED)
-    job = FindsCoefficients, ([observable],), method, times, offset
-    return _complexity(system, *job, certify, _betas)
+    seed = any_seed(system, O, beta, inner, "complexity")
+    return _complexity(system, seed, method, times, offset, "complexity")
 
 
 @planned
 def spread_complexity(
-    H: Any, state: Any, times: Any, method: str = "auto", offset: float = 0
+    H: Any, state: Any, times: Any, method: str = "auto", offset: float = 0, beta: float = 0
 ) -> Calculation[Complexity]:
     """C(t) = sum_n (n + offset) |<K_n| exp(-iHt) |state>|^2, on the Lanczos basis K_n of the state.
 
-    The state is a vector, and is normalised first. `.amplitudes` are the complex <K_n|state(t)>.
+    The state is a vector, which is normalised first, or bits such as "0101", where 0 is Z = +1.
+    "thermofield" is the thermofield double sum_n exp(-beta E_n / 2) |n>|n>, with H on one copy.
+    `.amplitudes` are the complex <K_n|state(t)>.
     The time `np.inf` gives the long-time average, as in `krylov_complexity`.
 
     >>> import sparsekrylov as sk
@@ -68,28 +67,13 @@ def spread_complexity(
     Complexity([0.5, 1], method='spectral')
     """
     system = as_hamiltonian(H, "spread_complexity")
-    phased = partial(_with_phase, system.generator.centre)
-    job = (
-        FindsStateCoefficients,
-        as_state(state, system.dimension, system.basis),
-        method,
-        times,
-        offset,
-    )
-    return _complexity(system, *job, lambda *_: None, phased)
+    seed = state_seed(system, state, beta, "spread_complexity")
+    return _complexity(system, seed, method, times, offset, "spread_complexity")
 
 
 def _complexity(
-    system: System,
-    capability: type,
-    operands: tuple[Any, ...],
-    method: str,
-    times: Any,
-    offset: float,
-    certify: Certify,
-    finish: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    system: System, seed: Seed, method: str, times: Any, offset: float, quantity: str
 ) -> Calculation[Complexity]:
-    """`finish` turns wave packets into amplitudes."""
     times, offset = late_times.times_or_inf(system, times), arguments.real(offset, "offset")
     distinct, where = np.unique(np.abs(times), return_inverse=True)
     longest = distinct.max(initial=0)
@@ -98,7 +82,7 @@ def _complexity(
         return late_times.packets_cost(engine, distinct)
 
     def compute(chosen: str, engine: HasChain) -> Complexity:
-        found = late_times.packets_coefficients(engine, longest, certify)
+        found = late_times.packets_coefficients(engine, longest, seed.certify)
         both = _moments_and_errors(found, distinct)
         early = late_times.before_the_end(found, distinct)
         chain: Any = found.chain
@@ -111,12 +95,11 @@ def _complexity(
                     better.chain if early.all() else late_times.Handover(better.chain, chain, last)
                 )
         position, entropy, *errors = both[:, where.ravel()].reshape(4, *times.shape)
-        amplitudes = partial(_amplitudes, chain, times, finish, system.memory_limit)
+        amplitudes = partial(_amplitudes, chain, times, seed, system.memory_limit)
         result = Complexity(position + offset, errors[0], chosen, entropy, errors[1], amplitudes)
-        of_state = capability is FindsStateCoefficients
-        return result.labelled("spread_complexity" if of_state else "complexity", times=times)
+        return result.labelled(quantity, times=times)
 
-    among = choice(system, (capability,), operands, method, cost, "complexity")
+    among = choice(system, (seed.capability,), seed.operands, method, cost, "complexity")
     return among.then(compute)
 
 
@@ -156,21 +139,21 @@ def _errors(found: Coefficients, times: np.ndarray, moments: np.ndarray) -> np.n
     return relative_error(change) * (1 + moments)
 
 
-def _amplitudes(chain: Chain, times: np.ndarray, finish: Any, limit: float | None) -> np.ndarray:
+def _amplitudes(chain: Chain, times: np.ndarray, seed: Seed, limit: float | None) -> np.ndarray:
     size = len(chain.a)
     memory.require(64.0 * times.size * size, f"{times.size} x {size} amplitudes", limit)
     distinct, where = np.unique(np.abs(times.ravel()), return_inverse=True)
     packets = np.vstack([np.zeros((0, size)), *chain.packets(distinct)])[where]
     np.conjugate(packets, out=packets, where=times.reshape(-1, 1) < 0)
     late = np.isinf(times.ravel())
-    amplitudes = finish(packets, np.where(late, 0, times.ravel()))
+    amplitudes = _finished(seed, packets, np.where(late, 0, times.ravel()))
     amplitudes[late] = packets[late].real
     return amplitudes.reshape(*times.shape, size)
 
 
-def _betas(packets: np.ndarray, _: np.ndarray) -> np.ndarray:
-    return (packets * 1j ** (np.arange(packets.shape[1]) % 4)).real
-
-
-def _with_phase(centre: float, packets: np.ndarray, times: np.ndarray) -> np.ndarray:
-    return packets * np.exp(-1j * centre * times)[:, None]
+def _finished(seed: Seed, packets: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The amplitudes, from the packets exp(-iJt). An operator moves by exp(iJt)."""
+    if seed.centre is not None:
+        return packets * np.exp(-1j * seed.centre * times)[:, None]
+    betas = packets * 1j ** (np.arange(packets.shape[1]) % 4)
+    return betas.real if seed.hermitian else betas.conj()

@@ -42,20 +42,23 @@ class Blocks:
         self.tiles = [slice(*span) for span in pairwise(edges)]
         self.widths = [span.stop - span.start for span in self.tiles]
 
-    def pairs(self, matrices: Sequence[Matrix] | None) -> list[Pair]:
-        """The pairs of tiles a <= b on which any of the matrices has entries; all for None."""
+    def pairs(self, matrices: Sequence[Matrix] | None, hermitian: bool = True) -> list[Pair]:
+        """The pairs of tiles a <= b on which any of the matrices has entries; all for None.
+
+        Unless the matrices are `hermitian`, those with a > b count too.
+        """
         if matrices is None or len(self.tiles) == 1:
             return list(combinations_with_replacement(range(len(self.tiles)), 2))
         tile_of = np.repeat(np.arange(len(self.tiles)), self.widths)[np.argsort(self.order)]
         touched = sum(dense(self._joined(matrix, tile_of)) for matrix in matrices)
-        return [(a, b) for a, b in np.argwhere(touched).tolist() if a <= b]
+        return [(a, b) for a, b in np.argwhere(touched).tolist() if a <= b or not hermitian]
 
     def entries(self, pairs: Sequence[Pair]) -> int:
         """The number of real numbers in a Hermitian matrix that fills these pairs of tiles."""
         return sum(self.widths[a] * self.widths[b] * (1 if a == b else 2) for a, b in pairs)
 
-    def cut(self, matrix: Matrix) -> dict[Pair, Matrix]:
-        """The non-zero tiles a <= b of a Hermitian matrix."""
+    def cut(self, matrix: Matrix, hermitian: bool = True) -> dict[Pair, Matrix]:
+        """The non-zero tiles of a matrix: of a `hermitian` one, only those with a <= b."""
         if len(self.sizes) == 1:
             ordered = matrix
         elif sparse.issparse(matrix):
@@ -64,7 +67,8 @@ class Blocks:
             ordered = matrix[self.order].take(self.order, 1)
         if len(self.tiles) == 1:
             return {(0, 0): ordered}
-        return {(a, b): ordered[self.tiles[a], self.tiles[b]] for a, b in self.pairs([matrix])}
+        pairs = self.pairs([matrix], hermitian)
+        return {(a, b): ordered[self.tiles[a], self.tiles[b]] for a, b in pairs}
 
     def place(self, pair: Pair, tiles: np.ndarray, out: np.ndarray) -> None:
         """Write a stack of tiles a <= b into a stack of matrices, in the user's basis.

@@ -11,7 +11,10 @@ from sparsekrylov.linalg.bessel import LONGEST_STEP, bessel_series
 
 _ROTATIONS_PER_CALL = 2e8  # a tenth of a second, so that progress shows and Ctrl-C works
 _TINY = 1e-100  # stands for 0 where subnormal numbers would be slow
-_LEAST_WEIGHT, _LEAST_GAP = 1e-60, 1e-32  # keep the rotations from dividing by 0
+_LEAST_GAP = 1e-32  # keeps the rotations from dividing by 0
+# Fainter weights could underflow in the rotations, and are raised to the first number. A perturbed
+# measure raises them to the second, so its chain shows from where on that matters.
+FAINTEST_WEIGHT, _LEAST_WEIGHT = 1e-200, 1e-180
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ class SpectralMeasure:
         nodes = np.abs(nodes) if self.symmetric else nodes
         amplitudes = np.sqrt(self.weights) + amplitude_errors * rng.uniform(-1, 1, len(nodes))
         moved = replace(self, nodes=nodes, weights=amplitudes**2 + _LEAST_WEIGHT)
-        return moved.select(np.argsort(nodes))
+        return moved.select(np.argsort(nodes)) if (nodes[1:] < nodes[:-1]).any() else moved
 
     def chain(self, count: int) -> Chain:
         """The first `count` coefficients, or all if there are fewer. Time O(nodes count).

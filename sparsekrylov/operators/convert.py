@@ -12,7 +12,7 @@ from sparsekrylov.linalg.storage import EPS, SMALL, Matrix, dense, entries, frob
 from sparsekrylov.operators import from_pennylane, from_qiskit, from_quspin, from_qutip
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.optional import is_instance
-from sparsekrylov.operators.pauli import PauliMasks
+from sparsekrylov.operators.pauli import NotHermitian, PauliMasks
 from sparsekrylov.operators.pauli_sum import Lattice, PauliSum
 from sparsekrylov.operators.quspin_basis import is_basis
 from sparsekrylov.operators.sites import NoSites, require_all_qubits, require_same_sites
@@ -54,7 +54,7 @@ def as_array(value: Any, name: str, checked: bool = True) -> Any:
 
     It is `checked` to be finite, unless the caller will see that in its result.
     """
-    array = _unwrap(value, name)
+    array = unwrap(value, name)
     if isinstance(array, PauliMasks):
         array = array.matrix()
     if sparse.issparse(array):
@@ -133,7 +133,7 @@ def as_density(value: Any, dimensions: list[int], name: str) -> np.ndarray:
 
 def as_hermitian(value: Any, name: str) -> Operator:
     """Pauli sums stay matrix-free."""
-    source = _unwrap(value, name)
+    source = unwrap(value, name)
     if isinstance(source, PauliMasks) and np.isfinite(source.coefficients).all():
         if not source.hermitian_coefficients.imag.any():
             return Operator(source)
@@ -141,14 +141,14 @@ def as_hermitian(value: Any, name: str) -> Operator:
             np.abs(source.hermitian_coefficients.imag).max()
             > _ASYMMETRY * np.abs(source.coefficients).max()
         ):
-            raise ValueError(f"{name} is not Hermitian: a Pauli string has a complex coefficient")
+            raise NotHermitian(f"{name} is not Hermitian: a Pauli string has a complex coefficient")
     matrix, rounding = as_matrix(source, name)
     values = entries(matrix)
     if values.dtype == complex and not values.imag.any():
         matrix = matrix.real.copy()
     if asymmetry := _asymmetry(matrix):
         if asymmetry > max(_ASYMMETRY, _ASYMMETRY_ROUNDINGS * rounding):
-            raise ValueError(
+            raise NotHermitian(
                 f"{name} is not Hermitian: it differs from its conjugate transpose "
                 f"by {asymmetry:.2g} of its largest entry"
                 + ("; a unitary goes in as Floquet(U)" if name == "H" else "")
@@ -236,7 +236,8 @@ def as_pauli_sum(value: Any, name: str) -> PauliSum | None:
     return value if isinstance(value, PauliSum) else from_qiskit.read_pauli_sum(value, name)
 
 
-def _unwrap(value: Any, name: str) -> Any:
+def unwrap(value: Any, name: str) -> Any:
+    """The matrix or the Pauli sum in another library's object. All else is returned as it is."""
     if isinstance(value, PauliSum):
         return value.masks()
     if isinstance(value, Lattice):

@@ -141,7 +141,7 @@ def _check_nothing_dropped(operator: Any, name: str) -> None:
 def _leaves_sector(name: str, broken: str) -> ValueError:
     return ValueError(
         f"{name} leaves the symmetry sector of its basis: it does not conserve {broken}. "
-        "Use an operator with that symmetry, or build H on a basis without it"
+        "Use an operator with that symmetry, build H on a basis without it, or see between_sectors"
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from numbers import Number
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from sparsekrylov.operators.sites import (
     require_same_sites,
 )
 
+AnyOperator = TypeVar("AnyOperator", bound=Operator)
+
 
 def as_observable(value: Any, dimension: int, basis: Any, name: str = "observable") -> Operator:
     """A checked, non-zero observable. `basis` is `basis_of` the Hamiltonian."""
@@ -31,6 +33,13 @@ def as_observable(value: Any, dimension: int, basis: Any, name: str = "observabl
         observable = _from_strings(value, dimension, basis, name)
     else:
         observable = as_hermitian(value, name)
+    return checked(observable, value, dimension, basis, name)
+
+
+def checked(
+    observable: AnyOperator, value: Any, dimension: int, basis: Any, name: str
+) -> AnyOperator:
+    """The `observable` that was read from `value`, if it is non-zero and on the sites of H."""
     if observable.dimension != dimension:
         shapes = (observable.dimension,) * 2, (dimension,) * 2
         raise ValueError(f"{name} has shape {shapes[0]}, but H has shape {shapes[1]}")
@@ -77,13 +86,20 @@ def _is_several(values: Any) -> bool:
     return not (isinstance(row, list | tuple) and row and isinstance(row[0], Number))
 
 
-def _from_strings(terms: Any, dimension: int, basis: Any, name: str) -> Operator:
-    label = f"{name} {terms!r}"
+def spin_sector(basis: Any, label: str, remedy: str = "an operator") -> bool:
+    """Whether the spins 1/2, which `label` needs, are in a symmetry sector."""
     if basis is None or is_all_qubits(basis):
-        return Operator(PauliMasks.parse(count_qubits(dimension, label), terms, name))
+        return False
     if not is_spin_half(basis):
         raise ValueError(
-            f"{label} needs spin-1/2 sites, but H is on {describe(basis)}; pass an operator"
+            f"{label} needs spin-1/2 sites, but H is on {describe(basis)}; pass {remedy}"
         )
+    return True
+
+
+def _from_strings(terms: Any, dimension: int, basis: Any, name: str) -> Operator:
+    label = f"{name} {terms!r}"
+    if not spin_sector(basis, label):
+        return Operator(PauliMasks.parse(count_qubits(dimension, label), terms, name))
     matrix = from_quspin.pauli_matrix(parse_terms(basis.N, terms, name), basis, label)
     return as_hermitian(matrix, name)

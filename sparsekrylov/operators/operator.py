@@ -1,6 +1,7 @@
 """A checked operator: a matrix, or a Pauli sum that builds one only if asked."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +21,8 @@ class Operator:
 
     `rounding` is the relative precision of the entries as given.
     """
+
+    hermitian: ClassVar[bool] = True
 
     def __init__(self, source: Matrix | PauliMasks, rounding: float = EPS) -> None:
         self._source, self.rounding = source, rounding

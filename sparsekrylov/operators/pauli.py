@@ -19,6 +19,10 @@ _MOST_FILL = 4  # strings for each pattern of flips, such as XX, YY, XY and YX o
 _FACTOR = r"([IXYZ])_?([0-9]+)"
 
 
+class NotHermitian(ValueError):
+    """Raised on reading an operator. The measures that take any operator then read it as such."""
+
+
 @dataclass(frozen=True)
 class Strings:
     """A Hermitian operator by its `terms`: strings such as ((0, "Z"), (1, "X")), and coefficients.
@@ -228,5 +232,5 @@ def coefficient(value: Any, text: str, name: str) -> float:
     if not np.isfinite(number):
         raise ValueError(f"{name}: the coefficient of {text!r} must be finite, got {value}")
     if number.imag:
-        raise ValueError(f"{name} is not Hermitian: {text!r} has the complex coefficient {value}")
+        raise NotHermitian(f"{name} is not Hermitian: {text!r} has the complex coefficient {value}")
     return float(number.real)

@@ -13,10 +13,11 @@ from sparsekrylov.engines.chooser import Calculation, Choice, planned
 from sparsekrylov.engines.spectral.engine import Spectral
 from sparsekrylov.entropy import pseudo
 from sparsekrylov.krylov.complexity import krylov_complexity, spread_complexity
-from sparsekrylov.krylov.evolution import autocorrelation
+from sparsekrylov.krylov.evolution import autocorrelation, correlation
 from sparsekrylov.krylov.lanczos import lanczos_coefficients
 from sparsekrylov.krylov.observability import observability
 from sparsekrylov.krylov.spaces import krylov_dimensions, krylov_grade
+from sparsekrylov.krylov.spectral_function import moments, spectral_function
 from sparsekrylov.krylov.timescales import heisenberg_time, zeno_time
 from sparsekrylov.result import Complexity, Count, Lanczos, Observability, ReservoirCapacity, Result
 from sparsekrylov.studies.namespace import COUNT, VARIABLE, Claim
@@ -45,6 +46,9 @@ MEASURES: dict[str, Callable[..., Any]] = {
     "dimensions": krylov_dimensions,
     "observability": observability,
     "autocorrelation": autocorrelation,
+    "correlation": correlation,
+    "spectral_function": spectral_function,
+    "moments": moments,
     "lanczos": lanczos_coefficients,
     "complexity": krylov_complexity,
     "spread_complexity": spread_complexity,
@@ -65,6 +69,7 @@ _EXTRAS: dict[Any, str] = {
     krylov_dimensions: "_lower _upper _resolution",
     observability: "_per_observable",
     lanczos_coefficients: "_grade_lower _grade_upper n",
+    moments: "k",
     krylov_complexity: "_entropy _entropy_error",
     spread_complexity: "_entropy _entropy_error",
     reservoir_ipc: "_by_degree degree _linear_memory delay _memory_time",
@@ -94,6 +99,7 @@ def parts(result: Any, name: str, grids: dict[str, int], members: str | None) ->
     value = _numbers(result.value if isinstance(result, Result) else result, name)
     own = [f"{name}_axis{k}" for k in range(value.ndim - len(grids))]
     own = ["n"] if isinstance(result, Lanczos) else own
+    own = ["k"] if isinstance(result, Result) and result.quantity == "moments" else own
     for grid in sorted(grids, key=grids.__getitem__):
         own.insert(grids[grid], grid)
     axes = tuple(own)
@@ -110,6 +116,8 @@ def parts(result: Any, name: str, grids: dict[str, int], members: str | None) ->
         found["_grade_lower"], found["_grade_upper"] = (
             ((), end) for end in (result.grade.lower, result.grade.upper)
         )
+        if result.a.any():
+            found["_a"] = ("chain_site",), result.a
     if isinstance(result, Observability) and members:
         found["_per_observable"] = (members, *axes), result.per_observable
     if isinstance(result, Complexity):

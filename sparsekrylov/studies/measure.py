@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import can_plan
 from sparsekrylov.operators.files import load_matrix
+from sparsekrylov.operators.states import is_bit_string
 from sparsekrylov.studies import catalogue, operands, released_names, sources, values
 from sparsekrylov.studies.fingerprint import changed, describe
 from sparsekrylov.studies.namespace import COUNT, LABELS, Claim
@@ -116,7 +116,7 @@ class StudyMeasure:
         given += map(self.options.get, _STATES)
         return {x: path for x in given if (path := operands.file_at(x, self.folder, at))}
 
-    def arguments(self, H: Any, system: System, at: Mapping[str, Any]) -> dict[str, Any]:
+    def arguments(self, H: Any, at: Mapping[str, Any]) -> dict[str, Any]:
         """For the piece `at` these labels. `at` also holds the model's parameters."""
         grids = {key: np.array(labels) for key, labels in self.grids.items()}
         qubits, given = at["qubits"], {"hamiltonian": H, **at, **grids, **self.options}
@@ -132,9 +132,10 @@ class StudyMeasure:
                 for O in operands.listed(operands.sized(self.observables, qubits))
             ]
             one = listed[self.labels.index(at["observable"]) if "observable" in self.swept else 0]
+            one = operands.state(one, qubits) if is_bit_string(one) else one
             given |= {"observables": listed} | dict.fromkeys(_ONE_OBSERVABLE, one)
         if "state" in self.options:
-            given["state"] = operands.state(given["state"], qubits, system)
+            given["state"] = operands.state(given["state"], qubits)
         return {key: given[key] for key in self.takes if key in given}
 
 

@@ -2,20 +2,18 @@
 
 import inspect
 import math
-import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sparsekrylov import memory
-from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators.convert import is_pauli_text
 from sparsekrylov.operators.files import load_matrix
-from sparsekrylov.operators.pauli import parse_terms
-from sparsekrylov.operators.sites import require_all_qubits
+from sparsekrylov.operators.pauli import NotHermitian, parse_terms
+from sparsekrylov.operators.states import is_bit_string, is_state, is_thermofield
 from sparsekrylov.studies import values
 from sparsekrylov.studies.file_patterns import fields, find_file, is_file
 from sparsekrylov.studies.sources import Model
@@ -45,7 +43,9 @@ def check_strings(observables: list[Any], model: Model) -> None:
     if math.inf in model.axes["qubits"]:  # whose strings may have other forms
         return
     for O in (x for x in observables if is_pauli_text(x) and not is_file(x)):
-        parse_terms(sites, O, "observable")
+        with suppress(NotHermitian):  # some measures take any operator, or a state
+            if not is_state(O):
+                parse_terms(sites, O, "observable")
 
 
 def loaded(value: Any, folder: Path) -> Any:
@@ -72,17 +72,15 @@ def sized(value: Any, qubits: int) -> Any:
     return value(qubits) if is_function(value) else value
 
 
-def state(given: Any, qubits: int, system: System) -> Any:
+def state(given: Any, qubits: int) -> Any:
     """A text of 0 and 1 is a product state, repeated along the sites: "01" is Neel's."""
-    if not isinstance(given, str):
+    if not isinstance(given, str) or is_thermofield(given):
         return sized(given, qubits)
-    if not re.fullmatch("[01]+", given) or len(given) > qubits:
-        raise ValueError(f"state must be a file, or up to {qubits} bits as in '01'; got {given!r}")
-    if system.dimension != 2**qubits:
-        raise ValueError(f"state {given!r} needs H on all states of {qubits} qubits; give a vector")
-    require_all_qubits(system.basis, f"state {given!r}, unlike a vector,", "H")
-    memory.require(24.0 * 2**qubits, f"a state of {qubits} qubits")
-    return np.eye(1, 2**qubits, int((given * qubits)[:qubits], 2))[0]
+    if not is_bit_string(given) or not len(given) <= qubits < math.inf:
+        raise ValueError(
+            f"state must be a file, 'thermofield', or up to {qubits} bits as in '01'; got {given!r}"
+        )
+    return (given * qubits)[:qubits]
 
 
 def _label(O: Any, k: int) -> str:

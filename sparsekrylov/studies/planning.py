@@ -110,7 +110,7 @@ def make_plans(
                 if system is None:
                     H = study.model.build(piece.at)
                     system = System(H, limit).among(piece.at["qubits"])
-                arguments = measure.arguments(H, system, study.model.fixed | piece.at)
+                arguments = measure.arguments(H, study.model.fixed | piece.at)
                 choice = PlannedMethod(
                     "direct" if measure.built_in else "function", math.nan, math.nan
                 )

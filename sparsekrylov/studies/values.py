@@ -14,7 +14,7 @@ from sparsekrylov import arguments
 from sparsekrylov.operators.pauli_sum import is_infinite
 
 MOST_PIECES = 1_000_000  # and the most points on an axis
-GRIDS = ("T", "V", "noise", "times")
+GRIDS = ("T", "V", "noise", "times", "omega")
 _STEP_ROUNDING = 1e-9  # of a step: ends such as pi are rounded, and miss a whole number of steps
 Axes = dict[str, list[Any]]
 

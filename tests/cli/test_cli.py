@@ -31,6 +31,17 @@ def test_ipc(run):
     assert "--noise" in run("ipc --qubits 4", fails=True)
 
 
+def test_lanczos_at_a_temperature_and_of_states(run):
+    command = "lanczos --model mixed-field-ising --qubits 4 --count 3"
+    warm = run(f"{command} --beta 1 --inner standard --json")
+    assert warm["b"][1] == pytest.approx(2.18368108343) and warm["beta"] == 1
+    neel = run(f"{command} --state 01 --json")
+    assert neel["a"][0] == pytest.approx(-3) and neel["complexity"][0] == 0
+    assert "a_(n-1)" in run(f"{command} --state thermofield --beta 2")
+    assert "0.783929" in run(f"{command} --observable X1+1jY1")
+    assert "give either" in run(f"{command} --state 01 --observable Z0", fails=True)
+
+
 def test_grade(run):
     assert run("grade --qubits 4 --seed 3 --observable X0 --json")["grade"] == 128
     assert run("grade --model xxz --set delta=1 --qubits 5 --json")["grade"] == 77

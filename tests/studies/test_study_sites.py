@@ -40,5 +40,5 @@ def test_bits_are_no_occupations():
         return hamiltonian(hops, [], basis=spinless_fermion_basis_1d(n), **QUIET)
 
     study = {"model": hopping, "qubits": 3, "times": 1, "state": "100"}
-    with pytest.raises(ValueError, match="state '100', unlike a vector, needs qubits"):
+    with pytest.raises(ValueError, match="state '100' needs spin-1/2 sites"):
         sk.run_study(study | {"measures": ["spread_complexity"]})

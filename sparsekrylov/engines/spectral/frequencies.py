@@ -158,7 +158,10 @@ class Frequencies:
         )
         gain = (rounding.SIGNIFICANCE * self._system.generator.rounding) ** 2
         floor = np.array([rounding.SIGNIFICANCE * O.rounding for O in self._observables]) ** 2
-        across = [self._across_blocks(*each) for each in zip(self._observables, tiles, strict=True)]
+        across = [
+            spread_between_blocks(self._system, *each)
+            for each in zip(self._observables, tiles, strict=True)
+        ]
         count = 0
         for a, b in pairs:
             values = np.zeros((len(tiles), sizes[a], sizes[b]), dtype)
@@ -171,7 +174,7 @@ class Frequencies:
                 if (whole := across[k]) is not None:
                     spread[k], mirror[k] = whole[np.ix_(*states)], whole[np.ix_(*states[::-1])]
                     continue
-                weights = _weights(tile)
+                weights = single_weights(tile)
                 rounding.spread(self._system, a, chosen[a], weights[:, columns], spread[k])
                 if a != b:
                     rounding.spread(self._system, b, chosen[b], weights[rows].T, mirror[k])
@@ -181,21 +184,22 @@ class Frequencies:
             )
         return tuple(array[:count] for array in found)
 
-    def _across_blocks(self, O: Operator, tiles: dict[Pair, np.ndarray]) -> np.ndarray | None:
-        """The spread of O's weights, if it may carry the rounding of a user's diagonalisation."""
-        blocks = self._system.blocks
-        if len(blocks.sizes) == 1 or not rounding.looks_computed(O):
-            return None
-        memory.require(12.0 * blocks.dimension**2, "allowing for the rounding in the observable")
-        weights = np.zeros((blocks.dimension,) * 2, np.float32)
-        for (a, b), tile in tiles.items():
-            rows, columns = blocks.tiles[a], blocks.tiles[b]
-            weights[rows, columns] = _weights(tile)
-            weights[columns, rows] = weights[rows, columns].T
-        return rounding.spread_across_blocks(self._system, weights)
+
+def spread_between_blocks(
+    system: ClosedSystem, O: Operator, tiles: dict[Pair, np.ndarray]
+) -> np.ndarray | None:
+    """The spread of O's weights, if it may carry the rounding of a user's diagonalisation."""
+    blocks = system.blocks
+    if len(blocks.sizes) == 1 or not rounding.looks_computed(O):
+        return None
+    memory.require(12.0 * blocks.dimension**2, "allowing for the rounding in the observable")
+    weights = np.zeros((blocks.dimension,) * 2, np.float32)
+    for (a, b), tile in tiles.items():
+        weights[blocks.tiles[a], blocks.tiles[b]] = single_weights(tile)
+    return rounding.spread_across_blocks(system, np.maximum(weights, weights.T))
 
 
-def _weights(tile: np.ndarray) -> np.ndarray:
+def single_weights(tile: np.ndarray) -> np.ndarray:
     """|tile|^2 in single precision."""
     weights = np.abs(tile, out=np.empty(tile.shape, np.float32), casting="same_kind")
     np.maximum(weights, _LEAST_SIZE, out=weights)

@@ -71,20 +71,29 @@ def operator_coefficients(
     if upper == table.dimension:
         errors = parts.errors[~at_zero] / rounding.SIGNIFICANCE
     elif (
-        table.clearance < _SINKING
-        and table.dimension > _NEARLY_ALL * upper
+        sinks_into_rounding(table.clearance, table.dimension / upper)
         and not table.has_small_parameter
     ):
         # The elements that sink into the rounding are real, and are kept. They lie far from the
         # large ones in frequency, where rounding is at its lowest.
         best = _every_element(system, O, tiles).merged(table.resolution)
-        precision = max(O.rounding, 2 * table.resolution / RESOLUTION / system.width)
-        errors = rounding.SIGNIFICANCE * precision / O.dimension**0.5
+        errors = least_rounding(system, O)
         other = best.select(best.weights > errors**2)
     else:  # whatever hides under the rounding is in the elements as they were computed
         other, errors = _every_element(system, O, tiles), O.rounding
     both = chains(system, best, other, errors, min(count, upper - 1))
     return Coefficients(*both, system.width, lower, upper, certified=certified)
+
+
+def sinks_into_rounding(clearance: float, share_kept: float) -> bool:
+    """Whether the elements under their threshold are the tail of the real ones."""
+    return clearance < _SINKING and share_kept > _NEARLY_ALL
+
+
+def least_rounding(system: ClosedSystem, O: Operator) -> float:
+    """A bound on the error of the elements that lie far from the large ones in frequency."""
+    precision = max(O.rounding, 2 * rounding.resolution(system) / RESOLUTION / system.width)
+    return rounding.SIGNIFICANCE * precision / O.dimension**0.5
 
 
 def _every_element(

@@ -4,17 +4,25 @@ import numpy as np
 
 from sparsekrylov import costs
 from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.closed import RESOLUTION
 from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
 from sparsekrylov.engines import rounding
-from sparsekrylov.engines.capabilities import Certify, FindsStateCoefficients
-from sparsekrylov.engines.coefficients import Coefficients
+from sparsekrylov.engines.capabilities import (
+    Certify,
+    FindsStateCoefficients,
+    FindsThermofieldCoefficients,
+    HasChain,
+)
+from sparsekrylov.engines.coefficients import Coefficients, graded_errors
 from sparsekrylov.engines.spectral.measure import chains
 from sparsekrylov.linalg.blocks import least_tile_bytes
-from sparsekrylov.linalg.jacobi import SpectralMeasure
+from sparsekrylov.linalg.jacobi import FAINTEST_WEIGHT, SpectralMeasure
+
+_NO_RESIDUE = 1e-80  # a weight this faint is not what rounding leaves of a zero, even squared
 
 
-class SpectralState(FindsStateCoefficients):
-    """The Jacobi matrix of the local density of states, less the weights that rounding made."""
+class _OnEnergies(HasChain):
+    """The Jacobi matrix of a measure on the spectrum of H."""
 
     method = "spectral"
     system: HamiltonianSystem
@@ -27,29 +35,64 @@ class SpectralState(FindsStateCoefficients):
     def least_bytes(self) -> float:
         return least_tile_bytes(self.system.dimension)
 
-    def coefficients(self, count: int, certify: Certify) -> Coefficients:
-        system, resolution = self.system, rounding.resolution(self.system)
-        raw, variances = self._weights()
-        levels = raw.merged(resolution)
-        variances = SpectralMeasure(raw.nodes, variances, False).merged(resolution).weights
-        thresholds = rounding.SIGNIFICANCE * np.sqrt(variances)
-        seen = levels.weights > thresholds**2
-        clean = levels.select(seen)
-        sizes, every = np.sqrt(clean.weights), len(raw.nodes)
-        certain = seen.all() or rounding.stands_clear(sizes, (sizes / thresholds[seen]).min())
-        certain &= len(seen) == every or rounding.merges_are_real(system, np.diff(raw.nodes))
-        certain &= len(sizes) == every or not system.has_small_parameter(rounding.SPECTRUM_FAINTEST)
-        other, errors = (clean, np.sqrt(variances[seen])) if certain else (raw, self.rounding)
-        both = chains(system, clean, other, errors, count)
-        return Coefficients(*both, system.width, len(clean.nodes), len(other.nodes))
-
     def coefficients_cost(self, count: int) -> Cost:
         size = self.system.dimension
         seconds = 2 * costs.ROTATION * size * min(count, size)
         return self.system.diagonalisation_cost(3000.0 * size) + Cost(seconds, 0)
 
-    def _weights(self) -> tuple[SpectralMeasure, np.ndarray]:
-        """The measure on the blocks that the state occupies, and each amplitude's variance."""
+    def _coefficients(
+        self, best: SpectralMeasure, other: SpectralMeasure, errors: np.ndarray, count: int
+    ) -> Coefficients:
+        both, width = chains(self.system, best, other, errors, count), self.system.width
+        bounds = len(best.nodes), len(other.nodes)
+        return Coefficients(*both, width, *bounds, errors=graded_errors(*both, width))
+
+    def _levels_are_certain(self, raw: SpectralMeasure, count: int) -> bool:
+        """Whether it is right that only `count` of the `raw` nodes are left as distinct levels."""
+        if count == len(raw.nodes):
+            return True
+        gaps = np.diff(raw.nodes)
+        apart = (gaps > rounding.resolution(self.system)).all()
+        small = self.system.has_small_parameter(rounding.SPECTRUM_FAINTEST)
+        return not small and bool(apart or rounding.merges_are_real(self.system, gaps))
+
+
+class SpectralState(_OnEnergies, FindsStateCoefficients):
+    """That of the local density of states, less the weights that rounding made.
+
+    A faint amplitude on a symmetry block of its own may be what the user's calculation left of a
+    zero. It is taken so only if all the others stand clear of it. Otherwise it is as exact as the
+    large ones, as in a cold thermofield double under a diagonal H.
+    """
+
+    def coefficients(self, count: int, certify: Certify) -> Coefficients:
+        raw, mixed, on_block = self._weights()
+        for given in [np.ones(1), on_block] if on_block.min() > _NO_RESIDUE else [on_block]:
+            clean, errors, certain = self._significant(raw, mixed + given * self.rounding**2)
+            if certain:
+                break
+        other, errors = (clean, errors) if certain else (raw, np.sqrt(on_block) * self.rounding)
+        return self._coefficients(clean, other, errors, count)
+
+    def _significant(
+        self, raw: SpectralMeasure, variances: np.ndarray
+    ) -> tuple[SpectralMeasure, np.ndarray, bool]:
+        """The levels with a real weight, their errors, and whether that is certainly all."""
+        resolution = rounding.resolution(self.system)
+        levels = raw.merged(resolution)
+        errors = np.sqrt(SpectralMeasure(raw.nodes, variances, False).merged(resolution).weights)
+        clearances = np.sqrt(levels.weights) / (rounding.SIGNIFICANCE * errors)
+        clean = levels.select(seen := clearances > 1)
+        certain = seen.all() or rounding.stands_clear(
+            np.sqrt(clean.weights), clearances[seen].min()
+        )
+        return clean, errors[seen], certain and self._levels_are_certain(raw, len(clean.nodes))
+
+    def _weights(self) -> tuple[SpectralMeasure, np.ndarray, np.ndarray]:
+        """The measure on the blocks that the state occupies.
+
+        Also each amplitude's variance from the eigenvectors, and the weight of its whole block.
+        """
         system, spectrum, blocks = self.system, self.system.spectrum, self.system.blocks
         weights, variances = np.empty((2, system.dimension))
         for a, (span, vectors) in enumerate(zip(blocks.tiles, spectrum.vectors, strict=True)):
@@ -57,7 +100,25 @@ class SpectralState(FindsStateCoefficients):
             weights[span] = np.abs(part.real @ vectors + 1j * (part.imag @ vectors)) ** 2
             spread = np.empty((len(vectors), 1))
             rounding.spread(system, a, np.arange(len(vectors)), weights[span, None], spread)
-            variances[span] = spread[:, 0] * system.generator.rounding**2 + self.rounding**2
+            variances[span] = spread[:, 0] * system.generator.rounding**2
+        weights = np.maximum(weights, FAINTEST_WEIGHT)
+        on_block = np.bincount(blocks.labels, weights)[blocks.labels]
         occupied = np.isin(blocks.labels, blocks.labels[self.state[blocks.order] != 0])
         order = np.flatnonzero(occupied)[np.argsort(spectrum.energies[occupied])]
-        return SpectralMeasure(spectrum.energies[order], weights[order], False), variances[order]
+        measure = SpectralMeasure(spectrum.energies[order], weights[order], False)
+        return measure, variances[order], on_block[order]
+
+
+class Thermofield(_OnEnergies, FindsThermofieldCoefficients):
+    """sum_n exp(-beta E_n / 2) |n>|n>, with H on one copy. Its weights are Boltzmann's."""
+
+    def coefficients(self, count: int, certify: Certify) -> Coefficients:
+        system, resolution = self.system, rounding.resolution(self.system)
+        energies = np.sort(system.spectrum.energies)
+        logs = self.inner.log_populations(energies, resolution)
+        weights = np.maximum(np.exp(logs), FAINTEST_WEIGHT)
+        raw = SpectralMeasure(energies, weights, False).select(logs > -np.inf)
+        levels = raw.merged(resolution)
+        other = levels if self._levels_are_certain(raw, len(levels.nodes)) else raw
+        error = self.inner.population_error(resolution / RESOLUTION)
+        return self._coefficients(levels, other, error * np.sqrt(other.weights), count)

@@ -50,6 +50,7 @@ _ORTHOGONAL = 300  # steps, by which a system small enough to diagonalise has lo
 class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrade, FindsRate):
     method, accuracy, accurate_steps = "strings", 3e-10, _ORTHOGONAL
     least_seconds = costs.STRING_TRIAL
+    takes_pairs = False
 
     def __init__(self, system: System, observables: Sequence[Any]) -> None:
         self.system, self.observables = system, observables
