@@ -9,7 +9,6 @@ from sparsekrylov import arguments
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators import from_pennylane
 from sparsekrylov.operators.convert import as_pauli_sum, is_pauli_text
-from sparsekrylov.operators.observables import each_observable
 from sparsekrylov.operators.pauli import Strings, parse_terms
 from sparsekrylov.operators.pauli_sum import Lattice, lattice_strings
 
@@ -71,15 +70,6 @@ class ManyQubitSystem(System):
         if not strings.terms:
             raise ValueError(f"{name} is zero, so it cannot be normalised")
         return strings
-
-    def observables(self, observables: Any) -> list[Any]:
-        named = each_observable(observables)
-        if len(named) > 1:
-            raise ValueError(
-                f"on Pauli strings the Krylov space is that of one observable, got {len(named)}; "
-                "pass them one at a time, or their sum as one mapping"
-            )
-        return [self.observable(O, name) for name, O in named.items()]
 
     def _on_qubits(self, O: Any, name: str) -> Strings:
         O = from_pennylane.as_terms(O, name)

@@ -9,10 +9,12 @@ from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.algorithm_one import UNCAPPED, Bracket
 from sparsekrylov.engines.capabilities import CertifiesGrade, Engine
 from sparsekrylov.engines.chooser import certified_grade, way_to_close
+from sparsekrylov.engines.strings import joint
 from sparsekrylov.linalg.gram_schmidt import Basis
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.result import Count
 
+_STATE_BYTES = 100.0  # for each observable and each entry of a state, while they are compared
 _ROUNDINGS = 100  # of an operator's image on one vector, under which it counts as dependent
 
 
@@ -52,6 +54,11 @@ def ceilings(system: System, observables: Sequence[Operator]) -> np.ndarray:
     """
     if len(observables) == 1:
         return np.array([UNCAPPED])
+    states = _STATE_BYTES * len(observables) * 2.0 ** min(system.qubits, 64)
+    if "strings" in system.engines and not memory.fits(states):
+        strings = [O.strings for O in observables if O.strings is not None]
+        if system.strings is not None and len(strings) == len(observables):
+            return joint.ceilings(system.strings, strings)
     H, size = system.generator, system.dimension
     rounding = max(O.rounding for O in observables)
 
@@ -63,7 +70,7 @@ def ceilings(system: System, observables: Sequence[Operator]) -> np.ndarray:
         return [H.apply(Ox, OHx, 1 / scale, keep=-1 / scale) for Ox, OHx in pairs]
 
     scale = system.norm_bound or 1
-    memory.require(100.0 * len(observables) * size, "comparing the observables")
+    memory.require(_STATE_BYTES * len(observables) * size, "comparing the observables")
     new = _independent(images, size, rounding)
     if not system.keeps_norms:  # what commutes with H may still decay
         return np.where(new, UNCAPPED, 0)

@@ -182,6 +182,26 @@ def test_the_strings_count_is_exact_for_whole_couplings(seed):
     assert sk.krylov_grade(np.pi * sk.PauliSum(3, H), O, "strings") == grade
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_several_observables_share_their_space_as_on_matrices(seed):
+    rng = np.random.default_rng(seed)
+    H = literal.random_terms(rng, 3, rng.integers(2, 8), 5)
+    observables = [literal.random_terms(rng, 3, rng.integers(1, 3), 3) for _ in range(3)]
+    observables += [observables[0], H]
+    expected = sk.krylov_dimensions(sk.hamiltonian(3, H), observables, "spectral")
+    found = sk.krylov_dimensions(sk.PauliSum(50, H), observables)
+    assert found.lower.tolist() == found.upper.tolist() == expected.value.tolist()
+
+
+def test_several_observables_on_an_infinite_chain():
+    observables, ring = ["Z0", "Y0", "Z1", {"Z0": 1, "Z1": 2}], sk.mixed_field_ising(8, periodic=True)
+    found, expected = (sk.observability(H, observables, 2, [4, 8]) for H in (CHAIN, ring))
+    np.testing.assert_allclose(found.value, expected.value, atol=1e-5)
+    assert found.error.max() < 1e-5
+    sums = sk.krylov_dimensions(CHAIN, ["sum Z0", "sum X0", "sum Z0 Z1", "Z0"], max_dimension=6)
+    assert sums.lower.tolist() == [6, 6, 1, 6]  # the third is the energy, less the first two
+
+
 def test_a_sector_gets_its_upper_bound_from_the_entries():
     fields = np.random.default_rng(0).uniform(-20, 20, 6)
     bonds = [[1.0, i, i + 1] for i in range(5)]
@@ -270,7 +290,11 @@ def test_the_growth_rate():
         (lambda: sk.lanczos_coefficients(CHAIN, "Z0"), ValueError, "give a count"),
         (lambda: sk.lanczos_coefficients(CHAIN, "Z0", 90), MemoryError, "a smaller count"),
         (lambda: sk.krylov_grade(np.ones((3, 3)), np.eye(3), "strings"), ValueError, "Pauli str"),
-        (lambda: sk.observability(CHAIN, ["Z0", "X0"], 1, 2), ValueError, "one observable"),
+        (
+            lambda: sk.krylov_dimensions(CHAIN, ["Z0", {"X0": np.e, "Y0": 1}]),
+            ArithmeticError,
+            "one at a time",
+        ),
         (lambda: sk.evolve(CHAIN, "Z0", 1), MemoryError, "needs H as a matrix"),
         (lambda: sk.growth_rate(np.arange(9.0), (5, 12)), ValueError, "of the 9 coefficients"),
     ],

@@ -12,17 +12,17 @@ from itertools import islice
 import numpy as np
 from scipy import linalg, sparse
 
-from sparsekrylov import costs, kernels, memory, progress
+from sparsekrylov import costs, memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.lindblad import LindbladSystem
 from sparsekrylov.dynamics.real_form import pack
 from sparsekrylov.engines.algorithm_one import Bracket, most_vectors
 from sparsekrylov.engines.capabilities import CertifiesGrade, FallsShort, FindsDimensions
+from sparsekrylov.engines.elimination import PRIMES, algorithm_one, generic_snapshots, reduced
 from sparsekrylov.linalg.residues import generic_residues
 from sparsekrylov.linalg.storage import EPS, dense
 from sparsekrylov.operators.operator import Operator
 
-_PRIMES = (2**20 - 3, 2**20 - 5)  # one undercounts about once in a million, so two are tried
 _LARGEST = 64  # the dimension up to which sums of D^2 products of residues are exact
 _ROUNDINGS = 8  # of the largest entry, that the change of basis may leave in any
 _PATIENCE = 20.0  # seconds up to which `auto` prefers an exact count to a quick bracket
@@ -64,7 +64,7 @@ class OpenModular(FindsDimensions, CertifiesGrade):
         return found if exact else Bracket(np.array([1]), found.upper)
 
     def certifying_seconds(self, grade: int) -> float | None:
-        exact = self._applies and self._seconds(1) < 1 and self._problem(_PRIMES[0])[2]
+        exact = self._applies and self._seconds(1) < 1 and self._problem(PRIMES[0])[2]
         return self._seconds(grade) if exact else None
 
     @property
@@ -75,13 +75,13 @@ class OpenModular(FindsDimensions, CertifiesGrade):
     def _seconds(self, vectors: float) -> float:
         passes = 1 + 4 * (len(self.observables) > 1)
         each = 3 * costs.CALL + passes * costs.RESIDUE_ELIMINATION * vectors * self.allowed / 2
-        return costs.SPARSE_PRODUCT * self.allowed**2.5 / 2 + len(_PRIMES) * vectors * each
+        return costs.SPARSE_PRODUCT * self.allowed**2.5 / 2 + len(PRIMES) * vectors * each
 
     def _count(self, caps: np.ndarray) -> tuple[Bracket, bool]:
         best: Bracket | None = None
-        for prime in _PRIMES:
+        for prime in PRIMES:
             G, starts, generic = self._problem(prime)
-            found = _algorithm_one(_snapshots(G, starts, caps, prime), caps, self.allowed, prime)
+            found = algorithm_one(_snapshots(G, starts, caps, prime), caps, self.allowed, prime)
             best = found if best is None or found.lower.sum() > best.lower.sum() else best
             if best.lower.sum() == self.allowed or (best.lower >= caps).all():
                 break
@@ -94,7 +94,7 @@ class OpenModular(FindsDimensions, CertifiesGrade):
         if not table.nnz:
             return table[: self.allowed], table[self.allowed :].toarray(), True
         residues = generic_residues(table.data, self._error, prime, prime)
-        table.data = _reduced(residues.values, prime)
+        table.data = reduced(residues.values, prime)
         return table[: self.allowed], table[self.allowed :].toarray(), residues.generic
 
     @property
@@ -121,10 +121,6 @@ def _to_pauli_strings(size: int) -> sparse.csr_array:
     return sparse.csr_array((entries, (flips * size + signs, (state ^ flips) * size + state)))
 
 
-def _reduced(x: np.ndarray, prime: int) -> np.ndarray:
-    return x - prime * np.rint(x / prime)
-
-
 def _snapshots(
     G: sparse.csr_array, x: np.ndarray, caps: np.ndarray, prime: int
 ) -> Iterator[np.ndarray]:
@@ -136,33 +132,10 @@ def _snapshots(
     def powers(x: np.ndarray) -> Iterator[np.ndarray]:
         while True:
             yield x.copy()
-            x = _reduced((G @ x.T).T, prime)
+            x = reduced((G @ x.T).T, prime)
 
     if len(x) == 1:
         yield from powers(x)
     yield x.copy()
     stored = np.array(list(islice(powers(x), int(min(2.0 * len(x) * caps.max(), x.shape[1])))))
-    rng = np.random.default_rng(prime)
-    while True:
-        factors = rng.integers(-prime // 2, prime // 2, len(stored)).astype(float)
-        yield _reduced(np.tensordot(factors, stored, 1), prime)
-
-
-def _algorithm_one(
-    rounds: Iterator[np.ndarray], caps: np.ndarray, total: int, prime: int
-) -> Bracket:
-    """At generic times, an observable that once adds nothing will never add anything again."""
-    most = most_vectors(caps, total)
-    rows, pivots = np.empty((most, total)), np.empty(most, np.intp)
-    kept, going, size = np.zeros(len(caps), int), np.ones(len(caps), bool), 0
-    for snapshots in progress.track(rounds, "eliminating"):
-        for k in np.flatnonzero(going):
-            kernels.eliminate(rows[:size], pivots[:size], x := snapshots[k].copy(), prime)
-            going[k] = x.any()
-            if going[k]:
-                pivots[size] = pivot = np.argmax(x != 0)
-                rows[size] = _reduced(x * pow(int(x[pivot]), -1, prime), prime)
-                kept[k], size = kept[k] + 1, size + 1
-        if ((kept >= caps) | ~going).all():
-            break
-    return Bracket(kept, np.where(going, Bracket.within(kept, total).upper, kept))
+    yield from generic_snapshots(stored, prime)

@@ -1,4 +1,4 @@
-"""The strings engine: every measure that follows from the Lanczos chain of one observable.
+"""The strings engine: every measure that follows from the Lanczos chains of observables.
 
 The recurrence on Pauli strings is that of Viswanath and Mueller's recursion method, as Parker, Cao,
 Avdoshkin, Scaffidi and Altman use it (Phys. Rev. X 9, 041017 (2019)). The number of strings grows
@@ -8,7 +8,7 @@ exponentially, so memory decides how many coefficients there are, and with that 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import islice
 from typing import Any
 
@@ -23,12 +23,13 @@ from sparsekrylov.engines.capabilities import (
     CertifiesGrade,
     Certify,
     Correlates,
+    FallsShort,
     FindsCoefficients,
     FindsDimensions,
     FindsRate,
 )
 from sparsekrylov.engines.coefficients import Coefficients, relative_error
-from sparsekrylov.engines.strings import truncation
+from sparsekrylov.engines.strings import joint, truncation
 from sparsekrylov.engines.strings.estimate import estimate, most_steps, trial
 from sparsekrylov.engines.strings.exact import step_seconds
 from sparsekrylov.engines.strings.grade import generic_grade
@@ -42,6 +43,7 @@ _WHOLE_COUNT = 10  # qubits, up to which a count with no cap goes on to its end
 # reach its cap), and the most that a count is given to reach its cap.
 _BRIEF, _PATIENT = 5.0, 600.0
 _CHECKING = 0.3  # seconds for which a count at generic couplings is compared with floating point
+_PLAIN_STEPS = 8  # the cost of commutators with no use of symmetry, over that of coefficients
 _BLURRED = 1e-9  # the share of a small coupling that a matrix may have lost before it shows
 _TRIAL = 12  # coefficients that take milliseconds, and show how the later ones will grow
 _ORTHOGONAL = 300  # steps, by which a system small enough to diagonalise has lost orthogonality
@@ -57,12 +59,17 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
 
     def volunteers(self, capabilities: tuple[type, ...]) -> bool:
         chains = capabilities == (FindsCoefficients,)
-        return chains or (self.system.qubits > _BEYOND_STATES and len(self.observables) == 1)
+        return chains or self.system.qubits > _BEYOND_STATES
 
     @cached_property
     def applies(self) -> bool:
-        operands = self.system, *self.observables
-        return len(operands) == 2 and all(each.strings is not None for each in operands)
+        return all(each.strings is not None for each in (self.system, *self.observables))
+
+    @cached_property
+    def _each(self) -> list["PauliStrings"]:
+        """An engine for each observable alone."""
+        several = len(self.observables) > 1
+        return [PauliStrings(self.system, [O]) for O in self.observables] if several else [self]
 
     # Lanczos coefficients
 
@@ -103,21 +110,33 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         That stays accurate when the recurrence loses orthogonality (Druskin, Greenbaum and
         Knizhnerman, SIAM J. Sci. Comput. 19, 38 (1998)), so here it goes on.
         """
-        found = self._until_converged(times.max(initial=0), truncation.change_of_return, True)
+        if k != l:
+            raise FallsShort("method='strings' gives no correlation between two observables")
+        longest = times.max(initial=0)
+        found = self._each[k]._until_converged(longest, truncation.change_of_return, go_on=True)
         values, *others = (x.return_amplitude(times).real for x in (found.chain, *found.perturbed))
         change = np.max(np.abs(np.subtract(others, values)), axis=0)
         return values, relative_error(np.maximum.accumulate(change))
 
     def correlation_cost(self, count: int, longest: float) -> Cost:
-        return self._convergence_cost(longest, truncation.change_of_return)
+        change = truncation.change_of_return
+        return reduce(Cost.after, (each._convergence_cost(longest, change) for each in self._each))
 
     # The grade
 
     def dimensions(self, caps: np.ndarray) -> Bracket:
         cap = min(int(caps[0]), self._allowed)
+        if len(caps) > 1:
+            observables = [each._operands[1] for each in self._each]
+            seconds = [each._joint_seconds(caps) for each in self._each]
+            found = joint.dimensions(self._operands[0], observables, caps, seconds)
+            return Bracket(found.lower, np.minimum(found.upper, self._allowed))
         return self._count(cap, self._counting_seconds(cap), lambda: self._rounded_count(cap))
 
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
+        if len(caps) > 1:
+            seconds = sum(each._joint_seconds(caps) for each in self._each)
+            return Cost(seconds, 0, unasked=self.applies)
         cap = min(int(caps[0]), self._allowed)
         whole, seconds = self.coefficients_cost(cap), self._counting_seconds(cap)
         return whole if seconds == math.inf else Cost(min(seconds, whole.seconds), 0)
@@ -147,6 +166,13 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         count = min(cap, self._most_coefficients(_BRIEF))
         return self.leading_coefficients(count).lower
 
+    def _joint_seconds(self, caps: np.ndarray) -> float:
+        """For this observable's commutators: enough to reach the caps, if all can afford that."""
+        cost = self.coefficients_cost(min(int(caps.max()), joint.MOST_SNAPSHOTS // len(caps)))
+        seconds, share = _PLAIN_STEPS * cost.seconds, 1 / len(caps)
+        affordable = seconds < share * _PATIENT and memory.fits(_PLAIN_STEPS * cost.bytes)
+        return share * _BRIEF + (seconds if affordable else 0)
+
     def _counting_seconds(self, cap: int) -> float:
         cost = self.coefficients_cost(cap)
         reaches_cap = cost.seconds < _PATIENT and memory.fits(cost.bytes)
@@ -156,8 +182,7 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
 
     @cached_property
     def _operands(self) -> tuple[Strings, Strings]:
-        if len(self.observables) > 1:
-            raise ValueError(f"method='strings' takes one observable, got {len(self.observables)}")
+        """H and the first observable."""
         H, O = self.system.strings, self.observables[0].strings
         if H is None or O is None:
             raise ValueError(

@@ -4,13 +4,16 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from typing import TypeVar
 
 import numpy as np
 
 from sparsekrylov import costs
+from sparsekrylov.engines.strings.sparse import SparseVectors
 from sparsekrylov.engines.strings.terms import Problem, String, Terms
 from sparsekrylov.engines.strings.vectors import Vectors
 
+Stored = TypeVar("Stored", Vectors, SparseVectors)
 PRIMES = (2**31 - 1, 2**31 - 19)  # for which twice the product of two residues fits in 64 bits
 _BUSY_TERMS = 10  # that act on one string of a free chain, or at least on one of any other
 
@@ -26,16 +29,17 @@ def moments(
     >>> list(islice(moments({((0, "X"),): 3}, {((0, "Z"),): 1}, PRIMES[0]), 4))
     [1, 36, 1296, 46656]
     """
-    return (int(each.squares[0]) for each in powers(Problem.read(H, O, summed, prime), seconds))
+    vectors = Vectors(Problem.read(H, O, summed, prime), None)
+    return (int(each.squares[0]) for each in powers(vectors, len(H), seconds))
 
 
-def powers(problem: Problem, seconds: float) -> Iterator[Vectors]:
+def powers(vectors: Stored, terms: int, seconds: float) -> Iterator[Stored]:
     """O, i [H, O] and so on, until memory ends or the work has taken about so many `seconds`."""
-    vectors, most = Vectors(problem, None), 0
+    most = 0
     while True:
         yield vectors
         gained, most = max(len(vectors) - most, 0), max(len(vectors), most)
-        seconds -= step_seconds(len(vectors), len(problem.H)) + costs.NEW_STRING * gained
+        seconds -= step_seconds(len(vectors), terms) + costs.NEW_STRING * gained
         if seconds <= 0:
             return
         try:

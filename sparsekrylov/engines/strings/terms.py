@@ -42,7 +42,7 @@ class Symmetry:
 class Problem:
     """On an `infinite` lattice H is summed over all translations, and so is O if it is `summed`.
 
-    With a `prime`, the coefficients are residues.
+    With a `prime`, the coefficients are residues. Point symmetries are used if `symmetric`.
     """
 
     H: dict[String, float]
@@ -51,6 +51,7 @@ class Problem:
     infinite: bool
     summed: bool
     prime: int = 0
+    symmetric: bool = True
 
     @classmethod
     def read(cls, H: Terms, O: Terms, summed: bool, prime: int = 0) -> "Problem":
@@ -123,7 +124,8 @@ class Problem:
                 shift = tuple(x - y for x, y in zip(corner(sites), moved, strict=True))
                 symmetry = Symmetry(axes, signs, shift)
                 if not found or (
-                    _keeps(symmetry, self.O, self.summed)
+                    self.symmetric
+                    and _keeps(symmetry, self.O, self.summed)
                     and _keeps(symmetry, self.H, self.infinite)
                 ):
                     found.append(symmetry)
