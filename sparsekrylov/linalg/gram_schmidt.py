@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, Protocol, Self
 
 import numpy as np
-from scipy.linalg import blas
 
 _CANCELLATION = 0.01  # a vector that shrinks by more has lost its orthogonality to older ones
 
@@ -29,9 +28,14 @@ def length(v: Any) -> float:
 
 
 def add_multiple(w: Any, factor: Any, v: Any) -> Any:
-    """w + factor v. An array is changed in place."""
+    """w + factor v. An array is changed in place.
+
+    SciPy's `axpy` is avoided. Its BLAS has other threads than NumPy's, and in a loop that calls
+    both, each call waits milliseconds for the other's threads to give up the cores.
+    """
     if isinstance(w, np.ndarray):
-        return blas.get_blas_funcs("axpy", (w, v))(v, w, a=factor)
+        w += factor * v
+        return w
     return w + v * factor
 
 
