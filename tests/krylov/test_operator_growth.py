@@ -194,7 +194,10 @@ def test_several_observables_share_their_space_as_on_matrices(seed):
 
 
 def test_several_observables_on_an_infinite_chain():
-    observables, ring = ["Z0", "Y0", "Z1", {"Z0": 1, "Z1": 2}], sk.mixed_field_ising(8, periodic=True)
+    observables, ring = (
+        ["Z0", "Y0", "Z1", {"Z0": 1, "Z1": 2}],
+        sk.mixed_field_ising(8, periodic=True),
+    )
     found, expected = (sk.observability(H, observables, 2, [4, 8]) for H in (CHAIN, ring))
     np.testing.assert_allclose(found.value, expected.value, atol=1e-5)
     assert found.error.max() < 1e-5
