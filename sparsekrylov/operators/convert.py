@@ -242,9 +242,11 @@ def unwrap(value: Any, name: str) -> Any:
         return value.masks()
     if isinstance(value, Lattice):
         raise TypeError(f"{name} is a Lattice, which is infinite and has no matrix")
+    if is_instance(value, "quspin.operators", "exp_op"):
+        raise TypeError(f"{name} is QuSpin's exp_op; exp(-iHt) goes in as Propagator(H, t)")
     if from_quspin.is_operator(value):
         return from_quspin.read_operator(value, name)
-    if is_instance(value, "qutip", "Qobj", "QobjEvo"):
+    if is_instance(value, "qutip", "Qobj") or from_qutip.is_driven(value):
         return from_qutip.read_operator(value, name)
     if from_pennylane.is_operator(value):
         return from_pennylane.read_operator(value, name)

@@ -8,8 +8,16 @@ from sparsekrylov.operators.optional import is_instance
 from sparsekrylov.operators.sites import NoSites
 
 
+def is_driven(value: Any) -> bool:
+    """A `QobjEvo`, or the list [H0, [H1, f]] that QuTiP's solvers also take."""
+    pairs = (x for x in value if isinstance(x, list | tuple) and x) if type(value) is list else ()
+    return is_instance(value, "qutip", "QobjEvo") or any(
+        is_instance(pair[0], "qutip", "Qobj") for pair in pairs
+    )
+
+
 def read_operator(value: Any, name: str) -> Any:
-    if is_instance(value, "qutip", "QobjEvo"):
+    if is_driven(value):
         raise ValueError(f"{name} is time-dependent (driven); pass a constant Qobj")
     if value.issuper:
         raise TypeError(f"{name} must be an operator or a state, got a QuTiP superoperator")

@@ -133,3 +133,12 @@ def test_intact_files_of_other_formats_are_not_called_damaged(tmp_path):
         with pytest.raises(ValueError, match=remedy) as error:
             sk.load_matrix(tmp_path / f"H.{suffix}")
         assert "is damaged" not in str(error.value)
+
+
+def test_other_forms_of_dynamics_are_named():
+    from quspin.operators import exp_op
+
+    with pytest.raises(ValueError, match="time-dependent"):
+        sk.System([qutip.sigmaz(), [qutip.sigmax(), "cos(t)"]])
+    with pytest.raises(TypeError, match=r"Propagator\(H, t\)"):
+        sk.Floquet(exp_op(sk.ising(2), a=-1j))
