@@ -23,7 +23,7 @@ def commute_strings(
     start: int,
     stop: int,
     rows: np.ndarray,
-    wide: int | None,
+    n_words: int | None,
     groups: np.ndarray,
     factors: np.ndarray,
     couplings: np.ndarray,
@@ -41,7 +41,7 @@ def commute_strings(
     shift that occurs, its first factor, the end of its factors, its first coupling). A factor is
     (its bit at shift 0, its letter on every site). The couplings include the commutator's 2.
     """
-    words = 1 if wide is None else wide
+    words = 1 if n_words is None else n_words
     n = ZERO
     for i in range(np.uint64(start), np.uint64(stop)):
         value, perturbed = as_float(rows[i, words]), as_float(rows[i, words + 1])
@@ -65,7 +65,7 @@ def commute_strings(
             while odd:
                 shift = np.uint64(trailing_zeros(odd))
                 odd &= odd - ONE
-                if wide is None:
+                if n_words is None:
                     out[n, 0] = key ^ pattern << shift
                 else:
                     for w in range(words):

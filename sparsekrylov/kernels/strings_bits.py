@@ -4,7 +4,7 @@ A string's key has two bits for each site (I, X, Y, Z are 0, 1, 2, 3), in as man
 it needs, lowest site first. The key of a product of strings is the XOR of their keys. A row is a
 key followed by the bits of two floats: the coefficient, and that of the perturbed run.
 
-Kernels take the number of words as `wide`, which is None for one word. numba compiles that case
+Kernels take the number of words as `n_words`, which is None for one. numba compiles that case
 apart, without the loops over words.
 """
 

@@ -19,7 +19,7 @@ def dense_step(
     ends: np.ndarray,
     moves: np.ndarray,
     cancelled: float,
-    noise: np.ndarray,
+    rounding: np.ndarray,
     seed: int,
     squares: np.ndarray,
 ) -> None:
@@ -54,7 +54,7 @@ def dense_step(
                     value, perturbed = current[source, origin], current[source, origin + ONE]
                     total[to] += coupling * value
                     total[to + ONE] += coupling * perturbed
-        random = noise[2 * int(abs(random_number(seed, block)) * (len(noise) - length) / 2) :]
+        random = rounding[2 * int(abs(random_number(seed, block)) * (len(rounding) - length) / 2) :]
         for j in range(length):
             new, old = scales[0, j] * total[j], scales[1, j] * previous[block, j]
             magnitude = abs(new) + abs(old)

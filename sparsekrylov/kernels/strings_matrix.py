@@ -17,7 +17,7 @@ def matrix_step(
     entries: np.ndarray,
     ties: np.ndarray,
     cancelled: float,
-    noise: float,
+    rounding: float,
     seed: int,
     prime: int,
 ) -> tuple[np.ndarray, int, np.ndarray]:
@@ -47,7 +47,7 @@ def matrix_step(
         if not magnitudes[s]:
             continue
         value = previous[s, 0]
-        perturbed = previous[s, 1] + noise * random_number(seed, s) * magnitudes[s]
+        perturbed = previous[s, 1] + rounding * random_number(seed, s) * magnitudes[s]
         if prime:
             value, perturbed = float(int(value) % prime), 0.0
             residue += int(times(value, value, prime)) * ties[s]

@@ -20,10 +20,10 @@ from sparsekrylov.kernels.strings_bits import (
 
 @kernel
 def represent_on_chain(
-    rows: np.ndarray, ties: np.ndarray, wide: int | None, sites: int, margin: int, mirror: bool
+    rows: np.ndarray, ties: np.ndarray, n_words: int | None, sites: int, margin: int, mirror: bool
 ) -> None:
     """Strings are shifted to start at site `margin`, or stay in place if that is negative."""
-    if wide is None:
+    if n_words is None:
         for i in range(len(rows)):
             key, image = rows[i, 0], reverse_sites(rows[i, 0])
             if margin < 0:

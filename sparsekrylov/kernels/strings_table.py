@@ -24,15 +24,15 @@ _CHUNK = 4096  # rows from which a thread picks its own at a time
 
 @kernel
 def find_slots(
-    rows: np.ndarray, wide: int | None, segments: int, length: int, tail: int, slots: np.ndarray
+    rows: np.ndarray, n_words: int | None, segments: int, length: int, tail: int, slots: np.ndarray
 ) -> None:
     """The first slot to try for each row. The number of segments is a power of two up to 256."""
-    words = 1 if wide is None else wide
+    words = 1 if n_words is None else n_words
     for i in range(len(rows)):
         hashed = ZERO
         for w in range(words):
             hashed = (hashed << 7 | hashed >> 57) + scramble(rows[i, w])
-        if wide is not None:
+        if n_words is not None:
             hashed = scramble(hashed)
         segment = np.int64(hashed >> 56) & segments - 1
         slots[i] = segment * length + np.int64((hashed << 8 >> 32) * np.uint64(length - tail) >> 32)
@@ -43,14 +43,14 @@ def add_to_table(
     first: int,
     last: int,
     table: np.ndarray,
-    wide: int | None,
+    n_words: int | None,
     length: int,
     tail: int,
     rows: np.ndarray,
     slots: np.ndarray,
 ) -> bool:
     """Add the rows that belong to segments `first` to `last`. False if the table is too full."""
-    words = 1 if wide is None else wide
+    words = 1 if n_words is None else n_words
     own, lowest, span = np.empty(_CHUNK + 1, np.uint64), first * length, (last - first) * length
     for start in range(0, len(rows), _CHUNK):
         count = 0
@@ -87,20 +87,25 @@ def add_to_table(
 
 @kernel
 def pack_table(
-    segment: np.ndarray, wide: int | None, cancelled: float, noise: float, seed: int, prime: int
+    segment: np.ndarray,
+    n_words: int | None,
+    cancelled: float,
+    rounding: float,
+    seed: int,
+    prime: int,
 ) -> tuple[int, int]:
     """Move a flat segment's rows to its front. Returns how many are kept, and how many there were.
 
     A coefficient under `cancelled` times the sum of its magnitudes is dropped. The perturbed one
-    gets a random error of up to `noise` times that sum.
+    gets a random error of up to `rounding` times that sum.
     """
-    words = 1 if wide is None else wide
+    words = 1 if n_words is None else n_words
     kept = filled = 0
     for slot in range(len(segment) // (words + 3)):
         source, target = slot * (words + 3), kept * (words + 2)
         value, perturbed = as_float(segment[source + words]), as_float(segment[source + words + 1])
         magnitude = as_float(segment[source + words + 2])
-        if (wide is not None or prime) and not magnitude:
+        if (n_words is not None or prime) and not magnitude:
             continue
         if prime:
             value, perturbed, magnitude = float(int(value) % prime), 0.0, 1.0
@@ -108,7 +113,7 @@ def pack_table(
             segment[target + w] = segment[source + w]
         random = random_number(seed, slot)
         segment[target + words] = as_word(value)
-        segment[target + words + 1] = as_word(perturbed + noise * random * magnitude)
+        segment[target + words + 1] = as_word(perturbed + rounding * random * magnitude)
         kept += abs(value) > cancelled * magnitude
         filled += magnitude > 0
     return kept, filled

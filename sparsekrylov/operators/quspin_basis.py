@@ -17,7 +17,7 @@ from sparsekrylov.operators.sectors import (
     LEAK,
     Factor,
     ParticleNumber,
-    Symmetry,
+    SiteMap,
     Terms,
     broken_symmetry,
 )
@@ -245,7 +245,7 @@ def _quantum_numbers(basis: Any) -> list[Any]:
     return list(private(basis, "_qs") % private(basis, "_pers"))
 
 
-def _symmetries(basis: Any) -> list[Symmetry]:
+def _symmetries(basis: Any) -> list[SiteMap]:
     if _is(basis, "ho_basis"):
         return []
     lattice = _Lattice.of(basis)
@@ -257,7 +257,7 @@ def _symmetries(basis: Any) -> list[Symmetry]:
     # A negative entry -(j + 1) sends a site to j and flips it. For fermions that exchanges
     # particles and holes, with a sign on every other site.
     return [
-        Symmetry(
+        SiteMap(
             name, np.where(to < 0, ~to, to), to < 0, np.where((to < 0) & (sites % 2 == 1), -1, 1)
         )
         for name, to in maps.items()
@@ -281,11 +281,11 @@ def _chain_maps(basis: Any, sites: np.ndarray) -> dict[str, np.ndarray]:
     return {name: to for name, to in maps.items() if blocks.get(name) is not None}
 
 
-def _embedded(symmetry: Symmetry, start: int, sites: int) -> Symmetry:
+def _embedded(symmetry: SiteMap, start: int, sites: int) -> SiteMap:
     images, own = np.arange(sites), slice(start, start + len(symmetry.images))
     flips, signs = np.zeros(sites, bool), np.ones(sites, int)
     images[own], flips[own], signs[own] = symmetry.images + start, symmetry.flips, symmetry.signs
-    return Symmetry(symmetry.name, images, flips, signs)
+    return SiteMap(symmetry.name, images, flips, signs)
 
 
 def _particle_number(basis: Any) -> ParticleNumber | None:

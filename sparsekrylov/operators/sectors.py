@@ -24,7 +24,7 @@ _BISECTIONS, _LARGEST_POTENTIAL = 20, 30.0  # the chemical potential need only b
 
 
 @dataclass(frozen=True)
-class Symmetry:
+class SiteMap:
     """Site i goes to images[i]. Where `flips`, its occupations are reversed too.
 
     A fermion's creation and annihilation operators on site i also take signs[i].
@@ -82,7 +82,7 @@ class Terms:
         couplings = np.array([coupling for coupling, _ in merged], complex)
         return cls(np.array(sizes), couplings, table[0], table[1], table[2], np.array(matrices))
 
-    def image(self, symmetry: Symmetry) -> "Terms":
+    def image(self, symmetry: SiteMap) -> "Terms":
         flips = symmetry.flips[self.sites] & (self.kinds > 0)
         size = self.sizes[symmetry.flips].max(initial=0)
         flipped = np.zeros_like(self.matrices)
@@ -106,7 +106,7 @@ class Terms:
 
 
 def broken_symmetry(
-    terms: Terms, symmetries: Sequence[Symmetry], numbers: Sequence[ParticleNumber]
+    terms: Terms, symmetries: Sequence[SiteMap], numbers: Sequence[ParticleNumber]
 ) -> str | None:
     """The name of what the terms do not conserve, or None if they keep the sector."""
     anywhere = _ProductStates(terms.sizes, [], ())

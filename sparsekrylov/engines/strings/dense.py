@@ -9,7 +9,7 @@ import numpy as np
 
 from sparsekrylov import costs, kernels
 from sparsekrylov.engines.strings.sparse import SparseVectors
-from sparsekrylov.engines.strings.table import NOISE
+from sparsekrylov.engines.strings.table import PERTURBATION
 from sparsekrylov.engines.strings.window import Window
 
 _MOST_SITES = 18  # whose two vectors take a terabyte
@@ -63,8 +63,10 @@ class DenseVectors:
         self.current = self._spread(sparse.current, window)
         self.previous = self._spread(sparse.previous, window)
         self._hamiltonian = self._tabulate(window, members)
-        self._noise = np.zeros(2**14)
-        self._noise[1::2] = np.random.default_rng(0).uniform(-NOISE, NOISE, 2**13)
+        self._perturbations = np.zeros(2**14)
+        self._perturbations[1::2] = np.random.default_rng(0).uniform(
+            -PERTURBATION, PERTURBATION, 2**13
+        )
 
     def __len__(self) -> int:
         return self.current.size // 2
@@ -77,7 +79,7 @@ class DenseVectors:
             kinds = 1 - kinds
         scales, squares = np.tile([forward, backward], self._length), np.empty((2, len(kinds)))
         vectors = (self.current, self.previous, scales, kinds)
-        rounding = (self._cancelled, self._noise, self.steps)
+        rounding = (self._cancelled, self._perturbations, self.steps)
         work = len(self) * len(self._hamiltonian[0])
         kernels.split(
             kernels.dense_step, len(kinds), work, *vectors, *self._hamiltonian, *rounding, squares

@@ -11,7 +11,7 @@ import numpy as np
 
 from sparsekrylov import kernels, memory
 from sparsekrylov.engines.strings.sparse import JOB, SparseVectors
-from sparsekrylov.engines.strings.table import NOISE
+from sparsekrylov.engines.strings.table import PERTURBATION
 from sparsekrylov.engines.strings.window import support_of
 
 
@@ -50,7 +50,12 @@ class MatrixVectors:
         self.steps, size = self.steps + 1, len(self._keys)
         vectors = (self._current[:size], self._previous[:size], forward, backward)
         matrix = (self._columns, self._targets, self._entries, self._ties)
-        rounding = (self.window.problem.cancelled, NOISE, self.steps, self.window.problem.prime)
+        rounding = (
+            self.window.problem.cancelled,
+            PERTURBATION,
+            self.steps,
+            self.window.problem.prime,
+        )
         sums, self._count, self._unknown = kernels.matrix_step(*vectors, *matrix, *rounding)
         self._current, self._previous = self._previous, self._current
         self.squares, self.gained = self.window.squared_norms(sums), size - known

@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from sparsekrylov import kernels, memory
-from sparsekrylov.engines.strings.table import LOAD, TIGHT_LOAD, Table, table_bytes
+from sparsekrylov.engines.strings.table import LOAD, TIGHT_LOAD, HashTable, table_bytes
 from sparsekrylov.engines.strings.terms import Problem
 from sparsekrylov.engines.strings.window import ROW_WORK, Window, support_of
 
@@ -34,9 +34,9 @@ class SparseVectors:
         self.window = Window.around_observable(problem)
         rows = self.window.observable()
         self.window.represent(rows)
-        table = Table(self.window, len(rows) / LOAD)
+        table = HashTable(self.window, len(rows) / LOAD)
         while not table.add(rows, table.slots(rows)):
-            table = Table(self.window, 2 * table.capacity)
+            table = HashTable(self.window, 2 * table.capacity)
         parts, self.squares, self.support, _ = table.collect(0)
         self.current = np.concatenate(parts)
         self.previous = self.current[:0]
@@ -83,7 +83,7 @@ class SparseVectors:
         self.support = support_of(current)
         vars(self).pop("_starts", None)
 
-    def _table(self, strings: float) -> Table:
+    def _table(self, strings: float) -> HashTable:
         """A table for so many strings, if it fits in memory with the vector that it will give."""
         words = self.window.words
         batch = min(2 * BATCH_BYTES, 16 * (words + 2) * self.products)
@@ -91,7 +91,7 @@ class SparseVectors:
         roomy = memory.fits(table_bytes(strings / LOAD, words) + rest, self.room)
         capacity = strings / (LOAD if roomy else TIGHT_LOAD)
         self._require(table_bytes(capacity, words) + rest)
-        return Table(self.window, capacity)
+        return HashTable(self.window, capacity)
 
     @property
     def room(self) -> float:
@@ -113,7 +113,9 @@ class SparseVectors:
         self._require(8 * len(self))
         return self.window.product_starts(self.current)
 
-    def _batches(self, table: Table, scales: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _batches(
+        self, table: HashTable, scales: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """All the rows to be added, with their slots. Each batch overwrites the one before."""
         starts, width = self._starts, self.window.words + 2
         size = math.ceil(BATCH_BYTES / (8 * width))

@@ -10,7 +10,7 @@ import numpy as np
 from sparsekrylov import kernels
 from sparsekrylov.engines.strings.window import ROW_WORK, Window, support_of
 
-NOISE = 2.0**-51  # the largest relative error that the perturbed run adds: four roundings
+PERTURBATION = 2.0**-51  # the largest relative error that the perturbed run adds: four roundings
 LOAD, TIGHT_LOAD = 0.5, 0.8  # filled shares of the slots: the fastest, and when memory is short
 _SEGMENTS = 64  # the most threads that can write at once
 _LEAST_SEGMENTED = 2**16  # slots, under which segments would fill unevenly
@@ -30,7 +30,7 @@ def _shape(capacity: float) -> tuple[int, int, int]:
     return segments, slots + tail, tail
 
 
-class Table:
+class HashTable:
     def __init__(self, window: Window, capacity: float) -> None:
         self.window, self.capacity = window, capacity
         self.segments, self.length, self.tail = _shape(capacity)
@@ -41,12 +41,12 @@ class Table:
 
     def slots(self, rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         out = np.empty(len(rows), np.int64) if out is None else out
-        kernels.find_slots(rows, self.window.wide, self.segments, self.length, self.tail, out)
+        kernels.find_slots(rows, self.window.n_words, self.segments, self.length, self.tail, out)
         return out
 
     def add(self, rows: np.ndarray, slots: np.ndarray) -> bool:
         """False if the table is too full, and then of no further use."""
-        arguments = (self.array, self.window.wide, self.length, self.tail, rows, slots)
+        arguments = (self.array, self.window.n_words, self.length, self.tail, rows, slots)
         work = ROW_WORK * len(rows) * self.window.words
         return all(kernels.split(kernels.add_to_table, self.segments, work, *arguments))
 
@@ -59,8 +59,8 @@ class Table:
         segments = self.array.reshape(self.segments, -1)
 
         def pack(segment: int) -> tuple[Any, ...]:
-            options = (problem.cancelled, NOISE, step * _SEGMENTS + segment, problem.prime)
-            kept, filled = kernels.pack_table(segments[segment], self.window.wide, *options)
+            options = (problem.cancelled, PERTURBATION, step * _SEGMENTS + segment, problem.prime)
+            kept, filled = kernels.pack_table(segments[segment], self.window.n_words, *options)
             rows = segments[segment, : kept * width].reshape(kept, width)
             squares = _squares(rows[:, -2:].view(float), self.window.represent(rows), problem.prime)
             return rows, squares, support_of(rows), filled

@@ -27,7 +27,7 @@ class Window:
         self.problem, self.sites = problem, sorted(sites)
         self.index = {site: i for i, site in enumerate(self.sites)}
         self.words = _words(len(sites))
-        self.wide = self.words if self.words > 1 else None
+        self.n_words = self.words if self.words > 1 else None
         self.terms: dict[String, float] = {}
         edge = set()  # the sites from which a term reaches out of the window
         for site in self.sites:
@@ -95,7 +95,7 @@ class Window:
         """Where each row's products with the anticommuting terms start, and where they all end."""
         starts = np.zeros(len(rows) + 1, np.int64)
         work = ROW_WORK * len(rows) * len(self._hamiltonian[0])
-        arguments = (rows, self.wide, *self._hamiltonian, starts[1:], rows[:0], np.ones(2), 0)
+        arguments = (rows, self.n_words, *self._hamiltonian, starts[1:], rows[:0], np.ones(2), 0)
         kernels.split(kernels.commute_strings, len(rows), work, *arguments)
         return np.cumsum(starts, out=starts)
 
@@ -103,7 +103,9 @@ class Window:
         """Fill `out` with those products, as `represent` leaves them, and return what it does."""
         if len(out):
             arguments = (np.empty(0, np.int64), out, scales, self.problem.prime)
-            kernels.commute_strings(0, len(rows), rows, self.wide, *self._hamiltonian, *arguments)
+            kernels.commute_strings(
+                0, len(rows), rows, self.n_words, *self._hamiltonian, *arguments
+            )
         return self.represent(out)
 
     def adopt(self, rows: np.ndarray, sites: Iterable[Site]) -> np.ndarray:
@@ -135,7 +137,7 @@ class Window:
         symmetric = len(problem.symmetries) > 1
         if problem.dimension == 1 and self.sites and (symmetric or problem.summed):
             size = len(self.sites)
-            kernels.represent_on_chain(rows, ties, self.wide, size, self._corner, symmetric)
+            kernels.represent_on_chain(rows, ties, self.n_words, size, self._corner, symmetric)
         elif problem.dimension > 1 and (symmetric or problem.summed):
             kernels.represent_on_lattice(rows, ties, *self._images, self._corner)
         return ties

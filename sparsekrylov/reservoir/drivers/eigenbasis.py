@@ -8,7 +8,7 @@ from sparsekrylov.reservoir.drivers.kraus_map import KrausMap
 from sparsekrylov.reservoir.setup import Setup
 
 
-class Eigenbasis:
+class EigenbasisFeatures:
     """Features from the state in the eigenbasis, on the `pairs` of tiles that observables touch.
 
     For N and M the forms Re + Im of an observable and the state, and w_mn = E_m - E_n, the feature

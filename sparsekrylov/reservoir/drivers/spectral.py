@@ -14,7 +14,7 @@ from sparsekrylov import costs, memory
 from sparsekrylov.costs import FLOPS, Cost
 from sparsekrylov.linalg.blocks import Pair
 from sparsekrylov.reservoir.drivers.driver import Driver
-from sparsekrylov.reservoir.drivers.eigenbasis import Eigenbasis
+from sparsekrylov.reservoir.drivers.eigenbasis import EigenbasisFeatures
 from sparsekrylov.reservoir.drivers.kraus_map import KrausMap
 from sparsekrylov.reservoir.drivers.linear import features_of, states_along
 from sparsekrylov.reservoir.encoding import density
@@ -94,8 +94,8 @@ class SpectralDriver(Driver):
         return self.channel.feature_maps(self.setup.dtype)
 
     @cached_property
-    def _eigenbasis(self) -> Eigenbasis:
-        return Eigenbasis(self.setup, self.system.spectrum, self.clock.times, self._pairs)
+    def _eigenbasis(self) -> EigenbasisFeatures:
+        return EigenbasisFeatures(self.setup, self.system.spectrum, self.clock.times, self._pairs)
 
     @cached_property
     def _pairs(self) -> list[Pair]:
