@@ -26,6 +26,7 @@ _START_ROUNDINGS = 100  # that a vector gathers in being built, normalised and o
 _RESIDUE = (
     1e-6  # of the largest entry: hardly a value that a model gives, but one that rounding may
 )
+_FULL = 0.9  # of its entries are not zero in a matrix that a model hardly gives term by term
 _BAND = 128  # neighbouring eigenstates whose mixing is summed one by one
 
 
@@ -60,6 +61,11 @@ def looks_computed(O: Operator) -> bool:
         return False
     sizes = np.abs(entries(O.array))
     return bool(sizes.min(where=sizes > 0, initial=np.inf) < _RESIDUE * sizes.max())
+
+
+def from_a_change_of_basis(H: Operator) -> float:
+    """The roundings in each entry of a full matrix, taken to be two products of full matrices."""
+    return 2 * H.dimension**0.5 if H.row_entries > _FULL * H.dimension else 1.0
 
 
 def spread_across_blocks(system: ClosedSystem, weights: np.ndarray) -> np.ndarray:

@@ -97,6 +97,22 @@ def test_lanczos_errors_cover_splittings_near_the_resolution(method):
     assert np.mean(determined) > 0.6
 
 
+@pytest.mark.parametrize("method", ["auto", "sparse"])
+@pytest.mark.parametrize("field", [1e-4, 1e-5, 3e-6])
+def test_lanczos_errors_cover_the_rounding_of_a_change_of_basis(field, method):
+    """Each small b_n amplifies that rounding. A ferromagnet's end spin has the grade 6."""
+    terms = {"Z0 Z1": 1, "Z1 Z2": 1, "X0": field, "X1": 1.2 * field, "X2": 0.7 * field}
+    W = unitary_group.rvs(8, random_state=1)
+    H, O = (
+        W @ A @ W.conj().T for A in (sk.hamiltonian(3, terms).toarray(), literal.pauli(3, "Z0"))
+    )
+    b = sk.lanczos_coefficients(H, O, method=method)
+    truth = [2 * field, 2, 2.4 * field, 2, 1.4 * field][: len(b)]
+    assert 2 <= len(b) <= 5
+    assert b.grade.lower <= 6 <= b.grade.upper
+    assert (abs(b.value - truth) <= 2 * b.error + 1e-7 * b.value).all()
+
+
 @pytest.mark.parametrize("digits", [8, 10, 12, None])
 def test_entries_that_were_saved_with_few_digits_add_no_dimensions(digits):
     Q = np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16)))[0]

@@ -132,6 +132,7 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
             precision,
             self.allowed,
             basis,
+            rounding.from_a_change_of_basis(system.generator),
         )
 
     def _lanczos(

@@ -55,6 +55,8 @@ class Recurrence:
     precision: float
     allowed: int
     basis: bool = False
+    carried: float = 1.0
+    """How many roundings each entry of H may have gathered before it was given."""
 
     def guarded(self, count: int, span: Callable[[int], Span]) -> tuple[Coefficients, np.ndarray]:
         """The coefficients with their errors, and the vectors. `span(cap)` counts snapshots."""
@@ -95,15 +97,19 @@ class Recurrence:
         return lanczos(confined, self.start, steps, self.stored, closed, partial)
 
     def _perturbed(self) -> Product:
-        """The product with fresh errors at each step. Exact zeros, which symmetry keeps, stay."""
+        """The product with fresh errors at each step. Exact zeros, which symmetry keeps, stay.
+
+        They go in before the product. Where its terms cancel, as in a rotated basis, they then
+        count in full, like the rounding that H and the start came with.
+        """
         size, rng = len(self.start), np.random.default_rng(0)
         shifted = max(self.norm / (self.width or np.inf), 1)  # which rounds H's diagonal more
-        factors = 1 + _EXAGGERATION * self.precision * shifted * rng.uniform(-1, 1, size + _SHIFTS)
+        error = _EXAGGERATION * self.carried * self.precision * shifted
+        factors = 1 + error * rng.uniform(-1, 1, size + _SHIFTS)
 
         def apply(x: np.ndarray) -> np.ndarray:
-            w, shift = self.apply(x), rng.integers(_SHIFTS)
-            w *= factors[shift : shift + size]
-            return w
+            shift = rng.integers(_SHIFTS)
+            return self.apply(x * factors[shift : shift + size])
 
         return apply
 
