@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
     from sparsekrylov.dynamics.whole_motion import MotionByInput
 
+_READABLE = 2**24  # a larger dimension says less in a message than its number of qubits
+
 
 class System(Fixed):
     """A Hamiltonian or other dynamics that keeps its diagonalisation. It goes wherever H goes.
@@ -83,7 +85,8 @@ class System(Fixed):
     @property
     def size(self) -> str:
         """For messages."""
-        return f"dimension {self.dimension}"
+        by_qubits = self.dimension > _READABLE and self.dimension.bit_count() == 1
+        return f"{self.qubits:g} qubits" if by_qubits else f"dimension {self.dimension}"
 
     @property
     def strings(self) -> Strings | None:

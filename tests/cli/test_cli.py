@@ -108,7 +108,7 @@ def test_matrix_files(run):
     [
         ("grade", "--qubits"),
         ("grade --qubits 3 --observable Z3", "out of range"),
-        ("grade --qubits 40 --method spectral", "memory"),
+        ("grade --qubits 40", "memory"),
         ("scaling --qubits 4-40", "memory"),
         ("grade --qubits 10 --method spectral --memory-limit 1MB", "1 MB is available"),
         ("grade --qubits 3 --model potts", "--model must be one of"),

@@ -318,7 +318,7 @@ def test_failures_are_reported_and_retried(out, tmp_path, computed):
         return seed
 
     study = STUDY | {"qubits": [3, 4, 70], "measures": ["grade", fragile]}
-    with pytest.warns(sk.StudyWarning, match=r"(?s)6 pieces failed.*no luck \(in fragile"):
+    with pytest.warns(sk.StudyWarning, match=r"(?s)5 pieces failed.*no luck \(in fragile"):
         sk.run_study(study, out)
     found = sk.load_study(out)
     np.testing.assert_array_equal(found.grade[:, 1], [25, 113, np.nan])

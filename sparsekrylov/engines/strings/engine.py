@@ -139,6 +139,8 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
             return Cost(seconds, 0, unasked=self.applies)
         cap = min(int(caps[0]), self._allowed)
         whole, seconds = self.coefficients_cost(cap), self._counting_seconds(cap)
+        if caps[0] == UNCAPPED and not memory.fits(whole.bytes):  # such a count cannot end
+            return replace(whole, advice="max_dimension asks for a lower bound alone")
         return whole if seconds == math.inf else Cost(min(seconds, whole.seconds), 0)
 
     def certify(self, lower: int, upper: int, cap: int, seconds: float) -> Bracket | None:
