@@ -26,10 +26,12 @@ from .entropy.features import (
 )
 from .entropy.pseudo import pseudo_entropy, pseudo_entropy_distance
 from .entropy.states import layer_entropies, transition_entropy, von_neumann_entropy
+from .krylov.arnoldi import arnoldi_coefficients
 from .krylov.complexity import krylov_complexity, spread_complexity
 from .krylov.evolution import autocorrelation, correlation, evolve, iter_evolve
 from .krylov.growth import growth_rate
 from .krylov.lanczos import lanczos_coefficients
+from .krylov.level_statistics import level_spacing_ratio
 from .krylov.observability import observability
 from .krylov.spaces import krylov_basis, krylov_dimensions, krylov_grade
 from .krylov.spectral_function import moments, spectral_function
@@ -56,6 +58,7 @@ from .reservoir.tasks import (
 )
 from .reservoir.transformer import ReservoirTransformer
 from .result import (
+    Arnoldi,
     Capacity,
     Complexity,
     Count,
@@ -66,6 +69,7 @@ from .result import (
     ReservoirCapacity,
     Result,
     Selection,
+    SpacingRatio,
 )
 from .studies.run import StudyWarning, plan_study, run_study
 from .studies.store import load_study, save_study
@@ -73,6 +77,7 @@ from .tables import Table, TableWarning, read_table, write_table
 
 __version__: str
 __all__ = [
+    "Arnoldi",
     "Capacity",
     "Circuit",
     "Complexity",
@@ -96,12 +101,14 @@ __all__ = [
     "Result",
     "Scaling",
     "Selection",
+    "SpacingRatio",
     "StudyWarning",
     "System",
     "Table",
     "TableWarning",
     "Task",
     "analyse_feature_maps",
+    "arnoldi_coefficients",
     "autocorrelation",
     "best_clock_cycle",
     "best_observables",
@@ -134,6 +141,7 @@ __all__ = [
     "krylov_grade",
     "lanczos_coefficients",
     "layer_entropies",
+    "level_spacing_ratio",
     "load_matrix",
     "load_study",
     "mackey_glass",

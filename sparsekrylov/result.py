@@ -227,6 +227,30 @@ class Lanczos(Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
+class Arnoldi(Result):
+    """Arnoldi's Hessenberg matrix. Its `error` is each column's sensitivity to rounding."""
+
+    @property
+    def subdiagonal(self) -> Result:
+        """h_10, h_21, ...: how much of each product is new."""
+        parts = (np.diagonal(part, -1).copy() for part in (self.value, self.error))
+        result = Result(next(parts), next(parts), self.method)
+        return result.labelled("arnoldi", n=np.arange(1, len(result) + 1))
+
+    @property
+    def _scale(self) -> Any:
+        return np.abs(self.value).max()
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SpacingRatio(Result):
+    """The mean of the `ratios` of level spacings, and the distinct `levels` of each sector used."""
+
+    ratios: np.ndarray
+    levels: list[np.ndarray]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class Complexity(Result):
     """The mean site of a wave packet on the Lanczos chain, and its Shannon `entropy`."""
 
@@ -241,8 +265,14 @@ class Complexity(Result):
 
     @property
     def probabilities(self) -> np.ndarray:
-        """|amplitudes|^2: the profile over the sites n. At t = inf it is the long-time average."""
+        """|amplitudes|^2, on the sites n."""
         return np.abs(self.amplitudes) ** 2
+
+    @property
+    def profile(self) -> np.ndarray | None:
+        """The long-time average of the `probabilities`, if inf is among the times."""
+        late = np.isinf(self.axes.get("times", 0))
+        return self.probabilities[late][0] if late.any() else None
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -7,8 +7,9 @@ from typer import Option
 
 import sparsekrylov as sk
 from sparsekrylov import plots
-from sparsekrylov.cli import options, output
+from sparsekrylov.cli import arnoldi, options, output
 from sparsekrylov.engines.strings.truncation import longest_time
+from sparsekrylov.krylov.arnoldi import has_arnoldi_basis
 from sparsekrylov.operators.states import is_state
 from sparsekrylov.studies import operands
 
@@ -31,13 +32,18 @@ def lanczos(
     ] = None,
     beta: Annotated[float, Option(help="The inverse temperature.")] = 0.0,
     inner: Annotated[str, Option(help="The inner product: wightman or standard.")] = "wightman",
+    dephasing: Annotated[float, Option(help="Opens the system: this rate on each site.")] = 0.0,
+    decay: Annotated[float, Option(help="Likewise.")] = 0.0,
     count: Annotated[
         int | None,
         Option(help="How many coefficients.  [default: all to 8 qubits, 100 to 14, then 16]"),
     ] = None,
     times: Annotated[
         str | None,
-        Option(help=f"For K(t). {options.GRID}  [default: to 10, or as far as the count decides]"),
+        Option(
+            help=f"For K(t); inf is the long-time average. {options.GRID}  "
+            "[default: to 10, or as far as the count decides]"
+        ),
     ] = None,
     window: Annotated[
         str | None, Option(metavar="FIRST:LAST", help="Fit the growth rate over these n.")
@@ -50,15 +56,28 @@ def lanczos(
     figure: options.Figure = None,
     as_json: options.Json = False,
 ) -> None:
-    """Lanczos coefficients b_n and Krylov complexity K(t): tables and a figure."""
+    """Lanczos coefficients b_n and Krylov complexity K(t): tables and a figure.
+
+    A kicked or an open system has Arnoldi's coefficients in their place.
+    """
     path = output.figure_path(figure, "lanczos")
-    t = None if times is None else options.grid(times, "--times")
+    t = None if times is None else _times(times)
     if logarithmic and window is None:
         raise ValueError("--logarithmic is for the growth rate; give --window too")
     ends = None if window is None else options.grid(window, "--window", whole=True)[[0, -1]]
     system, record = options.Source(model, seed, settings, memory_limit).load(qubits, hamiltonian)
     name, O = _seed(observable, state, record)
     thermal = {"beta": beta, "inner": inner}
+    if rates := {key: x for key, x in (("dephasing", dephasing), ("decay", decay)) if x}:
+        system, record = sk.System(sk.Lindblad(system, None, dephasing, decay)), record | rates
+    if has_arnoldi_basis(system):
+        if state or window or beta or inner != "wightman":
+            raise ValueError(
+                f"--state, --beta, --inner and --window need a Hamiltonian, "
+                f"got {system.description}"
+            )
+        arnoldi.show(system, record, name, O, count, t, method, path, as_json)
+        return
     if count is None and system.qubits > _WHOLE_QUBITS:
         count = _COUNT if system.qubits <= _MATRIX_QUBITS else _STRING_COUNT
     b = sk.lanczos_coefficients(system, O, count, method, beta, inner)
@@ -78,8 +97,8 @@ def lanczos(
             "method": b.method,
             "grade": output.count_record(b.grade),
         }
-        chain = {"a": b.a, "b": b.value, "b_error": b.error, "times": t, "complexity": K.value}
-        packet = {"complexity_error": K.error, "entropy": K.entropy, "figure": str(path)}
+        chain = {"a": b.a, "b": b.value, "b_error": b.error}
+        packet = output.complexity_record(K) | {"figure": str(path)}
         fit = {} if rate is None else {"growth_rate": rate.value, "growth_rate_error": rate.error}
         output.print_json(record | setup | thermal | chain | packet | fit)
         return
@@ -91,10 +110,15 @@ def lanczos(
         output.print_row(cells[:columns], [8, 18, 18][:columns])
     if rate is not None:
         print(f"Growth rate over n = {window}: {output.uncertain(rate.value, rate.error)}")
-    output.print_row(["t", "K(t)"], [8, 18])
-    for i in output.some(t):
-        output.print_row([f"{t[i]:.4g}", output.uncertain(K.value[i], K.error[i])], [8, 18])
+    output.print_complexity(K)
     print(f"Figure: {path}")
+
+
+def _times(text: str) -> np.ndarray:
+    items = text.split(",")
+    finite = [item for item in items if item.strip().lower() != "inf"]
+    times = options.grid(",".join(finite), "--times") if finite else np.zeros(0)
+    return np.append(times, [np.inf] * (len(finite) < len(items)))
 
 
 def _seed(

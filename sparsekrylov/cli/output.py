@@ -13,7 +13,7 @@ import numpy as np
 
 from sparsekrylov.display.view import spread_indices
 from sparsekrylov.display.words import uncertain
-from sparsekrylov.result import Count
+from sparsekrylov.result import Complexity, Count
 from sparsekrylov.tables import write_table
 
 _FORMATS = (".png", ".pdf", ".svg", ".eps", ".jpg")
@@ -54,6 +54,18 @@ def some(values: np.ndarray) -> np.ndarray:
 
 def count_record(result: Count) -> dict[str, Any]:
     return {name: getattr(result, name) for name in ("lower", "upper", "exact", "resolution")}
+
+
+def complexity_record(K: Complexity) -> dict[str, Any]:
+    record = {"times": K.axes["times"], "complexity": K.value, "complexity_error": K.error}
+    profile = K.profile
+    return record | {"entropy": K.entropy} | ({} if profile is None else {"profile": profile})
+
+
+def print_complexity(K: Complexity) -> None:
+    print_row(["t", "K(t)"], [8, 18])
+    for i in some(times := K.axes["times"]):
+        print_row([f"{times[i]:.4g}", uncertain(K.value[i], K.error[i])], [8, 18])
 
 
 def title(record: dict[str, Any]) -> str:

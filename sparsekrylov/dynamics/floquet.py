@@ -61,7 +61,13 @@ class FloquetSystem(SteppedSystem, ClosedSystem):
     """Its energies are the quasi-energies: minus the eigenphases of U."""
 
     description = "a Floquet unitary"
-    engines = ("spectral arnoldi", "sparse arnoldi")
+    engines = (
+        "spectral arnoldi",
+        "sparse arnoldi",
+        "spectral hessenberg",
+        "sparse hessenberg",
+        "levels",
+    )
     period, self_conjugate = 2 * np.pi, (0.0, np.pi)
     width = 2 * np.pi
     norm_bound = spectral_norm = np.pi

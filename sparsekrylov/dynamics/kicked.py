@@ -9,6 +9,7 @@ from sparsekrylov.dynamics.floquet import Floquet
 from sparsekrylov.dynamics.propagator import Propagator
 from sparsekrylov.operators.models import chain_terms, checked_qubits, hamiltonian
 from sparsekrylov.operators.pauli import parse_terms
+from sparsekrylov.operators.sector_bases import on_basis
 
 
 def kicked_ising(
@@ -42,6 +43,5 @@ def kicked_ising(
         terms = (parse_terms(n, layer, "term") for layer in layers)
         return Floquet(Circuit(n, [[(f"R{p}", at, 2 * c) for p, at, c in x] for x in terms]))
     ising, kick = (hamiltonian(n, layer, sector=sector) for layer in layers)
-    floquet = Floquet(Propagator(kick.tocsr(), 1).matrix() @ Propagator(ising.tocsr(), 1).matrix())
-    floquet.basis = kick.basis
-    return floquet
+    U = Propagator(kick.tocsr(), 1).matrix() @ Propagator(ising.tocsr(), 1).matrix()
+    return Floquet(on_basis(U, kick.basis))

@@ -54,7 +54,7 @@ class LindbladSystem(System):
     """Its `generator` is H. Operators move forward in time only, and their norms change."""
 
     description = "a Lindblad, whose operators decay"
-    engines = ("open chebyshev", "open dense", "open sparse", "open modular")
+    engines = ("open chebyshev", "open dense", "open sparse", "open modular", "open hessenberg")
     keeps_norms = False
 
     def _read(self, lindblad: Lindblad) -> None:

@@ -18,6 +18,7 @@ import numpy as np
 from sparsekrylov import memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.closed import ClosedSystem
+from sparsekrylov.dynamics.level_sectors import Sector
 from sparsekrylov.dynamics.thermal import InnerProduct
 from sparsekrylov.engines.algorithm_one import UNCAPPED, Bracket
 from sparsekrylov.engines.coefficients import Coefficients
@@ -142,6 +143,15 @@ class FindsRate(Engine, ABC):
     @abstractmethod
     def rate(self) -> float:
         """||[H, O]|| / ||O|| of the first observable, which is b_1."""
+
+
+class FindsLevels(Engine, ABC):
+    @abstractmethod
+    def sectors(self) -> list[Sector]:
+        """All energies, sorted by the symmetries that can be seen."""
+
+    @abstractmethod
+    def sectors_cost(self) -> Cost: ...
 
 
 class BuildsBases(Engine, ABC):

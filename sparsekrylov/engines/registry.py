@@ -5,6 +5,8 @@ from typing import Any
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.capabilities import Engine
 from sparsekrylov.engines.commutator import Commutator
+from sparsekrylov.engines.hessenberg import OpenHessenberg, SparseHessenberg, SpectralHessenberg
+from sparsekrylov.engines.levels import Levels
 from sparsekrylov.engines.modular import Modular
 from sparsekrylov.engines.open.engine import OpenChebyshev, OpenDense, OpenSparse
 from sparsekrylov.engines.open.modular import OpenModular
@@ -33,9 +35,18 @@ ENGINES: dict[str, type[Engine]] = {
     "open dense": OpenDense,
     "open sparse": OpenSparse,
     "open modular": OpenModular,
+    "spectral hessenberg": SpectralHessenberg,
+    "sparse hessenberg": SparseHessenberg,
+    "open hessenberg": OpenHessenberg,
+    "levels": Levels,
     "commutator": Commutator,
     "strings": PauliStrings,
 }
+
+
+def offers(system: System, capability: type[Engine]) -> bool:
+    """Whether any engine that applies to the system has it."""
+    return any(issubclass(ENGINES[name], capability) for name in system.engines)
 
 
 def offering(

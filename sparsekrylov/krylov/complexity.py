@@ -12,8 +12,9 @@ from sparsekrylov.engines.capabilities import FallsShort, HasChain
 from sparsekrylov.engines.chooser import Calculation, best_coefficients, planned
 from sparsekrylov.engines.coefficients import Coefficients, relative_error
 from sparsekrylov.krylov import late_times
+from sparsekrylov.krylov.arnoldi import arnoldi_complexity, has_arnoldi_basis
 from sparsekrylov.krylov.methods import choice
-from sparsekrylov.krylov.seeds import Seed, any_seed, state_seed
+from sparsekrylov.krylov.seeds import Seed, any_seed, inner_product, state_seed
 from sparsekrylov.linalg.jacobi import Chain
 from sparsekrylov.result import Complexity
 
@@ -39,14 +40,20 @@ def krylov_complexity(
     entropy. As many Lanczos coefficients are computed as the packet could reach in the longest
     time. `beta` and `inner` set the temperature, as in `lanczos_coefficients`.
 
-    The time `np.inf` gives the long-time average. There `.probabilities` is the average of
+    The time `np.inf` gives the long-time average. Then `.profile` is the average of
     |beta_n|^2, `.amplitudes` is its root, and `.entropy` is that of this profile.
+
+    For a `Floquet` or a `Lindblad`, W is the basis of `arnoldi_coefficients`, and the amplitudes
+    are (W_n|O(t)) / ||O(t)||.
 
     >>> import sparsekrylov as sk
     >>> sk.krylov_complexity([[1, 0], [0, -1]], "X0", [0, np.pi / 8, np.pi / 4])
     Complexity([1, 1.5, 2], method='spectral')
     """
     system = as_system(H)
+    if has_arnoldi_basis(system):
+        inner_product(system, beta, inner)
+        return arnoldi_complexity(system, O, times, method, offset)
     seed = any_seed(system, O, beta, inner, "complexity")
     return _complexity(system, seed, method, times, offset, "complexity")
 

@@ -3,6 +3,8 @@
 from collections import deque
 from typing import Any
 
+import numpy as np
+
 from sparsekrylov.linalg.gram_schmidt import length, orthogonalise, room_for
 from sparsekrylov.linalg.lanczos import Product
 
@@ -37,3 +39,29 @@ class Arnoldi:
         self.size += 1
         if not last:
             self._waiting.append((k, self._apply(self._vectors[self.size - 1])))
+
+
+class Hessenberg:
+    """The `matrix` h_ij = (W_i, apply W_j) on Arnoldi's basis W of a real vector, column by column.
+
+    The `residual` is what the last column's product has outside the basis so far.
+    """
+
+    def __init__(self, apply: Product, start: np.ndarray, most: int) -> None:
+        self._apply, self._whole = apply, np.zeros((most, most + 1)).T
+        self._run = Arnoldi(self._recorded, [start], most)
+        self.residual = self._run.candidate()[1]
+
+    @property
+    def matrix(self) -> np.ndarray:
+        return self._whole[: self._run.size + 1, : self._run.size]
+
+    def grow(self) -> None:
+        self._run.accept(0, self.residual)
+        self.residual = self._run.candidate()[1]
+        self.matrix[-1, -1] = length(self.residual)
+
+    def _recorded(self, x: np.ndarray) -> np.ndarray:
+        image = self._apply(x)
+        self.matrix[:-1, -1] = self._run.vectors @ image
+        return image

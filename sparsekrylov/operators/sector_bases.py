@@ -80,10 +80,11 @@ def blockade_basis(n: int, periodic: bool, sector: Any) -> Any:
 
 
 def on_basis(matrix: Any, basis: Any) -> Any:
-    """A Hermitian matrix as a QuSpin `hamiltonian`, which is real if it can be."""
+    """A matrix as a QuSpin `hamiltonian`, which is real if it can be."""
     from quspin.operators import hamiltonian
 
-    matrix = csr_matrix(matrix if matrix.data.imag.any() else matrix.real.copy())
+    matrix = csr_matrix(matrix)
+    matrix = matrix if matrix.data.imag.any() else matrix.real.copy()
     return hamiltonian([matrix], [], basis=basis, dtype=matrix.dtype.type, **QUIET)
 
 

@@ -86,7 +86,11 @@ def lanczos(b: "Result", times: Any, K: "Result", title: str = "") -> "Figure":
     """The coefficients b_n and the complexity K(t), each with its error as a band."""
     figure = style.figure(title, 10, 4)
     left, right = figure.subplots(1, 2)
-    order, n = np.argsort(times), np.arange(1, len(b) + 1)
+    late, n = np.isinf(times), np.arange(1, len(b) + 1)
+    order = np.argsort(times)[: np.count_nonzero(~late)]
+    for average in K.value[late][:1]:
+        right.axhline(average, color=BLUE, linestyle="--", linewidth=1, label="long-time average")
+        right.legend()
     curves = [(left, n, b.value, b.error), (right, times[order], K.value[order], K.error[order])]
     for axes, x, y, error in curves:
         axes.plot(x, y, ".-" if len(x) <= 100 else "-", color=BLUE, linewidth=1)
@@ -97,8 +101,11 @@ def lanczos(b: "Result", times: Any, K: "Result", title: str = "") -> "Figure":
             )
             axes.set_ylim(0, 1.5 * y.max())
             axes.legend()
-    left.set(
-        xlabel="$n$", ylabel="Lanczos coefficient $b_n$", xscale="log" if len(n) > 300 else "linear"
+    name = (
+        "Arnoldi coefficient $h_{n,n-1}$"
+        if b.quantity == "arnoldi"
+        else "Lanczos coefficient $b_n$"
     )
+    left.set(xlabel="$n$", ylabel=name, xscale="log" if len(n) > 300 else "linear")
     right.set(xlabel=r"time $t$ ($\hbar = 1$)", ylabel="Krylov complexity $K(t)$")
     return figure

@@ -12,14 +12,24 @@ from sparsekrylov.dynamics.system import System, as_hamiltonian
 from sparsekrylov.engines.chooser import Calculation, Choice, planned
 from sparsekrylov.engines.spectral.engine import Spectral
 from sparsekrylov.entropy import pseudo
+from sparsekrylov.krylov.arnoldi import arnoldi_coefficients
 from sparsekrylov.krylov.complexity import krylov_complexity, spread_complexity
 from sparsekrylov.krylov.evolution import autocorrelation, correlation
 from sparsekrylov.krylov.lanczos import lanczos_coefficients
+from sparsekrylov.krylov.level_statistics import level_spacing_ratio
 from sparsekrylov.krylov.observability import observability
 from sparsekrylov.krylov.spaces import krylov_dimensions, krylov_grade
 from sparsekrylov.krylov.spectral_function import moments, spectral_function
 from sparsekrylov.krylov.timescales import heisenberg_time, zeno_time
-from sparsekrylov.result import Complexity, Count, Lanczos, Observability, ReservoirCapacity, Result
+from sparsekrylov.result import (
+    Arnoldi,
+    Complexity,
+    Count,
+    Lanczos,
+    Observability,
+    ReservoirCapacity,
+    Result,
+)
 from sparsekrylov.studies.namespace import COUNT, VARIABLE, Claim
 
 # An ending of the variable's name -> the axes and the values.
@@ -50,8 +60,10 @@ MEASURES: dict[str, Callable[..., Any]] = {
     "spectral_function": spectral_function,
     "moments": moments,
     "lanczos": lanczos_coefficients,
+    "arnoldi": arnoldi_coefficients,
     "complexity": krylov_complexity,
     "spread_complexity": spread_complexity,
+    "level_spacing_ratio": level_spacing_ratio,
     "ipc": reservoir_ipc,
     "krylov_capacity": krylov_capacity,
     "pseudo_entropy": pseudo_entropy,
@@ -69,9 +81,10 @@ _EXTRAS: dict[Any, str] = {
     krylov_dimensions: "_lower _upper _resolution",
     observability: "_per_observable",
     lanczos_coefficients: "_grade_lower _grade_upper n",
+    arnoldi_coefficients: "_subdiagonal _subdiagonal_error n row column",
     moments: "k",
-    krylov_complexity: "_entropy _entropy_error",
-    spread_complexity: "_entropy _entropy_error",
+    krylov_complexity: "_entropy _entropy_error _profile",
+    spread_complexity: "_entropy _entropy_error _profile",
     reservoir_ipc: "_by_degree degree _linear_memory delay _memory_time",
 }
 
@@ -100,6 +113,7 @@ def parts(result: Any, name: str, grids: dict[str, int], members: str | None) ->
     own = [f"{name}_axis{k}" for k in range(value.ndim - len(grids))]
     own = ["n"] if isinstance(result, Lanczos) else own
     own = ["k"] if isinstance(result, Result) and result.quantity == "moments" else own
+    own = ["row", "column"] if isinstance(result, Arnoldi) else own
     for grid in sorted(grids, key=grids.__getitem__):
         own.insert(grids[grid], grid)
     axes = tuple(own)
@@ -118,11 +132,16 @@ def parts(result: Any, name: str, grids: dict[str, int], members: str | None) ->
         )
         if result.a.any():
             found["_a"] = ("chain_site",), result.a
+    if isinstance(result, Arnoldi):
+        found["_subdiagonal"] = ("n",), result.subdiagonal.value
+        found["_subdiagonal_error"] = ("n",), result.subdiagonal.error
     if isinstance(result, Observability) and members:
         found["_per_observable"] = (members, *axes), result.per_observable
     if isinstance(result, Complexity):
         found["_entropy"] = axes, result.entropy
         found["_entropy_error"] = axes, result.entropy_error
+        if (profile := result.profile) is not None:
+            found["_profile"] = ("chain_site",), profile
     if isinstance(result, ReservoirCapacity):
         found["_memory_time"] = axes, result.memory_time
         found["_linear_memory"] = (*axes, "delay"), result.linear_memory[..., :_STORED_DELAYS]

@@ -68,8 +68,8 @@ def whole_axis(value: Any, name: str, minimum: int = 1) -> list[int]:
 
 def sizes(value: Any) -> list[Any]:
     """Numbers of qubits, among which inf or "inf" stands for the infinite chain."""
-    points = [math.inf if isinstance(x, str) and x == "inf" else x for x in _items(value, "qubits")]
-    finite = [x for x in points if not is_infinite(x)]
+    points = _items(value, "qubits")
+    finite = [x for x in points if not _is_inf(x)]
     if len(finite) == len(points):
         return whole_axis(value, "qubits")
     return [*(whole_axis(finite, "qubits") if finite else []), math.inf]
@@ -81,9 +81,17 @@ def rounded(points: list[Any]) -> list[Any]:
 
 
 def grid(value: Any, name: str) -> list[Any]:
+    """Among times, inf or "inf" stands for the long-time average, and comes last."""
     if name == "V":
         return whole_axis(value, name)
-    return axis(_numbers(_items(value, name), name), name)
+    points = _items(value, name)
+    finite = [x for x in points if name != "times" or not _is_inf(x)]
+    labels = axis(_numbers(finite, name), name) if finite else []
+    return labels + [math.inf] * (len(finite) < len(points))
+
+
+def _is_inf(point: Any) -> bool:
+    return is_infinite(point) or (isinstance(point, str) and point == "inf")
 
 
 def _numbers(items: list[Any], name: str) -> np.ndarray:
