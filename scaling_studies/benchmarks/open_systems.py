@@ -120,7 +120,9 @@ def same_rows(n, rows, others):
 KINDS = {"dissipative": False, "driven": True}
 CASES = [
     *(
-        Case(f"Evolution to t = {t:g}", n, our_evolution, same_value, {"mesolve": mesolve_evolution})
+        Case(
+            f"Evolution to t = {t:g}", n, our_evolution, same_value, {"mesolve": mesolve_evolution}
+        )
         for n, t in TIMES.items()
         if n < 12
     ),

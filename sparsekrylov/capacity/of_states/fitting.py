@@ -1,6 +1,7 @@
 """Many targets fitted at once, and whether each fit is more than chance."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -15,12 +16,16 @@ _GROUP = 4096  # targets that the threads share at a time
 
 @dataclass(frozen=True)
 class Fits:
-    """Of targets of one degree: the plain R^2, the capacity without bias, and if it counts."""
+    """Of targets of one degree: the plain R^2, the capacity without bias, and if it counts.
+
+    `influence` is what each block of the record adds to the sum of those that count.
+    """
 
     multisets: np.ndarray
     raw: np.ndarray
     capacity: np.ndarray
     significant: np.ndarray
+    influence: np.ndarray
 
     @property
     def kept(self) -> np.ndarray:
@@ -39,29 +44,49 @@ def fit(
         np.diff(edges[:: (len(edges) - 1) // BLOCKS]),
     )
     raw, significant = np.zeros(len(rows)), np.zeros(len(rows), bool)
+    blocks, influences = np.split(basis, np.cumsum(shares)[:-1]), dict[int, np.ndarray]()
+
+    @cache
+    def grams() -> np.ndarray:
+        return np.array([block.T @ block for block in blocks])
 
     def fit_some(low: int, high: int, offset: int) -> None:
         buffer = np.empty(_TARGETS * (_SAMPLES + 1), basis.dtype)
         for start in range(offset + low, offset + high, _TARGETS):
             own = slice(start, min(start + _TARGETS, offset + high))
             starts = polynomials.starts(rows[own])
-            sums, squares = np.zeros((BLOCKS, len(starts), rank + 1)), np.zeros(len(starts))
+            squares = np.zeros((BLOCKS, len(starts)))
+            overlaps = np.zeros((*squares.shape, rank + 1))
             for place, (begin, end) in enumerate(stretches):
                 values = buffer[: len(starts) * (end - begin)].reshape(len(starts), -1)
-                kernels.fill_targets(series, starts, first + begin, values, squares)
-                sums[place * BLOCKS // len(stretches)] += values @ basis[begin:end]
-            whole = sums.sum(axis=0)
-            sums = sums[..., :-1] / np.sqrt(squares - whole[:, -1] ** 2)[:, None]
+                block = place * BLOCKS // len(stretches)
+                kernels.fill_targets(series, starts, first + begin, values, squares[block])
+                overlaps[block] += values @ basis[begin:end]
+            variance = squares.sum(axis=0) - overlaps[..., -1].sum(axis=0) ** 2
+            sums = overlaps[..., :-1] / np.sqrt(variance)[:, None]
             whole = sums.sum(axis=0)
             raw[own] = (whole**2).sum(axis=1).clip(0, 1)
             scatter = sums - shares[:, None, None] / steps * whole
-            significant[own] = _passes(raw[own], scatter, steps, chance)
+            significant[own] = passes = _passes(raw[own], scatter, steps, chance)
+            if passes.any():
+                influences[start] = _influence(grams(), overlaps[:, passes], squares[:, passes])
 
     for offset in progress.track(range(0, len(rows) if rank else 0, _GROUP), "targets"):
         count = min(_GROUP, len(rows) - offset)
         with kernels.one_blas_thread():
             kernels.split(fit_some, count, count * steps, offset)
-    return Fits(rows, raw, 1 - (1 - raw) * (steps - 1) / (steps - 1 - rank), significant)
+    capacity = 1 - (1 - raw) * (steps - 1) / (steps - 1 - rank)
+    influence = sum((influences[start] for start in sorted(influences)), np.zeros(BLOCKS))
+    return Fits(rows, raw, capacity, significant, influence)
+
+
+def _influence(grams: np.ndarray, overlaps: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """Of each block on the sum of R^2 = 1 - miss / variance, to first order."""
+    w = overlaps.sum(axis=0)
+    miss = squares + ((w @ grams - 2 * overlaps) * w).sum(axis=2)
+    variance = squares + (w[:, -1] * grams[:, -1:, -1] - 2 * overlaps[..., -1]) * w[:, -1]
+    unexplained = miss.sum(axis=0) / variance.sum(axis=0)
+    return ((unexplained * variance - miss) / variance.sum(axis=0)).sum(axis=1)
 
 
 def _passes(raw: np.ndarray, scatter: np.ndarray, steps: int, chance: float) -> np.ndarray:

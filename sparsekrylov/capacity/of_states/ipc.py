@@ -10,8 +10,8 @@ import numpy as np
 
 from sparsekrylov import arguments
 from sparsekrylov.capacity.of_states import targets
+from sparsekrylov.capacity.of_states.distributions import as_inputs
 from sparsekrylov.capacity.of_states.fitting import BLOCKS, Fits, fit
-from sparsekrylov.reservoir.inputs import in_unit_range
 from sparsekrylov.reservoir.whitening import as_states, whiten
 from sparsekrylov.result import RecordedCapacity
 
@@ -29,6 +29,9 @@ def ipc(
     max_delay: Any = 20,
     washout: int = 0,
     significance: float = 0.01,
+    *,
+    distribution: str = "uniform",
+    input_range: tuple[float, float] | None = None,
 ) -> RecordedCapacity:
     """The sum over targets of the share of their variance that a linear readout explains.
 
@@ -38,6 +41,10 @@ def ipc(
     The first `washout` rows are left out, and at least `max_delay`. `significance` is the chance
     that any target of no capacity passes its threshold.
 
+    Uniform inputs may have another `input_range`, such as (0, 1). The `distribution` may also be
+    "gaussian", of any mean and variance, with Hermite polynomials; or "binary", of any two values,
+    with products of distinct inputs.
+
     >>> import sparsekrylov as sk
     >>> u = np.random.default_rng(0).uniform(-1, 1, 5000)
     >>> taps = np.column_stack([np.roll(u, delay) for delay in range(3)])
@@ -46,32 +53,43 @@ def ipc(
     >>> sk.ipc(taps, u, max_delay=1)
     RecordedCapacity(2 +- 1 of rank 3; max_delay cut off at least 1, method='regression')
     """
-    (S, rounding), u = as_states(states), in_unit_range(arguments.reals(inputs, "inputs"))
+    (S, rounding), u = as_states(states), arguments.reals(inputs, "inputs")
     if u.ndim not in (1, 2) or len(u) != len(S) or 0 in u.shape[1:]:
         raise ValueError(f"inputs need a row for each of the {len(S)} states, got shape {u.shape}")
     u = u[:, None] if u.ndim == 1 else u
     channels, chance = u.shape[1], arguments.real(significance, "significance")
     if not 0 < chance < 1:
         raise ValueError(f"significance must lie between 0 and 1, got {chance:g}")
-    limits = targets.delay_limits(max_delay, targets.degree_limit(max_degree), channels)
+    given = as_inputs(u, distribution, input_range)
+    powers = given.has_powers
+    limits = targets.delay_limits(max_delay, targets.degree_limit(max_degree), channels, powers)
     first = max(arguments.integer(washout, "washout", 0), *limits)
     basis = _basis(S[first:], rounding)
-    inside = [targets.count(g, channels, delay) for g, delay in enumerate(limits, 1)]
+    inside = [targets.count(g, channels, delay, powers) for g, delay in enumerate(limits, 1)]
     probes = max(_PROBES, sum(inside) // (2 * len(inside)))
+
+    def reach(degree: int, count: int) -> int:
+        return min(targets.longest_delay(degree, channels, count, powers), len(S) // 4)
+
     probed = [
-        max(min(targets.longest_delay(g, channels, count + probes), len(S) // 4), delay + 1)
+        max(reach(g, count + probes), delay + 1)
         for g, (count, delay) in enumerate(zip(inside, limits, strict=True), 1)
     ]
-    for g in range(len(limits) + 1, len(limits) + 1 + _PROBED_DEGREES):
-        probed.append(min(targets.longest_delay(g, channels, probes), len(S) // 4))
-    polynomials = targets.Polynomials(u, max(len(probed), 4), max(probed))
-    targets.check_inputs(polynomials, u, max(limits))
+    given.check(max(limits))
+    if len(limits) > given.highest_degree:
+        raise ValueError(
+            f"one value of the inputs is so rare that {len(u):,} rows show their products only to "
+            f"degree {given.highest_degree}; lower max_degree, or record longer"
+        )
+    for g in range(len(limits), min(len(limits) + _PROBED_DEGREES, given.highest_degree)):
+        probed.append(reach(g + 1, probes))
+    polynomials = targets.Polynomials(given.polynomials(len(probed)), max(probed))
     within, beyond, rough = [], [], basis.astype(np.float32)
     for g, delay in enumerate(probed, 1):
-        rows = targets.multisets(g, channels * (delay + 1))
+        rows = targets.multisets(g, channels * (delay + 1), powers)
         count = inside[g - 1] if g <= len(inside) else 0
         within.append(fit(basis, polynomials, rows[:count], first, chance / sum(inside)))
-        each = chance / len(probed) / (len(rows) - count)
+        each = chance / len(probed) / max(len(rows) - count, 1)
         beyond.append(fit(rough, polynomials, rows[count:], first, each))
     return _summary(within[: len(limits)], beyond, basis.shape, channels, max(limits))
 
@@ -107,7 +125,9 @@ def _summary(
     cut_by_delay = min(sum(fits.kept.sum() for fits in beyond[: len(within)]), room)
     cut_by_degree = min(sum(fits.kept.sum() for fits in beyond[len(within) :]), room - cut_by_delay)
     kept = np.concatenate([fits.kept for fits in within])
-    sampling = 2 * np.sqrt((kept * (1 - kept) ** 2).sum() / steps)
+    # The law of R^2 for normal data; heavy tails scatter more, which the record's blocks show.
+    scatter = np.linalg.norm(sum(fits.influence for fits in within))
+    sampling = max(2 * np.sqrt((kept * (1 - kept) ** 2).sum() / steps), scatter)
     sampling = float(sampling) if sampling > _ROUNDING else 0.0
     return RecordedCapacity(
         total,
