@@ -8,7 +8,7 @@ Cycle = tuple[float, list[int]]
 
 
 def cycle_grid(
-    times: np.ndarray | None, counts: np.ndarray, *levels: np.ndarray, apart: bool = False
+    times: np.ndarray | None, counts: np.ndarray, *levels: np.ndarray | None, apart: bool = False
 ) -> tuple[list[Cycle], tuple[int, ...]]:
     """Each T with the V that it is sampled at, and the shape of the results. No T means T = V.
 

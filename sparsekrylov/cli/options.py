@@ -124,7 +124,7 @@ class Source:
         return name
 
     def _parameters(self, model: str) -> dict[str, Any]:
-        known = sources.parameter_names(signature(MODELS[model]).takes)
+        known = [*sources.parameter_names(signature(MODELS[model]).takes), *sources.RATES]
         parameters: dict[str, Any] = {}
         for setting in self.settings or []:
             name, _, text = (part.strip() for part in setting.partition("="))

@@ -13,7 +13,7 @@ from sparsekrylov.circuits.unitary import call
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.real_form import pack
 from sparsekrylov.dynamics.stepped import SteppedSystem
-from sparsekrylov.dynamics.system import Dynamics, System
+from sparsekrylov.dynamics.system import Dynamics, System, as_system
 from sparsekrylov.dynamics.whole_motion import MotionByInput, WholeMotion
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.optional import is_instance
@@ -77,6 +77,11 @@ class InputMap(Dynamics):
     def _read(self, u: Sequence[float]) -> tuple[Stages, Any]:
         name = f"the map at the input {', '.join(f'{x:g}' for x in u)}"
         return as_channel(call(self.function, *u), name)
+
+
+def as_reservoir_system(H: Any, example: float) -> System:
+    """Where there is an input, a bare function or circuit of it is dynamics too."""
+    return as_system(InputMap(H, example) if InputMap.takes(H) else H)
 
 
 def _count_arguments(function: Any) -> int:

@@ -95,9 +95,9 @@ def train_readout(
     weights = (np.linalg.lstsq(A, b, rcond=_RCOND)[0].T / scales).T
     bias = y[train].mean(axis=0) - white.mean @ weights
     fitted = S @ weights + bias
-    nmse, capacity = _scores(fitted[held], y[held]) if test else (None, None)
+    nmse, capacity = scores(fitted[held], y[held]) if test else (None, None)
     return Readout(
-        weights, bias, train, held, _scores(fitted[train], y[train])[0], nmse, capacity, ridge
+        weights, bias, train, held, scores(fitted[train], y[train])[0], nmse, capacity, ridge
     )
 
 
@@ -139,7 +139,8 @@ def _validated_ridge(S: np.ndarray, y: np.ndarray) -> float:
     return float(len(S) * ridges[np.argmin(misses)])
 
 
-def _scores(fitted: np.ndarray, y: np.ndarray) -> tuple[Any, Any]:
+def scores(fitted: np.ndarray, y: np.ndarray) -> tuple[Any, Any]:
+    """The NMSE and the capacity of each target."""
     if not np.ptp(y, axis=0).all():
         raise ValueError("targets must vary over the training rows and over the test rows")
     fitted, y = fitted / np.ptp(y, axis=0), y / np.ptp(y, axis=0)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, kernels, memory
-from sparsekrylov.dynamics.input_map import InputMap
-from sparsekrylov.dynamics.system import System, as_system
+from sparsekrylov.dynamics.input_map import as_reservoir_system
+from sparsekrylov.dynamics.system import System
 from sparsekrylov.linalg.storage import shifted
 from sparsekrylov.operators.convert import as_array, as_density, basis_of
 from sparsekrylov.operators.factors import Factors, factors_of
@@ -49,7 +49,7 @@ class Setup:
     ) -> None:
         self.ends = range_of(encoding, input_range)
         self.scaling = Scaling(self.ends)
-        self.system = system = as_system(InputMap(H, self.ends[1]) if InputMap.takes(H) else H)
+        self.system = system = as_reservoir_system(H, self.ends[1])
         self.drive = None if drive is None else system.observable(drive, "drive")
         self.driven_columns = system.input_columns or int(drive is not None)
         """How many numbers of the input set the dynamics."""

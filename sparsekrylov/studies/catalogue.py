@@ -31,6 +31,7 @@ from sparsekrylov.result import (
     Result,
 )
 from sparsekrylov.studies.namespace import COUNT, VARIABLE, Claim
+from sparsekrylov.studies.tasks import TASKS, TaskScore
 
 # An ending of the variable's name -> the axes and the values.
 Parts = dict[str, tuple[tuple[str, ...], np.ndarray]]
@@ -66,6 +67,7 @@ MEASURES: dict[str, Callable[..., Any]] = {
     "level_spacing_ratio": level_spacing_ratio,
     "ipc": reservoir_ipc,
     "krylov_capacity": krylov_capacity,
+    **TASKS,
     "pseudo_entropy": pseudo_entropy,
     "zeno_time": zeno_time,
     "heisenberg_time": heisenberg_time,
@@ -86,6 +88,7 @@ _EXTRAS: dict[Any, str] = {
     krylov_complexity: "_entropy _entropy_error _profile",
     spread_complexity: "_entropy _entropy_error _profile",
     reservoir_ipc: "_by_degree degree _linear_memory delay _memory_time",
+    **dict.fromkeys(TASKS.values(), "_delay_line"),
 }
 
 
@@ -145,6 +148,8 @@ def parts(result: Any, name: str, grids: dict[str, int], members: str | None) ->
     if isinstance(result, ReservoirCapacity):
         found["_memory_time"] = axes, result.memory_time
         found["_linear_memory"] = (*axes, "delay"), result.linear_memory[..., :_STORED_DELAYS]
+    if isinstance(result, TaskScore):
+        found["_delay_line"] = axes, result.delay_line
     if by_degree := getattr(result, "by_degree", None):
         missing = np.full(value.shape, np.nan)
         degrees = [by_degree.get(degree, missing) for degree in range(1, max(by_degree) + 1)]

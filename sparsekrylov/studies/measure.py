@@ -19,8 +19,8 @@ from sparsekrylov.studies.signature import REQUIRED, Signature, signature
 from sparsekrylov.studies.sketch import sketch_of_value
 
 _ONE_OBSERVABLE = ("O", "observable")
-_STATES = ("state", "initial_state")  # which may be files
-_NEVER_SWEPT = (*_STATES, "input_sites", "max_delay")  # a list is one value of these
+_ARRAYS = ("state", "initial_state", "series", "drive")  # which may be files
+_NEVER_SWEPT = (*_ARRAYS, "input_sites", "max_delay", "input_range", "dims")  # a list is one value
 _DEFAULT_OBSERVABLE = "Z0"
 
 
@@ -82,8 +82,8 @@ class StudyMeasure:
 
     @property
     def given_by_functions(self) -> list[Any]:
-        """The observables and the state, where they are functions of the number of qubits."""
-        given = [*operands.listed(self.observables), self.options.get("state")]
+        """The observables, the state and the drive, where they are functions of the size."""
+        given = [*operands.listed(self.observables), *map(self.options.get, ("state", "drive"))]
         return list(filter(operands.is_function, given))
 
     def function_values(self, qubits: int) -> list[Any]:
@@ -113,7 +113,7 @@ class StudyMeasure:
         given = operands.listed(self.observables)
         if "observable" in self.swept:
             given = [given[self.labels.index(at["observable"])]]
-        given += map(self.options.get, _STATES)
+        given += map(self.options.get, _ARRAYS)
         return {x: path for x in given if (path := operands.file_at(x, self.folder, at))}
 
     def arguments(self, H: Any, at: Mapping[str, Any]) -> dict[str, Any]:
@@ -125,7 +125,7 @@ class StudyMeasure:
         def read(value: Any) -> Any:
             return files.get(value, value) if isinstance(value, str) else value
 
-        given |= {key: read(given[key]) for key in _STATES if key in self.options}
+        given |= {key: read(given[key]) for key in _ARRAYS if key in self.options}
         if self.observables is not None:
             listed = [
                 operands.sized(read(O), qubits)
@@ -136,6 +136,8 @@ class StudyMeasure:
             given |= {"observables": listed} | dict.fromkeys(_ONE_OBSERVABLE, one)
         if "state" in self.options:
             given["state"] = operands.state(given["state"], qubits)
+        if "drive" in self.options:
+            given["drive"] = operands.sized(given["drive"], qubits)
         return {key: given[key] for key in self.takes if key in given}
 
 
@@ -237,9 +239,9 @@ def parse_measure(
     if single and len(labels) > 1:
         swept = {"observable": labels, **swept}
     options = {
-        key: operands.loaded(x, folder) if key in _STATES else x for key, x in chosen.items()
+        key: operands.loaded(x, folder) if key in _ARRAYS else x for key, x in chosen.items()
     }
-    operands.check_fields([*operands.listed(observables), *map(options.get, _STATES)], model)
+    operands.check_fields([*operands.listed(observables), *map(options.get, _ARRAYS)], model)
     version = table.get("version")
     from_study = {key for key in (*own, *["observables"] * observed) if key not in table}
     return StudyMeasure(

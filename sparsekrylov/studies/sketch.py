@@ -23,11 +23,13 @@ def sketch_of(system: System) -> list[float]:
     """Four numbers that tell two systems apart unless they agree to rounding."""
     if system.qubits > MOST_STATE_QUBITS:
         return [min(system.qubits, 1 / EPS), *_string_checksums(system.strings)]
-    checksums = _checksums(system.generator)
+    checksums = np.array(_checksums(system.generator))
+    for place, other in enumerate(system.other_operators, 2):
+        checksums += np.array(_checksums(other)) * np.log(place + 1)  # so that no two can trade
     # What a Pauli string means depends on the sector's states, which H's matrix does not show.
     states = state_labels(system.basis).astype(float)
     sector = np.sqrt(states).sum() if len(states) and states[0] + 1 != len(states) else 0
-    return [system.dimension + system.period + float(sector), *checksums]
+    return [system.dimension + system.period + float(sector), *checksums.tolist()]
 
 
 def same_sketch(a: Any, b: Any) -> bool:

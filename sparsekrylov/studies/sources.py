@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov.dynamics.kicked import kicked_ising
+from sparsekrylov.dynamics.lindblad import Lindblad
 from sparsekrylov.operators.fermions import complex_syk, syk
 from sparsekrylov.operators.files import load_hamiltonian
 from sparsekrylov.operators.models import is_best_matrix_free, ising, mixed_field_ising, pxp, xxz
@@ -20,6 +21,7 @@ from sparsekrylov.studies.signature import REQUIRED, Signature, signature
 
 _BUILT_IN: list[Any] = [ising, xxz, mixed_field_ising, kicked_ising, pxp, syk, complex_syk]
 MODELS: dict[str, Callable[..., Any]] = {model.__name__: model for model in _BUILT_IN}
+RATES = ("decay", "dephasing")  # of `Lindblad`: parameters of every model, which make it open
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Model:
     """`function(qubits, **parameters)` gives H. `kind` is a built-in's name, "function" or "file".
 
     The `axes` are qubits, seed and the swept parameters. A point has a label on each.
+    The `rates` among the parameters do not go to the function, but to a `Lindblad` on its H.
     """
 
     kind: str
@@ -34,6 +37,7 @@ class Model:
     fixed: dict[str, Any]
     axes: values.Axes
     seeded: bool
+    rates: tuple[str, ...] = ()
 
     @property
     def built_in(self) -> bool:
@@ -52,7 +56,9 @@ class Model:
             options["matrix_free"] = is_best_matrix_free(qubits) and options["sector"] is None
         if not self.seeded:
             del options["seed"]
-        return self.function(qubits, **options)
+        rates = {name: options.pop(name) for name in self.rates}
+        H = self.function(qubits, **options)
+        return Lindblad(H, **rates) if rates else H
 
 
 def parse_model(
@@ -75,16 +81,18 @@ def parse_model(
         remedy = "put {seed} in its name" if kind == "file" else "give it an argument named seed"
         raise ValueError(f"the model takes no seed, so all seeds would be alike; {remedy}")
     own = parameter_names(takes)
+    named = takes | found.bound
+    rates = tuple(x for x in RATES if x in parameters and x not in named and not found.takes_any)
     for key in parameters:
         if key in axes or not found.takes_any:
-            values.known(key, own, "parameter of the model")
+            values.known(key, [*own, *RATES], "parameter of the model")
     for key in own:
         if takes[key] is REQUIRED and key not in parameters:
             raise ValueError(f"the model needs {key}; give it under parameters")
     swept = {key: values.axis(x, key) for key, x in parameters.items() if values.is_axis(x)}
     defaults = {key: takes[key] for key in own} if kind in MODELS else {}
     fixed = {key: x for key, x in (defaults | dict(parameters)).items() if key not in swept}
-    return Model(kind, function, fixed, axes | swept, seeded)
+    return Model(kind, function, fixed, axes | swept, seeded, rates)
 
 
 def model_name(text: str) -> str:

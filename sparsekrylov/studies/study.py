@@ -66,7 +66,7 @@ def parse_study(source: Any) -> Study:
     not_options = ("O", "observable", "seed", "hamiltonian", *_table_keys(given))
     of_models = {key for model in sources.MODELS.values() for key in signature(model).takes}
     for key in given:
-        if key in of_models and key not in options:
+        if key in (*of_models, *sources.RATES) and key not in options:
             raise ValueError(f"{key} is a parameter of a model; give it under [parameters]")
         values.known(
             key, [*_KEYS, *values.GRIDS, *(x for x in options if x not in not_options)], "key"

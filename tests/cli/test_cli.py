@@ -42,6 +42,27 @@ def test_lanczos_at_a_temperature_and_of_states(run):
     assert "give either" in run(f"{command} --state 01 --observable Z0", fails=True)
 
 
+def test_ipc_of_reservoirs_as_experiments_have_them(run):
+    command = "ipc --qubits 3 --observable Z0 --observable Y1 -T 3 -V 2"
+    drive = "--drive X0 --drive X1 --drive X2 --no-input-site"
+    for more, expected in {
+        "--shots 1000": 3.18645197,
+        "--noise 0.01 --decay 0.2": 3.81616253,
+        f"--noise 0.01 --set decay=0.2 {drive}": 3.91556122,
+    }.items():
+        assert run(f"{command} {more} --json")["ipc"] == [[pytest.approx(expected)]]
+    weak = f"{command} --shots 99 --share-shots --backaction 0.5 --jump X1 --input-range 0 1"
+    found = run(f"{weak} --task memory_capacity --json")
+    G, options = sk.Lindblad(sk.ising(3), "X1"), {"share_shots": True, "backaction": 0.5}
+    exact = sk.reservoir_ipc(G, ["Z0", "Y1"], 3, 2, shots=99, **options)
+    assert found["ipc"] == [[pytest.approx(exact.value)]]
+    memory = exact.linear_memory[1:].sum()
+    assert found["memory_capacity"]["value"] == [[pytest.approx(memory, abs=0.1)]]
+    assert "delay line of 4 taps" in run(f"{command} --noise 0.01 --task narma_nmse")
+    assert "forget" in run(f"{command} --noise 0.01 {drive}", fails=True)
+    assert "not negative" in run(f"{command} --noise 0.01 --decay -1", fails=True)
+
+
 def test_grade(run):
     assert run("grade --qubits 4 --seed 3 --observable X0 --json")["grade"] == 128
     assert run("grade --model xxz --set delta=1 --qubits 5 --json")["grade"] == 77

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,12 +12,11 @@ from sparsekrylov.capacity.grid import cycle_grid
 from sparsekrylov.capacity.predictor import model
 from sparsekrylov.capacity.predictor.model import FeatureModel
 from sparsekrylov.costs import Cost
-from sparsekrylov.dynamics.closed import ClosedSystem
-from sparsekrylov.dynamics.system import as_system
 from sparsekrylov.engines.capabilities import Correlates
 from sparsekrylov.engines.chooser import Calculation, planned
 from sparsekrylov.krylov.methods import choice, sampling_options
 from sparsekrylov.operators.observables import listed
+from sparsekrylov.reservoir.measurements.gaussian import GaussianNoise
 from sparsekrylov.reservoir.setup import Setup, cycles
 from sparsekrylov.result import Result, Selection
 
@@ -38,6 +37,10 @@ def krylov_capacity(
     samples: int | None = None,
     input_sites: Any = 0,
     encoding: str | Callable[[float], Any] = "amplitude",
+    input_range: tuple[float, float] | None = None,
+    shots: Any = None,
+    drive: None = None,
+    backaction: None = None,
 ) -> Calculation[Result]:
     """A prediction of `reservoir_ipc`, of its shape, from correlation functions alone.
 
@@ -46,11 +49,16 @@ def krylov_capacity(
     operators that the input sets. `.error` is that of the stochastic method's `samples` random
     states; the model itself typically misses the IPC by 2.
 
+    H may be a `Lindblad`. `shots` add the noise that they have in the maximally mixed state. The
+    model has no place for a `drive` or for `backaction`, and refuses them.
+
     >>> import sparsekrylov as sk
     >>> round(sk.krylov_capacity(sk.ising(4), "Z0", T=20, V=30, noise=1e-3))
     29
     """
-    job = _Job(H, observables, T, V, noise, input_sites, encoding)
+    if drive is not None or backaction is not None:
+        raise _not_modelled("backaction" if drive is None else "a drive")
+    job = _Job(H, observables, T, V, noise, input_sites, encoding, input_range, shots)
     return job.then(job.on_the_grid, 1, method, samples, seed)
 
 
@@ -134,33 +142,57 @@ def best_observables(
     return job.then(select, math.comb(count, k) if every else k * count, method, samples, seed, k)
 
 
+def _not_modelled(what: str) -> TypeError:
+    return TypeError(
+        "krylov_capacity models an input that replaces sites and undisturbed readings, "
+        f"not {what}; use reservoir_ipc"
+    )
+
+
 class _Job:
     """The checked arguments that the three functions share."""
 
     def __init__(
-        self, H: Any, observables: Any, T: Any, V: Any, noise: Any, input_sites: Any, encoding: Any
+        self,
+        H: Any,
+        observables: Any,
+        T: Any,
+        V: Any,
+        noise: Any,
+        input_sites: Any,
+        encoding: Any,
+        input_range: Any = None,
+        shots: Any = None,
     ) -> None:
-        if not isinstance(system := as_system(H), ClosedSystem):
-            raise TypeError(
-                f"krylov_capacity models a closed system, got {system.description}; "
-                "use reservoir_ipc"
-            )
-        self.setup = Setup(system, observables, input_sites, encoding, None, "float64")
-        times, counts = cycles(system, T, V)
-        if noise is None:
+        self.setup = Setup(H, observables, input_sites, encoding, None, float, None, input_range)
+        if self.setup.driven_columns:
+            raise _not_modelled("an input that sets the dynamics")
+        times, counts = cycles(system := self.setup.system, T, V)
+        if noise is None and shots is None:
             raise TypeError("the predicted capacity depends on the noise, so give one; try 1e-3")
-        levels = arguments.reals(noise, "noise")
-        arguments.expect(levels >= 0, levels, "noise", "at least 0")
-        self.noise, (self.grid, self.shape) = levels.ravel(), cycle_grid(times, counts, levels)
-        self.axes = {"T": times, "V": counts, "noise": levels}
+        levels = GaussianNoise(0.0 if noise is None else noise).levels
+        self.shots = None if shots is None else arguments.integers(shots, "shots")
+        axes = {"noise": None if noise is None else levels, "shots": self.shots}
+        self.noise, self.axes = levels.ravel(), {"T": times, "V": counts} | axes
+        self.grid, self.shape = cycle_grid(times, counts, *axes.values())
         for cycle in self.grid:
             system.check_cycle(*cycle)
 
     def on_the_grid(self, models: list[FeatureModel], method: str) -> Result:
-        every = list(range(len(self.setup.observables)))
-        found = [each.capacity(every, self.noise) for each in progress.track(models, "capacities")]
+        found = [self._capacities(each) for each in progress.track(models, "capacities")]
         value, error = (np.reshape([x[part] for x in found], self.shape) for part in (0, 1))
         return Result(value, error, method).labelled("krylov_capacity", **self.axes)
+
+    def _capacities(self, features: FeatureModel) -> Any:
+        """The values and the errors. With shots, each observable has a noise of its own."""
+        every = list(range(len(self.setup.observables)))
+        if self.shots is None:
+            return features.capacity(every, self.noise)
+        variances, found = model.shot_variances(self.setup), []
+        for noise, shots in product(self.noise, self.shots.ravel()):
+            units = np.where(variances > 0, np.sqrt(noise**2 + variances / shots), self.setup.unit)
+            found.append(features.over(units).capacity(every, np.ones(1)))
+        return np.reshape(found, (-1, 2)).T
 
     def then(
         self,

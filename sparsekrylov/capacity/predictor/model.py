@@ -8,9 +8,11 @@ inputs. With c(t) = Tr(P O(t)) / D for each P and observable O, the features' co
   keeps half the weight of a scrambled operator, and 1/2 + 1/4 + ... = 1;
 - the part of products of inputs, which spread evenly over the D^2 directions of operator space. It
   is proportional to the Gram matrix of the sampled observables, Tr(O(t) O'(t')) / D.
+
+Under dissipation the operators decay, and the last part takes them at the mean age of the inputs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -22,13 +24,13 @@ from sparsekrylov.capacity.grid import Cycle
 from sparsekrylov.capacity.of_reservoir.moments import InputMoments
 from sparsekrylov.costs import Cost
 from sparsekrylov.engines.capabilities import Correlates
-from sparsekrylov.operators.operator import Operator
 from sparsekrylov.reservoir.setup import Setup
 
 CYCLES = 12  # over which inputs are followed, about the memory time of a scrambling reservoir
 # The variance along one direction of operator space, in units of Tr(S) / D^2. It is the one fitted
 # constant: to disordered mixed-field Ising and XXZ chains of 4, 6 and 8 qubits.
 _SPREAD = 0.18
+_MEAN_AGE = 2  # in cycles, of earlier inputs with the weights 1/2, 1/4, ...
 _PAULIS = {"X": [[0, 1], [1, 0]], "Y": [[0, -1j], [1j, 0]], "Z": [[1, 0], [0, -1]]}
 _CONSTANT = 1e-20  # the variance under which the input does not set a Pauli operator
 _ROUNDING = 1e-13  # of the largest eigenvalue
@@ -36,7 +38,7 @@ _ROUNDING = 1e-13  # of the largest eigenvalue
 
 @dataclass(frozen=True)
 class FeatureModel:
-    """At one T and V: response[source, k, time] over all cycles, and gram[k, l, lag] within one.
+    """At one T and V: response[source, k, time] over all cycles, and gram[k, l, i, j] within one.
 
     Sources are combinations of the input's Pauli operators with variance 1 and no covariance. Each
     array has the variance of its sampling error for each observable beside it.
@@ -47,6 +49,15 @@ class FeatureModel:
     gram: np.ndarray
     gram_variance: np.ndarray
 
+    def over(self, units: np.ndarray) -> "FeatureModel":
+        """With each observable divided by its unit."""
+        return FeatureModel(
+            self.response / units[:, None],
+            self.response_variance / units**2,
+            self.gram / np.outer(units, units)[..., None, None],
+            self.gram_variance / units.min() ** 4,
+        )
+
     def capacity(self, chosen: list[int], noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """sum l / (l + noise^2) for the `chosen` observables, and its error, at each noise."""
         V = self.gram.shape[-1]
@@ -55,10 +66,7 @@ class FeatureModel:
             windows.shape[2], len(windows), len(chosen) * V
         )
         present, earlier = windows[0], windows[V:].reshape(-1, len(chosen) * V)
-        lags = np.arange(V, dtype=int)[:, None] - np.arange(V, dtype=int)
-        gram = self.gram[chosen][:, chosen].take(np.abs(lags), axis=-1)
-        gram = np.where(lags <= 0, gram, gram.swapaxes(0, 1))
-        gram = gram.swapaxes(1, 2).reshape(len(chosen) * V, -1)
+        gram = self.gram[np.ix_(chosen, chosen)].swapaxes(1, 2).reshape(len(chosen) * V, -1)
         ages, size = len(windows) - V, len(gram)
         covariance = present.T @ present + earlier.T @ earlier / ages + (gram + gram.T) / 2
         variance = self.response_variance[chosen]
@@ -101,7 +109,13 @@ def correlations_cost(
     times = observables * (paulis + observables / CYCLES) / (observables + paulis)
     more = once.seconds - engine.correlation_cost(0, 0).seconds
     held = 32.0 * count * observables * (CYCLES * paulis + observables)
-    return once + Cost(max(times - 1, 0) * more, held)
+    cost = once + Cost(max(times - 1, 0) * more, held)
+    if setup.system.keeps_norms or not grid:
+        return cost
+    time, most = (1 + _MEAN_AGE) * sum(T * len(V) for T, V in grid), max(max(V) for _, V in grid)
+    moving = setup.system.motion_cost(setup.observables, count, time)
+    stored = observables * most * (2 * setup.system.dimension**2 + observables * count)
+    return cost + Cost(observables * moving.seconds, moving.bytes + 8.0 * stored)
 
 
 def feature_models(
@@ -111,25 +125,54 @@ def feature_models(
     points, sizes = [(T, count) for T, V in grid for count in V], setup.sizes
     observables, paulis = range(len(sizes)), len(sizes) + np.arange(len(sources.operators))
     late = [T * np.arange(1, CYCLES * V + 1) / V for T, V in points]
-    early = [T * np.arange(V) / V for T, V in points]
-    # Tr(O) / D, which no input changes, in units of each observable's rms.
-    means = np.array([_mean(O) / O.rms for O in setup.observables])
     spread = _SPREAD * np.sum(sources.weights**2) / setup.system.dimension**2
-    scales, models = spread * np.outer(sizes, sizes)[..., None], []
-    for (c, c_error), (G, G_error) in zip(
-        _correlations(engine, paulis.tolist(), observables, late),
-        _correlations(engine, observables, observables, early),
-        strict=True,
-    ):
-        models.append(
-            FeatureModel(
-                np.tensordot(sources.weights, c, 1) * sizes[:, None],
-                np.sum(sources.weights**2, axis=0) @ np.mean(c_error**2, axis=2) * sizes**2,
-                scales * (G - np.outer(means, means)[..., None]),
-                np.mean((scales * G_error) ** 2, axis=(1, 2)),
-            )
+    scales = spread * np.outer(sizes, sizes)
+    responses = _correlations(engine, paulis.tolist(), observables, late)
+    if setup.system.keeps_norms:
+        grams = _stationary_grams(engine, setup, points, scales)
+    else:
+        grams = (_decaying_gram(setup, T, V, scales) for T, V in points)
+    return [
+        FeatureModel(
+            np.tensordot(sources.weights, c, 1) * sizes[:, None],
+            np.sum(sources.weights**2, axis=0) @ np.mean(c_error**2, axis=2) * sizes**2,
+            *gram,
         )
-    return models
+        for (c, c_error), gram in zip(responses, grams, strict=True)
+    ]
+
+
+def shot_variances(setup: Setup) -> np.ndarray:
+    """Of one outcome of each observable in the maximally mixed state."""
+    return setup.sizes**2 * (1 - _means(setup) ** 2).clip(0)
+
+
+def _stationary_grams(
+    engine: Correlates, setup: Setup, points: list[tuple[float, int]], scales: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Unitary motion makes each a block Toeplitz matrix, which is a view of its first rows."""
+    observables, means = range(len(scales)), _means(setup)
+    early = [T * np.arange(V) / V for T, V in points]
+    for G, error in _correlations(engine, observables, observables, early):
+        G = scales[..., None] * (G - np.outer(means, means)[..., None])
+        by_lag = np.concatenate([G.swapaxes(0, 1)[..., :0:-1], G], axis=2)
+        gram = sliding_window_view(by_lag, G.shape[2], axis=2)[:, :, ::-1]
+        yield gram, np.mean((scales[..., None] * error) ** 2, axis=(1, 2))
+
+
+def _decaying_gram(
+    setup: Setup, T: float, V: int, scales: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """From the operators themselves, less their multiples of the identity."""
+    motion, size = setup.system.motion(setup.observables), setup.system.dimension
+    one, rows = motion.vectorise(np.eye(size)), np.empty((len(scales), V, motion.length))
+    times = T * (_MEAN_AGE + np.arange(1, V + 1) / V)
+    for own, O in zip(rows, setup.observables, strict=True):
+        moved = motion.trajectory(motion.vectorise(O.array / O.norm), times)
+        for row, x in zip(own, moved, strict=True):
+            row[:] = x - one * (x @ one) / size
+    gram = np.tensordot(rows, rows, (2, 2)).swapaxes(1, 2)
+    return scales[..., None, None] * gram, np.zeros(len(scales))
 
 
 def _correlations(
@@ -147,5 +190,8 @@ def _correlations(
     )
 
 
-def _mean(O: Operator) -> float:
-    return O.centre if O.paulis else float(O.array.diagonal().real.mean())
+def _means(setup: Setup) -> np.ndarray:
+    """Tr(O) / D, which no input changes, in units of each observable's rms."""
+    observables = setup.observables
+    centres = (O.centre if O.paulis else O.array.diagonal().real.mean() for O in observables)
+    return np.array([centre / O.rms for centre, O in zip(centres, observables, strict=True)])
