@@ -28,6 +28,8 @@ _DOUBLINGS = 4  # of those nodes, for a strong drive, which makes the step wavy 
 _CONVERGED = 1e-12  # the change of a moment when the nodes are doubled, if it is only rounding
 _NEGLIGIBLE = 1e-13  # a singular value of the input's moments, which are of order 1
 _RESIDUAL = 1e-11  # by which an equation may miss after the rounding of many products
+_MANY_TERMS = 8  # of the input, from which rough solutions save time, as under a drive
+_ROUGH = 1e-5  # the relative residual of one, which single precision reaches
 _MIRRORED_FROM = 512  # the size from which computing half of a symmetric product saves time
 
 _gauss_rule = cache(legendre.leggauss)
@@ -183,18 +185,48 @@ class StateMoments:
             count = next(j for j, P in enumerate(self._powers) if _is_small(P))
         head, last = self._powers[:count], self._powers[count : count + 1]
 
-        def apply(x: np.ndarray) -> np.ndarray:
-            S = x.reshape(size, size)
-            later = sum(_congruence(P, S) for P in last)
-            return (S - later - _smith_sum(head, self._driven(S))).ravel()
-
         source = _smith_sum(head, self._kicks.T @ self._kicks).ravel()
-        equation = LinearOperator((size**2,) * 2, apply, dtype=float)
-        tolerance = max(1e-14, 2e-16 * 2 ** (count / 2))
-        x, failed = gmres(equation, source, rtol=tolerance, restart=RESTART, maxiter=8)
-        if failed and np.linalg.norm(apply(x) - source) > _RESIDUAL * np.linalg.norm(source):
+        equation, tolerance = (
+            _equation(head, last, self._spread),
+            max(1e-14, 2e-16 * 2 ** (count / 2)),
+        )
+        x = None
+        if len(self._spread) >= _MANY_TERMS:
+            weights = np.einsum("cij,cij->c", self._spread, self._spread)
+            strong = self._spread[weights >= _ROUGH * weights.max()]
+            rough = _equation(*(np.array(each, np.float32) for each in (head, last, strong)))
+            x = _refined(equation, rough, source, tolerance)
+        x, failed = gmres(equation, source, x, rtol=tolerance, restart=RESTART, maxiter=8)
+        if failed and np.linalg.norm(equation @ x - source) > _RESIDUAL * np.linalg.norm(source):
             raise no_fading_memory()
         return (x.reshape(size, size) + x.reshape(size, size).T) / 2
+
+
+def _equation(head: Any, last: Any, spread: np.ndarray) -> LinearOperator:
+    """The map of the flattened S that `_solve` inverts, in the precision of `spread`."""
+    size = spread.shape[-1]
+
+    def apply(x: np.ndarray) -> np.ndarray:
+        S = x.reshape(size, size).astype(spread.dtype, copy=False)
+        later, driven = (sum((_congruence(P, S) for P in Ps), 0 * S) for Ps in (last, spread))
+        return (S - later - _smith_sum(head, driven)).ravel().astype(float, copy=False)
+
+    return LinearOperator((size**2,) * 2, apply, dtype=float)
+
+
+def _refined(
+    equation: LinearOperator, rough: LinearOperator, source: np.ndarray, tolerance: float
+) -> np.ndarray:
+    """Iterative refinement, for as long as solving the `rough` equation gains a digit."""
+    x, residual, goal = np.zeros_like(source), source, tolerance * np.linalg.norm(source)
+    while (miss := np.linalg.norm(residual)) > goal:
+        rtol = max(_ROUGH, goal / miss / 2)
+        step = miss * gmres(rough, residual / miss, rtol=rtol, restart=RESTART, maxiter=1)[0]
+        residual = source - equation @ (x + step)
+        if not np.linalg.norm(residual) < miss / 10:
+            break
+        x += step
+    return x
 
 
 def _fading_powers(
