@@ -326,3 +326,16 @@ def test_only_a_reservoir_takes_a_map_of_the_input():
     for measure in (sk.krylov_grade, sk.lanczos_coefficients, lambda *x: sk.evolve(*x, 1)):
         with pytest.raises(TypeError, match="reservoir's input"):
             measure(sk.InputMap(damping), "Z0")
+
+
+@pytest.mark.parametrize(("T", "forgets_soon"), [(2, True), (1e-3, False)])
+def test_stretches_side_by_side_make_up_the_run(monkeypatch, T, forgets_soon):
+    from sparsekrylov.reservoir.drivers import linear
+
+    inputs = np.random.default_rng(0).uniform(-1, 1, 2100)
+    plain, shared = (sk.Reservoir(ISING, ["Z0", "Y1"], T, 2) for _ in "ab")
+    expected = plain.run(inputs, "linear")
+    monkeypatch.setattr(linear, "_BEYOND_CACHE", 0)
+    assert shared.run(inputs, "linear") == pytest.approx(expected, abs=1e-11)
+    assert shared.state == pytest.approx(plain.state, abs=1e-11)
+    assert shared._drivers["linear"]._forgets_soon == forgets_soon

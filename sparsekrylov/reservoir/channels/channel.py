@@ -69,6 +69,11 @@ class Channel(ABC):
         return self.clock.columns(range(self.observables, len(self.setup.observables)))
 
     @property
+    def rough_terms(self) -> int:
+        """`terms` from sizes alone, whatever work has been done."""
+        return self.terms
+
+    @property
     def step_flops(self) -> float:
         """Roughly, and from sizes alone."""
         return self.dimension**2 * (5.0 * self.state_dimension + 2 * self.width) + 1e5

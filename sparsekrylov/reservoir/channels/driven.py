@@ -41,10 +41,10 @@ class DrivenChannel(WholeStateChannel):
     def terms(self) -> int:
         """An estimate, until the step has been probed."""
         found = vars(self).get("interpolation")
-        return len(found.nodes) if found else self._rough_terms
+        return len(found.nodes) if found else self.rough_terms
 
     @property
-    def _rough_terms(self) -> int:
+    def rough_terms(self) -> int:
         each = int(_FEWEST_TERMS + self.motions.phase_range(self.clock.T) / 3)
         return each**self.setup.driven_columns
 
@@ -90,7 +90,7 @@ class DrivenChannel(WholeStateChannel):
             moved = (self.cycle(M, u, True, motion) for M in states)
             return np.concatenate([part for M, f in moved for part in (M.ravel(), f / d)])
 
-        most = max(_FEWEST_DEGREES, _PATIENCE * self._rough_terms)
+        most = max(_FEWEST_DEGREES, _PATIENCE * self.rough_terms)
         rooted = bool(self.setup.sites) and self.setup.encoding.has_roots
         for angular in (rooted, True)[rooted:]:
             try:

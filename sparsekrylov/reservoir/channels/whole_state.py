@@ -51,12 +51,8 @@ class WholeStateChannel(Channel):
     @property
     def step_flops(self) -> float:
         size = self.state_dimension**2
-        maps = self._rough_terms * size * (size + self.width) * costs.MAP_ENTRY
+        maps = self.rough_terms * size * (size + self.width) * costs.MAP_ENTRY
         return max(super().step_flops, costs.FLOPS * min(maps, self.cycle_cost.seconds))
-
-    @property
-    def _rough_terms(self) -> int:
-        return self.terms
 
     def run_cost(self, steps: int) -> Cost:
         plan = driver_choice(self.drivers(), steps).plan()
