@@ -11,10 +11,10 @@ from harness import Case, main
 import sparsekrylov as sk
 
 DECAY, T, V, NOISE = 0.1, 2.0, 10, 1e-3
-TIMES = {8: 10.0, 9: 3.0, 10: 1.0, 12: 0.5}
-STEPS, PEER_STEPS = 10_000, 50
-# The fastest of mesolve's integrators here, at tolerances that just bring it within 1e-8.
-MESOLVE = {"method": "vern7", "rtol": 1e-8, "atol": 1e-10, "nsteps": 10**6}
+TIMES = {8: 5.0, 9: 2.0, 10: 1.0, 12: 0.5}
+STEPS, PEER_STEPS = 10_000, 20
+# The fastest of mesolve's integrators here, at tolerances that bring it within 1e-8.
+MESOLVE = {"method": "dop853", "rtol": 1e-7, "atol": 1e-9, "nsteps": 10**6}
 
 
 def inputs(count):
@@ -68,16 +68,19 @@ def our_run(n, driven):
     return lambda: sk.Reservoir(**settings(n, driven)).run(inputs(STEPS))[:PEER_STEPS]
 
 
-def mesolve_loop(n, driven):
-    """One solver serves all steps. Its time must be multiplied by STEPS / PEER_STEPS."""
+def mesolve_loop(n, driven, one_solver=False):
+    """A call of mesolve for each input, or one solver for all, which builds its Liouvillian once.
+
+    The ratio of times must be multiplied by STEPS / PEER_STEPS.
+    """
     import qutip
 
     H, jumps, Z, drive = in_qutip(n)
     L = qutip.liouvillian(H, jumps)
     if driven:
         L = qutip.QobjEvo([L, [qutip.liouvillian(drive), lambda t, u: u]], args={"u": 0.0})
-    solver, times = qutip.MESolver(L, options=MESOLVE), np.linspace(0, T, V + 1)
-    solver.options["store_final_state"] = True
+    options, times = MESOLVE | {"store_final_state": True}, np.linspace(0, T, V + 1)
+    solver = qutip.MESolver(L, options=options)
 
     def run():
         rho, rows = qutip.maximally_mixed_dm([2] * n).to("dense"), []
@@ -85,7 +88,11 @@ def mesolve_loop(n, driven):
             if not driven:
                 site = qutip.Qobj(np.sqrt([(1 - u) / 2, (1 + u) / 2])).proj()
                 rho = qutip.tensor(site, rho.ptrace(range(1, n)))
-            result = solver.run(rho, times, e_ops=[Z], args={"u": u} if driven else None)
+            if one_solver:
+                result = solver.run(rho, times, e_ops=[Z], args={"u": u} if driven else None)
+            else:
+                now = H + u * drive if driven else H
+                result = qutip.mesolve(now, rho, times, jumps, e_ops=[Z], options=options)
             rho = result.final_state
             rows.append(result.expect[0][1:].real)
         return np.array(rows)
@@ -94,7 +101,8 @@ def mesolve_loop(n, driven):
 
 
 def same_features(n, features, others):
-    np.testing.assert_allclose(features, others["mesolve, 50 steps"], atol=1e-7)
+    for theirs in others.values():
+        np.testing.assert_allclose(features, theirs, atol=1e-7)
 
 
 def capacity(n, driven, method="exact"):
@@ -133,7 +141,10 @@ CASES = [
             n,
             partial(our_run, driven=driven),
             same_features,
-            {"mesolve, 50 steps": partial(mesolve_loop, driven=driven)},
+            {
+                f"{PEER_STEPS} steps by mesolve": partial(mesolve_loop, driven=driven),
+                "by one MESolver": partial(mesolve_loop, driven=driven, one_solver=True),
+            },
             warm_up=3,
         )
         for kind, driven in KINDS.items()
