@@ -61,3 +61,11 @@ def test_operator_growth(quick, tmp_path):
     quick("operator_growth")
     table = pd.read_csv(tmp_path / "operator_growth.csv", index_col=["qubits", "n"])
     assert table.b[float("inf"), 10] == pytest.approx(7.6514688684)
+
+
+def test_syk_temperature(quick, tmp_path):
+    quick("syk_temperature")
+    first = pd.read_csv(tmp_path / "syk_temperature.csv").query("n == 1")
+    assert first.b.is_monotonic_decreasing and not first.rounding.any()
+    # Each of the C(9, 3) terms that hold the fermion adds 4 * 3! / (16 N^3) to the mean of b_1^2.
+    assert first.b.iloc[0] == pytest.approx((84 * 1.5 / 1000) ** 0.5, rel=0.15)

@@ -54,7 +54,7 @@ def between_sectors(O: Any, source: Any, *targets: Any) -> tuple[System, sparse.
     limits = [each.memory_limit for each in systems if each.memory_limit]
     H = Operator(direct_sum, max(H.rounding for H in generators))
     system = System(H, min(limits, default=None))
-    system.basis = NoSites("a sum of symmetry sectors")
+    vars(system)["basis"] = NoSites("a sum of symmetry sectors")
     return system, placed
 
 

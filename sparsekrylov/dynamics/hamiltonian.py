@@ -34,7 +34,8 @@ class HamiltonianSystem(ClosedSystem):
     description = "a Hamiltonian"
     engines = (
         *("spectral", "sparse", "stochastic", "modular", "commutator", "strings", "levels"),
-        *("spectral general", "spectral states", "sparse states", "thermofield"),
+        *("spectral general", "sparse non-hermitian"),
+        *("spectral states", "sparse states", "thermofield"),
     )
     self_conjugate = (0.0,)
 

@@ -236,7 +236,11 @@ class FindsCoefficients(_OfOperator):
 
 
 class FindsAnyCoefficients(_OfOperator):
-    """Those of one operator that need not be Hermitian, under an `InnerProduct`."""
+    """Those of one operator that need not be Hermitian, given an `InnerProduct` with beta = 0."""
+
+
+class FindsThermalCoefficients(FindsAnyCoefficients):
+    """Likewise at any beta."""
 
 
 @dataclass

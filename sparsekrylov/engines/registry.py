@@ -12,6 +12,7 @@ from sparsekrylov.engines.open.engine import OpenChebyshev, OpenDense, OpenSpars
 from sparsekrylov.engines.open.modular import OpenModular
 from sparsekrylov.engines.sparse.arnoldi import SparseArnoldi
 from sparsekrylov.engines.sparse.engine import Sparse
+from sparsekrylov.engines.sparse.non_hermitian import SparseNonHermitian
 from sparsekrylov.engines.sparse.states import SparseState
 from sparsekrylov.engines.spectral.arnoldi import SpectralArnoldi
 from sparsekrylov.engines.spectral.engine import Spectral
@@ -28,6 +29,7 @@ ENGINES: dict[str, type[Engine]] = {
     "thermofield": Thermofield,
     "sparse": Sparse,
     "sparse arnoldi": SparseArnoldi,
+    "sparse non-hermitian": SparseNonHermitian,
     "sparse states": SparseState,
     "stochastic": Stochastic,
     "modular": Modular,

@@ -12,6 +12,7 @@ from sparsekrylov.engines.capabilities import (
     FindsAnyCoefficients,
     FindsCoefficients,
     FindsStateCoefficients,
+    FindsThermalCoefficients,
     FindsThermofieldCoefficients,
 )
 from sparsekrylov.engines.chooser import certified_grade
@@ -49,10 +50,11 @@ def any_seed(system: System, O: Any, beta: Any, inner: Any, user: str) -> Seed:
 def operator_seed(system: System, O: Any, beta: Any, inner: Any) -> Seed:
     product, operator = inner_product(system, beta, inner), any_operator(system, O)
     if not is_hermitian(operator):
-        return Seed(FindsAnyCoefficients, ([operator], product))
+        capability = FindsThermalCoefficients if product.beta else FindsAnyCoefficients
+        return Seed(capability, ([operator], product))
     certify = partial(certified_grade, system, operator, UNCAPPED)
     if product.beta:
-        return Seed(FindsAnyCoefficients, ([operator], product), certify, hermitian=True)
+        return Seed(FindsThermalCoefficients, ([operator], product), certify, hermitian=True)
     return Seed(FindsCoefficients, ([operator],), certify, hermitian=True)
 
 

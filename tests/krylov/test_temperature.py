@@ -1,5 +1,7 @@
 """Temperature, operators that are not Hermitian, and states."""
 
+import warnings
+
 import literal
 import long_arithmetic
 import numpy as np
@@ -61,7 +63,7 @@ OF_NEEL = (
         ("Z0", {"beta": 1}, [0] * 6, WIGHTMAN),
         ("Z0", {"beta": 1, "inner": "standard"}, [0] * 6, STANDARD),
         (RAISING, {}, *OF_RAISING),
-        ("X1 + 1j Y1", {}, *OF_RAISING),
+        ("X1 + 1j Y1", {"method": "sparse"}, *OF_RAISING),
         (matrix(4, RAISING), {}, *OF_RAISING),
         (sparse.csr_array(matrix(4, RAISING)), {}, *OF_RAISING),
         (np.eye(16)[5], {}, *OF_NEEL),
@@ -104,6 +106,17 @@ def test_low_temperature_agrees_with_long_arithmetic(H, terms, beta, inner):
     assert_allclose(mu.value, [1, a[0], a[0] ** 2 + b[0] ** 2], atol=1e-9)
     C = sk.autocorrelation(H, O, 1e-3, beta=beta, inner=inner)
     assert 1 - C.value.real == pytest.approx(mu.value[2] * 1e-6 / 2, rel=1e-4, abs=1e-15)
+
+
+@pytest.mark.parametrize("method", ["auto", "spectral", "sparse"])
+@pytest.mark.parametrize("H", [sk.xxz(5, disorder=2), sk.mixed_field_ising(5, 0.05, 0)])
+def test_errors_cover_the_miss_of_a_raising_operator(H, method):
+    a, b = long_arithmetic.thermal_lanczos(H.toarray(), matrix(5, RAISING).real, 20, 0, "standard")
+    with warnings.catch_warnings(action="ignore", category=sk.InexactWarning):
+        found = sk.lanczos_coefficients(H, RAISING, 20, method)
+    count = len(found)
+    assert count > 5 and (np.abs(found.value - b[:count]) <= found.error + 1e-9).all()
+    assert (np.abs(found.a - a[: len(found.a)])[:count] <= found.error + 1e-9).all()
 
 
 def test_weights_that_underflow_show_in_the_error():
@@ -300,6 +313,7 @@ def test_bits_in_a_sector():
         (lambda: sk.autocorrelation(CHAIN, "Z0", 1, inner="kubo"), "inner must be one of"),
         (lambda: sk.autocorrelation(CHAIN, "Z0", 1, "sparse", beta=1), "method must be"),
         (lambda: sk.autocorrelation(CHAIN, "Z0", 1, samples=4, beta=1), "needs beta = 0"),
+        (lambda: sk.lanczos_coefficients(CHAIN, RAISING, 3, "sparse", 1), "method must be"),
         (lambda: sk.autocorrelation(CHAIN, "0101", 1), "got a state"),
         (lambda: sk.autocorrelation(sk.Floquet(np.eye(2)), "Z0", 1, beta=1), "needs a Hamiltonian"),
         (lambda: sk.lanczos_coefficients(sk.xxz(100), "Z0", 3, beta=1), "fits in a matrix"),

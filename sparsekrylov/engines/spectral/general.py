@@ -14,7 +14,7 @@ from sparsekrylov.engines.capabilities import (
     Broadens,
     Certify,
     CorrelatesAnyOperators,
-    FindsAnyCoefficients,
+    FindsThermalCoefficients,
     MatrixEngine,
 )
 from sparsekrylov.engines.coefficients import Coefficients, relative_error
@@ -28,7 +28,7 @@ _TILE_COPIES = 4  # at the peak of giving a tile its thermal weights
 
 
 class SpectralGeneral(
-    MatrixEngine[ClosedSystem], FindsAnyCoefficients, CorrelatesAnyOperators, Broadens
+    MatrixEngine[ClosedSystem], FindsThermalCoefficients, CorrelatesAnyOperators, Broadens
 ):
     """Both thermal inner products are weights on the elements in the eigenbasis."""
 

@@ -24,7 +24,9 @@ from sparsekrylov.linalg.jacobi import FAINTEST_WEIGHT, SpectralMeasure
 from sparsekrylov.linalg.storage import dense
 from sparsekrylov.operators.operator import Operator
 
-BYTES_PER_LINE = 170  # at the peak of sorting and merging them
+# The best measure, another that rounding allows, and the errors of that one's amplitudes.
+_Measures = tuple[SpectralMeasure, SpectralMeasure, np.ndarray]
+BYTES_PER_LINE = 180  # at the peak of sorting and merging them
 _LARGEST_LOG = 200.0  # of the thermal weight of rounding over that of every real line: no overflow
 _NEGLIGIBLE = 1e-10  # a relative error of an operator that is not worth the test for rounding
 
@@ -75,37 +77,19 @@ class Transitions:
         return tiles, error
 
     def coefficients(self, count: int, certify: Certify) -> Coefficients:
-        every, seen = self._lines
-        real = every.select(seen)
-        best = real.merged(self._resolution)
-        lower, upper = self._dimension(best), self._most_dimensions(every)
-        complete = seen.all() or self._stands_clear(best)
-        if complete:
-            upper = self._most_dimensions(real)
-            if lower < upper and self._merges_are_real(np.diff(real.nodes)):
-                upper = lower
-        found, certified = lower, None
+        every, seen = self._lines()
+        best, found, upper, complete = self._real_lines(every, seen)
+        lower, certified = found, None
         if lower < upper and self._operator.hermitian and self._inner.beta < np.inf:
             certified = certify(lower, upper)
         if certified is not None:
             lower, upper = certified.lower, certified.upper
-        levels = np.diff(np.sort(self._system.spectrum.energies))
-        apart = self._resolution if upper == found or self._merges_are_real(levels) else 0.0
-        if complete or upper == found:
-            other = best if apart else real.merged(0)
-            errors = np.sqrt(other.sums[-1])
-        elif apart and measure.sinks_into_rounding(_clearance(best), seen.mean()):
-            best, error = every.merged(apart), measure.least_rounding(self._system, self._operator)
-            other = best.select(best.sums[0] > error**2)
-            errors = error * np.sqrt(other.sums[-2] / other.sums[0])
+        if upper == found:
+            measures = self._measures(best, best, np.sqrt(best.sums[-1]))
         else:
-            other = every.merged(apart)
-            errors = np.sqrt(other.sums[-1])
-        if self._inner.beta:
-            errors += self._population_error * np.sqrt(other.sums[-2])
-        errors = errors[self._zero_lines(other) :]
-        measures = self._measure(best), self._measure(other)
-        both = measure.chains(self._system, *measures, errors, min(count, upper - 1))
+            measures = self._measures_in_doubt(best, every, seen, complete)
+        del every, best
+        both = measure.chains(self._system, *measures, min(count, upper - 1))
         width = self._system.width
         errors = graded_errors(*both, width)
         return Coefficients(*both, width, lower, upper, certified=certified, errors=errors)
@@ -168,8 +152,8 @@ class Transitions:
         memory.require(
             BYTES_PER_LINE * sum(x.size for x in self._tiles.values()), "the test for rounding"
         )
-        every, seen = self._lines
-        complete = seen.all() or self._stands_clear(every.select(seen).merged(self._resolution))
+        every, seen = self._lines()
+        complete = self._real_lines(every, seen)[-1]
         doubt = every.sums[-1, seen].sum() + (0 if complete else every.sums[-2:, ~seen].sum())
         real = {x: _significant(np.abs(T) ** 2, self._variances(x)) for x, T in self._tiles.items()}
         largest = max(self._logs(x).max(where=kept, initial=-np.inf) for x, kept in real.items())
@@ -181,7 +165,6 @@ class Transitions:
 
     # Line by line
 
-    @cached_property
     def _lines(self) -> tuple[_Lines, np.ndarray]:
         """Every element that the blocks allow, and which of them stand above their rounding."""
         parts = [self._elements(pair) for pair in self._tiles]
@@ -225,6 +208,34 @@ class Transitions:
             if O.hermitian
             else arrays
         )
+
+    def _real_lines(self, every: _Lines, seen: np.ndarray) -> tuple[_Lines, int, int, bool]:
+        """The merged lines that are `seen`, bounds on the grade, and whether the rest are zeros."""
+        real = every.select(seen)
+        best = real.merged(self._resolution)
+        lower, complete = self._dimension(best), bool(seen.all()) or self._stands_clear(best)
+        upper = self._most_dimensions(real if complete else every)
+        if complete and lower < upper and self._merges_are_real(np.diff(real.nodes)):
+            upper = lower
+        return best, lower, upper, complete
+
+    def _measures_in_doubt(
+        self, best: _Lines, every: _Lines, seen: np.ndarray, complete: bool
+    ) -> _Measures:
+        """The other measure holds whatever could hide under the rounding or the resolution."""
+        levels = np.diff(np.sort(self._system.spectrum.energies))
+        apart = self._resolution if self._merges_are_real(levels) else 0.0
+        other = (every.select(seen) if complete else every).merged(apart)
+        if complete or not apart or not measure.sinks_into_rounding(_clearance(best), seen.mean()):
+            return self._measures(best, other, np.sqrt(other.sums[-1]))
+        error = measure.least_rounding(self._system, self._operator)
+        clear = other.select(other.sums[0] > error**2)
+        return self._measures(other, clear, error * np.sqrt(clear.sums[-2] / clear.sums[0]))
+
+    def _measures(self, best: _Lines, other: _Lines, errors: np.ndarray) -> _Measures:
+        if self._inner.beta:
+            errors += self._population_error * np.sqrt(other.sums[-2])
+        return self._measure(best), self._measure(other), errors[self._zero_lines(other) :]
 
     def _zero_lines(self, lines: _Lines) -> int:
         """1 if the first of these merged lines is its own mirror image, else 0."""
