@@ -99,7 +99,7 @@ class Recurrence:
     def _perturbed(self) -> Product:
         """The product with fresh errors at each step. Exact zeros, which symmetry keeps, stay.
 
-        They go in before the product. Where its terms cancel, as in a rotated basis, they then
+        In a rotated basis they go in before the product, whose terms cancel there. They then
         count in full, like the rounding that H and the start came with.
         """
         size, rng = len(self.start), np.random.default_rng(0)
@@ -109,7 +109,11 @@ class Recurrence:
 
         def apply(x: np.ndarray) -> np.ndarray:
             shift = rng.integers(_SHIFTS)
-            return self.apply(x * factors[shift : shift + size])
+            if self.carried > 1:
+                return self.apply(x * factors[shift : shift + size])
+            w = self.apply(x)
+            w *= factors[shift : shift + size]
+            return w
 
         return apply
 
