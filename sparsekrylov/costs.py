@@ -60,6 +60,7 @@ TARGET_FEATURE = 2e-11  # and more for each feature
 # Open systems
 LINDBLAD_ENTRY = 1.5e-9  # an entry of an operator, in one product with a Lindbladian
 LINDBLAD_TERM = 1.2e-10  # and more for each entry in a row of H and of the jumps
+LINDBLAD_CACHED = 0.6  # the share of that time up to 6 qubits, where operators stay in the cache
 MAP_CALL = 1e-3  # building the user's circuit or channel for one input, and reading it
 MAP_ENTRY = 3e-10  # an entry of a reservoir's linear maps, in one step
 RESIDUE_ELIMINATION = 4e-10  # an entry of a stored row, in eliminating one vector modulo a prime

@@ -15,7 +15,7 @@ from sparsekrylov.dynamics.whole_motion import MotionByInput, Readers, WholeMoti
 from sparsekrylov.linalg.storage import dense, shifted
 from sparsekrylov.operators.operator import Operator
 
-_WIDTH_STEPS = 8  # parts of the input's range, each with the series for its own widest spectrum
+_WIDTH_STEPS = 16  # parts of the input's range, each with the series for its own widest spectrum
 
 
 class _Driven(MotionByInput):

@@ -36,10 +36,14 @@ class Dissipator:
         self.highest = _norm_bound(gain - self.loss) / 2
         self.turning = transfer(*sums([J for J in jumps if (J != J.conj().T).nnz]))
         self.centre = (self.lowest + self.highest) / 2
+        self._ellipses: dict[float, Ellipse] = {}
 
     def ellipse(self, width: float) -> Ellipse:
         """Around the whole generator's range, if the energies span this `width`."""
-        return Ellipse(self.centre, self.highest - self.centre, width + self.turning)
+        if width not in self._ellipses:
+            damping = self.highest - self.centre
+            self._ellipses[width] = Ellipse(self.centre, damping, width + self.turning)
+        return self._ellipses[width]
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,8 @@ class Lindbladian:
     def product_seconds(self) -> float:
         stored = sum(J.nnz for J in self.dissipator.jumps) + self.dissipator.loss.nnz
         terms = self.hamiltonian.generator.row_entries + stored / self.size
-        return max(self.size, 16) ** 2 * (costs.LINDBLAD_ENTRY + costs.LINDBLAD_TERM * terms)
+        entry = costs.LINDBLAD_ENTRY + costs.LINDBLAD_TERM * terms
+        return max(self.size, 16) ** 2 * entry * (costs.LINDBLAD_CACHED if self.size <= 64 else 1)
 
     def _factors(self) -> tuple[sparse.csr_array, list[sparse.csr_array]]:
         """A and the B of G O = A O + O A† + sum B O B†."""

@@ -16,7 +16,7 @@ from sparsekrylov.linalg.ellipse import Ellipse
 from sparsekrylov.linalg.storage import EPS
 
 _PRODUCT_VECTORS = 7  # that the product of a Lindbladian holds, with its result
-_PADE_PRODUCTS, _PADE_NORM, _PADE_MATRICES = 8, 5.4, 9  # of SciPy's `expm`, before its squarings
+_PADE_PRODUCTS, _PADE_NORM, _PADE_MATRICES = 24, 5.4, 9  # `expm`'s time before its squarings
 _TIMES_AT_ONCE = 256  # whose series are held together
 _FIRST_TERM = np.array([0.0, 1.0])
 
@@ -117,6 +117,10 @@ class ChebyshevMotion(OpenMotion):
         if not steps:
             return super().sample(x, times, readers)
         step, rows = times[-1] / steps, product.readers(readers.rows)
+        if steps == 1 and len(times) <= _TIMES_AT_ONCE:  # as in most cycles of a reservoir
+            weights = _series(ellipse, *times.tolist())
+            x, moments = product.series(x, weights[-1], 1 / ellipse.focus, self.u, rows)
+            return x, (weights @ moments).T
         c, values = _series(ellipse, step)[0], np.empty((len(readers.matrices), len(times)))
         ends = [0, *np.searchsorted(times, step * np.arange(1, steps)), len(times)]
         for i in progress.track(range(steps), "evolving"):
@@ -130,7 +134,7 @@ class ChebyshevMotion(OpenMotion):
     def cost(self, stops: float, time: float, count: int = 1) -> Cost:
         ellipse = self._ellipse(closely=False)
         steps = max(ellipse.steps(time), stops, 1)
-        series = 2 * costs.CALL + ellipse.degree(time / steps) * self.G.product_seconds
+        series = costs.CALL / 2 + ellipse.degree(time / steps) * self.G.product_seconds
         return Cost(count * steps * series, 8.0 * (_PRODUCT_VECTORS + 3 * count) * self.length)
 
     def _exponential(self, product: Any, x: np.ndarray, time: float) -> np.ndarray:

@@ -42,12 +42,16 @@ class LindbladProduct:
         left, right = np.array([damping - shift, ones, *scaling]), [ones, damping, *scaling]
         self._matrix(self._table)[...] = left.T @ np.array(right)
         self._jumps = self._jump_tables([B for B in jumps if not _only_scales(B)])
+        self._latest_readers: tuple[Any, Any] = None, _NO_ROWS
         self._work = size * (len(self._offsets) + 8.0 * size)
 
     def readers(self, rows: sparse.csr_array) -> tuple[np.ndarray, ...]:
         """Rows that act on the flattened M, as `series` takes them."""
-        row, column = np.divmod(rows.indices.astype(np.intp), self.size)
-        return rows.indptr.astype(np.intp), (row + 1) * self._stride + column, rows.data
+        if rows is not self._latest_readers[0]:
+            row, column = np.divmod(rows.indices.astype(np.intp), self.size)
+            places = (row + 1) * self._stride + column
+            self._latest_readers = rows, (rows.indptr.astype(np.intp), places, rows.data)
+        return self._latest_readers[1]
 
     def series(
         self, x: np.ndarray, c: np.ndarray, scale: float, u: float = 0.0, readers: Any = _NO_ROWS

@@ -16,7 +16,7 @@ from sparsekrylov.linalg.bessel import LONGEST_STEP, series_degree
 _BEYOND = 1.05  # the foci lie so far out, since a corner next to one would need a wide ellipse
 _CANCELLATION = math.log(1e4)  # terms may exceed their sum so much, which leaves 12 digits
 _DAMPING = 60  # of the exponent in one step, so that the polynomials cannot overflow
-_NEGLIGIBLE = 1e-15  # of a term's bound
+_NEGLIGIBLE = 1e-13  # of a term's bound, which lies far above the term itself
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,13 @@ class Ellipse:
 
     def steps(self, time: float) -> int:
         """The number of equal series in which to cover this time."""
+        return math.ceil(time * self._steps_per_time)
+
+    @cached_property
+    def _steps_per_time(self) -> float:
         half_width = self.focus * math.sinh(self._growth)
         cancelling = (half_width + self.centre) / _CANCELLATION
-        return math.ceil(time * max(self.focus / LONGEST_STEP, cancelling, half_width / _DAMPING))
+        return max(self.focus / LONGEST_STEP, cancelling, half_width / _DAMPING)
 
     def degree(self, time: float) -> int:
         """One that is enough for a single series."""

@@ -101,7 +101,8 @@ class WholeStateChannel(Channel):
     def _motion(self, u: np.ndarray) -> WholeMotion:
         """A single column of the input stands for them all."""
         columns = self.setup.driven_columns
-        return self.motions.at(self.setup.scaling.inverse(np.resize(u, columns)))
+        own = u[:columns] if len(u) >= columns else u.repeat(columns)
+        return self.motions.at(self.setup.scaling.inverse(own))
 
     def _input_state(self, u: np.ndarray) -> np.ndarray:
         return density(self.setup.encoding.states(u[None]))[0]
