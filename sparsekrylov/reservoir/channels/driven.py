@@ -83,7 +83,7 @@ class DrivenChannel(WholeStateChannel):
         """The probe is a few random states, and their features are among its values."""
         d, rng = self.state_dimension, np.random.default_rng(0)
         count = -(-min(_PROBED_VALUES, 4 * self.terms) // (d * d + self.width))
-        states = rng.standard_normal((count, d, d))
+        states = rng.standard_normal((min(count, 2 * d * d), d, d))  # which already span all
 
         def probe(u: np.ndarray) -> np.ndarray:
             motion = self._motion(u)
