@@ -48,8 +48,8 @@ class Uniform(Inputs):
     def __init__(self, u: np.ndarray, input_range: Any) -> None:
         self._ends, self._given = as_range(input_range), u
         x = Scaling(self._ends)(u)
-        expected = f"in [{self._ends[0]:g}, {self._ends[1]:g}]; if they are not, {_OTHERS}"
-        arguments.expect(np.abs(x) <= 1 + ROUNDING, u, "inputs", expected)
+        expected = "in [{:g}, {:g}], unless they have another input_range or distribution"
+        arguments.expect(np.abs(x) <= 1 + ROUNDING, u, "inputs", expected.format(*self._ends))
         self.u = x.clip(-1, 1)
 
     def polynomials(self, degree: int) -> np.ndarray:
