@@ -30,9 +30,10 @@ def test_observability_paper(quick, tmp_path):
 
 def test_capacity_scaling(quick, tmp_path):
     quick("capacity_scaling")
-    point = pd.read_csv(tmp_path / "capacity_scaling_point.csv", index_col="qubits")
-    assert point.fidelity[4] == pytest.approx(12.0559, abs=0.01) and len(point) == 3
-    assert pd.read_csv(tmp_path / "capacity_scaling_family.csv").points.tolist() == [20]
+    point = pd.read_csv(tmp_path / "capacity_scaling_point.csv", index_col=["model", "qubits"])
+    assert point.fidelity["ising", 4] == pytest.approx(12.0559, abs=0.01) and len(point) == 4
+    overall = pd.read_csv(tmp_path / "capacity_scaling_overall.csv").query("target == 'ipc'")
+    assert len(overall) == 2 and (overall.krylov_capacity > overall.fidelity).all()
 
 
 def test_krylov_scaling(quick, tmp_path):
