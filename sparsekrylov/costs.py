@@ -53,7 +53,7 @@ SMALL_PRODUCTS = 1e-5  # the calls for P S P^T, however small the matrices
 FEATURE_SET = 3e-4  # the calls that turn a state's moments into the capacity at one V
 MOMENT_PRODUCT = 1e-10  # and a multiplication in them
 COVARIANCE_ENTRY = 4e-11  # an entry of the features' covariance, for each step of a run
-JACKKNIFE = 2e-9  # the cube of the number of features, for all diagonalisations of a jackknife
+JACKKNIFE = 3e-9  # the cube of the number of features, for all diagonalisations of a jackknife
 TARGET_VALUE = 5e-10  # one target of a regression at one step
 TARGET_FEATURE = 2e-11  # and more for each feature
 

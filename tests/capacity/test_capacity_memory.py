@@ -85,6 +85,13 @@ def test_a_localised_reservoir_has_a_capacity_by_either_method():
     assert abs(found.value - exact.value) < 3 * np.hypot(found.error, exact.error) < 1
 
 
+def test_the_error_covers_a_state_that_is_still_relaxing():
+    """The mean input polarises this chain over many thousands of steps, and the capacity falls."""
+    point = sk.mixed_field_ising(5, disorder=5, seed=20), "Z0", 20, 30, 1e-3
+    exact, found = sk.reservoir_ipc(*point), sk.reservoir_ipc(*point, steps=1600)
+    assert 1 < found.value - exact.value < 2 * found.error < 4
+
+
 def test_a_run_goes_on_until_rtol_is_met():
     exact = sk.reservoir_ipc(*POINT).value
     rough, fine = (sk.reservoir_ipc(*POINT, "covariance", rtol=x) for x in (0.1, 1e-3))

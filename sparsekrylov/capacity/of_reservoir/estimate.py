@@ -3,6 +3,7 @@
 A block jackknife (Quenouille, Biometrika 43, 353 (1956)) gives the scatter, and removes the bias,
 which falls as 1 / steps once the blocks are longer than the memory. The run's second half must then
 add just that bias to the plain estimate. What it adds beyond that comes from slower memory.
+Features from which the time can be read belong to a state that is still relaxing.
 """
 
 from dataclasses import dataclass
@@ -18,10 +19,16 @@ BLOCKS = 16  # stretches of the run that the jackknife leaves out in turn
 SETTLED = 15  # memory times in a run that shows all of that memory
 _UNSEEN = 0.5  # of a feature: what a shorter run may miss although nothing in it moves yet
 _MATTERS = 1e-7  # the capacity of a direction under which the jackknife skips it
-# The next three were set on reservoirs of 5 to 9 qubits, against far longer runs.
+# The rest were set on reservoirs of 5 to 9 qubits, against far longer runs.
 _DOUBLINGS = 2.5  # further doublings of the run that may each add what the last one did
 _CHANCE = 4  # scatters, by which the halves of a stationary run differ one time in twenty
 _DRIFT = 1.5  # times the rest of that difference, by which the capacity may still move
+_E_FOLDS = 2  # by which the features' variance may yet change, if they tell the time perfectly
+# The blocks of a short run are not independent, which hides scatter. Longer ones show more of it
+# (Flyvbjerg and Petersen, J. Chem. Phys. 91, 461 (1989)).
+_FEWER_BLOCKS = 8, 4
+_HIDDEN = 1.25  # the true scatter of such a run, over the largest that its blocks show
+_SHORT = 1600  # steps, beyond which the hidden part of the scatter falls as 1 / steps
 
 
 @dataclass(frozen=True)
@@ -65,23 +72,36 @@ def estimate(record: Record, measurement: Measurement) -> Estimate:
         l = l.clip(1e-300)
         return (l / (l + (noise[:, None] / channel.unit) ** 2)).sum(axis=1)
 
-    plain, edges = shares[:, matters].sum(axis=1), np.linspace(0, steps, BLOCKS + 1).astype(int)
-    parts = [without(start, stop) for start, stop in pairwise(edges)]
-    correction = (BLOCKS - 1) * (plain - np.mean(parts, axis=0))
-    scatter = np.sqrt(BLOCKS - 1) * np.std(parts, axis=0)
+    def jackknife(blocks: int) -> tuple[np.ndarray, np.ndarray]:
+        """The correction of the bias, and the scatter."""
+        parts = [without(*ends) for ends in pairwise(np.linspace(0, steps, blocks + 1).astype(int))]
+        return (blocks - 1) * (plain - np.mean(parts, 0)), np.sqrt(blocks - 1) * np.std(parts, 0)
+
+    plain = shares[:, matters].sum(axis=1)
+    correction, scatter = jackknife(BLOCKS)
+    widest = np.max([scatter, *(jackknife(blocks)[1] for blocks in _FEWER_BLOCKS)], axis=0)
+    scatter += (_HIDDEN * widest - scatter) * min(_SHORT / steps, 1)
     early, late = without(steps // 2, steps), without(0, steps // 2)
     growth = (plain - (early + late) / 2 - correction).clip(0)
     drift = np.sqrt(((late - early) ** 2 - (_CHANCE * scatter) ** 2).clip(0))
     value = (shares.sum(axis=1) + correction).clip(0, count)
     time = delays.memory_time(w[:, matters], eigenvalues[matters], delays.lagged_squares(seen))
     unseen = np.minimum(_UNSEEN, count - value) * (1 - steps / np.maximum(SETTLED * time, steps))
+    # The capacity gains sum s (1 - s) over its shares s for each e-fold of the variance.
+    relaxing = _E_FOLDS * (shares * (1 - shares)).sum(axis=1) * _ramp(seen, w[:, matters]) ** 2
     return Estimate(
         value,
         np.hypot(scatter, correction / 2),
-        np.linalg.norm([_DOUBLINGS * growth, _DRIFT * drift, unseen], axis=0),
+        np.linalg.norm([_DOUBLINGS * growth, _DRIFT * drift, unseen, relaxing], axis=0),
         total.rounding_error(w, eigenvalues, level),
         time,
         directions,
         eigenvalues[matters],
         w[:, matters],
     )
+
+
+def _ramp(features: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """R^2 of the step's number on the measured features, which are centred and uncorrelated."""
+    time = np.linspace(-1, 1, len(features))
+    return w @ (time @ features / (time.std() * len(time))) ** 2
