@@ -32,8 +32,7 @@ add_module_names = False
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 autodoc_inherit_docstrings = False
-autodoc_default_options = {"exclude-members": "masks, takes"}  # these serve the engines
-autodoc_preserve_defaults = True
+autodoc_default_options = {"exclude-members": "between, labelled, masks, takes"}  # not for users
 toc_object_entries_show_parents = "hide"
 
 # The sections of the API reference, and the subpackages whose public names each one holds.
@@ -56,7 +55,8 @@ PUBLIC |= {f"plots.{name}": getattr(sk.plots, name) for name in sk.plots.__all__
 def directive(name):
     kind = "class" if isinstance(PUBLIC[name], type) else "function"
     members = kind == "class" and name not in MEMBERS_ARE_INTERNAL
-    return f".. auto{kind}:: sparsekrylov::{name}\n" + "   :members:\n" * members
+    returned = kind == "class" and issubclass(PUBLIC[name], sk.Result)  # so nobody constructs it
+    return f".. auto{kind}:: sparsekrylov::{name}{'()' * returned}\n" + "   :members:\n" * members
 
 
 def list_public_names(app, page, source):
