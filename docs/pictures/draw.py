@@ -168,6 +168,99 @@ def kernels():
     return figure
 
 
+@picture
+def models():
+    figure, ax = panels()
+    chains = {"xxz": sk.xxz(8), "mixed_field_ising": sk.mixed_field_ising(8), "syk": sk.syk(8)}
+    times = np.linspace(0, 10, 301)
+    overlay(ax, {name: sk.autocorrelation(H, "Z0", times) for name, H in chains.items()})
+    return figure
+
+
+@picture
+def reservoir():
+    figure, ax = panels()
+    u, T, V = np.array([0.8, -0.6, 0.3, -0.9]), 10, 20
+    features = sk.Reservoir(sk.ising(4), ["Z0", "Z1"], T=T, V=V).run(u).reshape(len(u), 2, V)
+    times = np.arange(1, len(u) * V + 1) * T / V
+    for k, colour in enumerate(PALETTE[:2]):
+        ax.plot(times, features[:, k].ravel(), ".-", color=colour, label=rf"$\langle Z_{k}\rangle$")
+    ax.plot(T * np.arange(len(u)), -u, "kx", label="$-u$, written into site 0")
+    ax.set(xlabel="time $t$", ylabel="feature", xticks=T * np.arange(len(u) + 1))
+    ax.grid(axis="x")
+    ax.legend(fontsize="small")
+    return figure
+
+
+@picture
+def forecast():
+    figure, ax = panels()
+    series = sk.mackey_glass(3151, spacing=3)
+    task = sk.prediction_task(series[:3001])
+    paulis = [f"{P}{site}" for P in "XYZ" for site in range(4)]
+    G = sk.Lindblad(sk.ising(4), decay=0.15)
+    machine = sk.Reservoir(G, paulis, T=2, V=10, noise=1e-5, seed=0)
+    readout = sk.train_readout(machine.run(task.inputs), task.targets, ridge="cv")
+    ax.plot(np.arange(-50, 150), series[2950:3150], color=PALETTE[0], label="Mackey-Glass series")
+    ax.plot(machine.generate(readout, 150, task.scaling), "--", color=PALETTE[1], label="forecast")
+    ax.set(xlabel="steps after the last input", ylabel="value")
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+@picture
+def capacity():
+    T, V = np.arange(2, 21, 2), np.arange(4, 33, 4)
+    figure = sk.plots.capacity(T, V, sk.reservoir_ipc(sk.ising(4), ["Z0", "Z1"], T, V, noise=1e-3))
+    figure.set_size_inches(8.4, 3.6)
+    return figure
+
+
+@picture
+def predicted_capacity():
+    figure, ax = panels()
+    job = sk.System(sk.ising(5)), "Z0", np.arange(2, 31, 2), 30, 1e-3
+    overlay(ax, {f.__name__: f(*job) for f in (sk.reservoir_ipc, sk.krylov_capacity)})
+    ax.set_ylabel("information processing capacity")
+    return figure
+
+
+@picture
+def dissipation():
+    figure, ax = panels()
+    times = np.linspace(0, 10, 201)
+    systems = {f"decay={rate}": sk.Lindblad(sk.ising(3), decay=rate) for rate in (0.02, 0.2, 1)}
+    overlay(ax, {name: sk.autocorrelation(G, "Z0", times) for name, G in systems.items()})
+    return figure
+
+
+@picture
+def spectral_function():
+    figure, ax = panels()
+    H, omega = sk.System(sk.mixed_field_ising(4)), np.linspace(-8, 8, 641)
+    spectra = {f"beta={x}": sk.spectral_function(H, "Z0", omega, 0.2, beta=x) for x in (0, 1)}
+    overlay(ax, spectra)
+    return figure
+
+
+@picture
+def disorder_average():
+    results = sk.run_study({"qubits": [3, 4, 5, 6], "seeds": 4, "measures": ["zeno_time"]})
+    figure = sk.plots.study(results)
+    figure.set_size_inches(6.4, 3.7)
+    return figure
+
+
+@picture
+def phase_diagram():
+    fields = {"hx": [0.5, 1, 2, 4], "disorder": [0.25, 0.5, 1, 2, 4]}
+    model = {"model": "mixed_field_ising", "qubits": 4, "seeds": 5, "parameters": fields}
+    results = sk.run_study(model | {"T": 4, "V": 10, "noise": 1e-3, "measures": ["ipc"]})
+    figure = sk.plots.phase_diagram(results, "ipc_by_degree", "hx", "disorder", {"degree": 1})
+    figure.set_size_inches(8.4, 3.6)
+    return figure
+
+
 if __name__ == "__main__":
     for name in sys.argv[1:] or PICTURES:
         PICTURES[name]().savefig(buffer := io.BytesIO(), dpi=110)
