@@ -32,8 +32,6 @@ def lanczos(
     ] = None,
     beta: Annotated[float, Option(help="The inverse temperature.")] = 0.0,
     inner: Annotated[str, Option(help="The inner product: wightman or standard.")] = "wightman",
-    dephasing: Annotated[float, Option(help="Opens the system: this rate on each site.")] = 0.0,
-    decay: Annotated[float, Option(help="Likewise.")] = 0.0,
     count: Annotated[
         int | None,
         Option(help="How many coefficients.  [default: all to 8 qubits, 100 to 14, then 16]"),
@@ -68,8 +66,6 @@ def lanczos(
     system, record = options.Source(model, seed, settings, memory_limit).load(qubits, hamiltonian)
     name, O = _seed(observable, state, record)
     thermal = {"beta": beta, "inner": inner}
-    if rates := {key: x for key, x in (("dephasing", dephasing), ("decay", decay)) if x}:
-        system, record = sk.System(sk.Lindblad(system, None, dephasing, decay)), record | rates
     if has_arnoldi_basis(system):
         if state or window or beta or inner != "wightman":
             raise ValueError(

@@ -13,11 +13,15 @@ from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.algorithm_one import UNCAPPED
 from sparsekrylov.engines.capabilities import Certify, FallsShort, HasChain
 from sparsekrylov.engines.coefficients import Coefficients
+from sparsekrylov.linalg import jacobi_modes
 from sparsekrylov.linalg.bessel import series_degree
 from sparsekrylov.linalg.jacobi import Chain, spreading_seconds
 
 SHORT_CHAIN = 2000  # sites, on which any wave packet takes a fraction of a second
 _RUNS = 2  # the chain, and the perturbed one that gives the errors
+# Hidden symmetries can make a chain far shorter than its bound. So more memory than this is asked
+# for only once the length is known.
+_MOST_PLANNED_BYTES = 2.0**29
 
 
 def times_or_inf(system: System, values: Any) -> np.ndarray:
@@ -39,10 +43,15 @@ def packets_cost(engine: HasChain, times: np.ndarray) -> Cost:
         size = engine.most_sites and min(
             engine.most_sites, series_degree(engine.radius_bound * longest)
         )
-    if not size:
-        return cost
-    seconds = spreading_seconds(size, engine.radius_bound, times, size == engine.most_sites)
-    return cost + Cost(_RUNS * min(seconds), 0)
+    if not size:  # a method for short chains seldom reaches the end of one
+        return cost + Cost(0, 0, fallback=longest == np.inf)
+    stepping, diagonalising = spreading_seconds(
+        size, engine.radius_bound, times, size == engine.most_sites
+    )
+    if stepping < diagonalising:
+        return cost + Cost(_RUNS * stepping, 0)
+    held = min(jacobi_modes.working_bytes(size, len(times)), _MOST_PLANNED_BYTES)
+    return cost + Cost(_RUNS * diagonalising, held)
 
 
 def packets_coefficients(engine: HasChain, longest: float, certify: Certify) -> Coefficients:

@@ -60,13 +60,12 @@ def level_spacing_ratio(
 
 
 def _sorted_out(sectors: list[Sector], dimension: int) -> tuple[list[Sector], list[Sector]]:
-    """The sectors that count, and the degenerate levels that may be missing from those."""
+    """The sectors that count, and the degenerate or lone levels that may be missing from those."""
     fewest = max(min(_FEWEST_LEVELS, dimension), 3)
     used = [x for x in sectors if len(x.levels) >= fewest]
     blocks = {x.block for x in used}
-    shared = [
-        x for x in sectors if len(x.levels) < fewest and x.multiplicity > 1 and x.block in blocks
-    ]
+    shared = [x for x in sectors if len(x.levels) < fewest and x.block in blocks]
+    shared = [x for x in shared if x.multiplicity > 1 or len(x.levels) == 1]
     if sum(len(x.levels) * x.multiplicity for x in used) < _LEAST_USED * dimension:
         raise ValueError(
             f"most of the {dimension} states are degenerate or lie in symmetry sectors of fewer "
@@ -74,8 +73,8 @@ def _sorted_out(sectors: list[Sector], dimension: int) -> tuple[list[Sector], li
         )
     if sum(len(x.levels) for x in shared) > _MOST_SHARED * sum(len(x.levels) for x in used):
         raise ValueError(
-            "many levels are degenerate, which shows a symmetry that cannot be resolved; "
-            "build H in one sector of it, or break it with a little disorder"
+            "many levels are degenerate or belong to no sector, so a symmetry cannot be resolved; "
+            "build H in one of its sectors and in double precision, or add a little disorder"
         )
     return used, shared
 

@@ -28,6 +28,10 @@ def seconds(size: float, times: int, eigenvalues_known: bool = True) -> float:
     return 20 * costs.CALL + size**2 * (entry + costs.JACOBI_EIGENVALUE * (not eigenvalues_known))
 
 
+def working_bytes(size: int, times: int) -> float:
+    return 32.0 * _AT_ONCE * size + 64 * min(times * size, max(_PACKET_ENTRIES, size))
+
+
 def packets(
     a: np.ndarray, b: np.ndarray, energies: np.ndarray | None, times: np.ndarray
 ) -> Iterator[np.ndarray]:
@@ -36,8 +40,9 @@ def packets(
     J has a norm of at most 1. Its ascending eigenvalues are the `energies`, if those are known.
     """
     size, step = len(a), max(_PACKET_ENTRIES // len(a), 1)
-    need = size * (32.0 * _AT_ONCE + 64 * min(len(times), step))
-    memory.require(need, f"late times on a Lanczos chain of {size} sites")
+    memory.require(
+        working_bytes(size, len(times)), f"late times on a Lanczos chain of {size} sites"
+    )
     if energies is None and size > _SMALL:
         energies = eigvalsh_tridiagonal(a, b, lapack_driver="sterf")
     for start in range(0, len(times), step):

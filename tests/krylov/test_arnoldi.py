@@ -139,9 +139,9 @@ def test_in_a_study(tmp_path):
 
 
 def test_on_the_command_line(run):
-    answer = run("lanczos --qubits 3 --decay 0.2 --count 3 --times 1 --json")
+    answer = run("lanczos --qubits 3 --set decay=0.2 --count 3 --times 1 --json")
     assert answer["subdiagonal"][2] == pytest.approx(1.85009284099)
     assert "h_(n,n-1)" in run("lanczos --model kicked-ising --qubits 3")
-    assert "need a Hamiltonian" in run("lanczos --qubits 3 --decay 1 --beta 1", fails=True)
+    assert "need a Hamiltonian" in run("lanczos --qubits 3 --set decay=1 --beta 1", fails=True)
     answer = run("lanczos --model mixed-field-ising --qubits 4 --times inf --json")
     assert answer["complexity"] == pytest.approx([121.27970918]) and len(answer["profile"]) == 241

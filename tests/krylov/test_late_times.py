@@ -77,6 +77,14 @@ def test_the_average_is_that_of_many_late_times():
     assert C.value[:-1].mean() == pytest.approx(C.value[-1], rel=0.02)
 
 
+@pytest.mark.parametrize(("O", "beta"), [("Z0", 2), ("X1 + 1j Y1", 0), ("thermofield", 3)])
+def test_the_average_of_any_chain(O, beta):
+    H = sk.mixed_field_ising(5)
+    b = sk.lanczos_coefficients(H, O, beta=beta)
+    expected = literal(Chain(b.a[: len(b) + 1], b.value), np.array([np.inf]))[0].real ** 2
+    assert_allclose(sk.krylov_complexity(H, O, np.inf, beta=beta).profile, expected, atol=1e-9)
+
+
 def test_what_is_conserved_stays_at_the_start():
     assert sk.krylov_complexity(sk.xxz(3), "Z0 + Z1 + Z2", np.inf).value == 1
     assert sk.krylov_complexity(np.eye(2), "X0", np.inf).value == 1
@@ -98,6 +106,7 @@ def test_the_plan_counts_the_packets_and_stops_growing_with_the_time():
 
     H = sk.ising(7)
     assert 0.3 < seconds(1e5) == seconds(1e9) < 3
+    assert sk.plan(sk.krylov_complexity, sk.mixed_field_ising(7), "Z0", np.inf).method == "spectral"
 
 
 @pytest.mark.parametrize(

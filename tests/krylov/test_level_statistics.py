@@ -110,6 +110,7 @@ def test_what_cannot_be_sorted_is_refused():
         (sk.hamiltonian(6, along_x), "axis"),
         (sk.hamiltonian(6, {f"X{i}": 1 for i in range(6)}), "axis|degenerate"),
         (sk.xxz(8, 0, periodic=True), "degenerate"),
+        (sk.mixed_field_ising(9).toarray().astype("f4"), "double precision"),
         (np.eye(5), "degenerate"),
         (np.zeros((2, 2)), "degenerate"),
     ]:
