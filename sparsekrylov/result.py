@@ -357,5 +357,6 @@ def _brief(value: Any) -> str:
         return f"{value:.10g}"
     if value.ndim == 1 and value.size <= 6:
         return "[" + ", ".join(f"{x:.6g}" for x in value) + "]"
-    span = f" from {value.min():.6g} to {value.max():.6g}" if value.size else ""
+    sizes, of = (np.abs(value), " of modulus") if np.iscomplexobj(value) else (value, "")
+    span = f"{of} from {sizes.min():.6g} to {sizes.max():.6g}" if value.size else ""
     return f"{' x '.join(map(str, value.shape))} values{span}"

@@ -13,6 +13,7 @@ from sparsekrylov.result import Count
 SAFETY = 3  # one perturbed run is one sample of the error, and may be on the small side
 _UNKNOWN = 1  # a coefficient that changes by its own size says nothing of the true one
 _NEGLIGIBLE = 1e-10  # a relative error under this is rounding, and is reported as 0
+_RESIDUE = 100 * EPS  # of the width: a smaller a_n is what rounding left of 0
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,11 @@ class Coefficients:
         errors[: len(known)] = np.where(known > _NEGLIGIBLE * b[: len(known)], known, 0)
         return b, errors
 
-    def diagonal(self, count: int) -> np.ndarray:
-        """The first `count` a_n that certainly exist. The error of b_(n+1) covers a_n."""
+    def diagonal(self, count: int, centre: float = 0.0) -> np.ndarray:
+        """The first `count` a_n that certainly exist, plus a `centre` that H was shifted by."""
         count, later = min(count, self.lower), self.perturbed[0].a[len(self.chain.a) :]
-        return np.concatenate([self.chain.a, later, np.zeros(count)])[:count]
+        a = np.concatenate([self.chain.a, later, np.zeros(count)])[:count] + centre
+        return np.where(np.abs(a) > _RESIDUE * self.width, a, 0)
 
     def first_imprecise(self, count: int, accuracy: float) -> int | None:
         """The place of the first of `count` coefficients with a larger relative error."""

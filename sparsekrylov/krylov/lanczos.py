@@ -67,9 +67,7 @@ def lanczos_calculation(
             warn_inexact(
                 f"rounding leaves the grade at {grade}; the sequence stops at the certain part"
             )
-        b = Lanczos(
-            *found.values(wanted), methods, grade, found.diagonal(wanted) + (seed.centre or 0)
-        )
+        b = Lanczos(*found.values(wanted), methods, grade, found.diagonal(wanted, seed.centre or 0))
         return b.labelled("lanczos", n=np.arange(1, len(b) + 1))
 
     among = choice(system, (seed.capability,), seed.operands, method, cost, user)
