@@ -15,9 +15,9 @@ from sparsekrylov.engines.sparse.engine import Sparse
 from sparsekrylov.engines.sparse.recurrence import Recurrence, far_from_the_end
 from sparsekrylov.operators.non_hermitian import NonHermitian
 
-# Seconds that it may add to a diagonalisation under `auto`. It gains some ten coefficients, and
-# from 11 qubits takes many times as long as the spectral method.
-_UNASKED = 10.0
+# Under `auto` it follows a diagonalisation only up to so many entries (10 qubits) and seconds. It
+# gains some ten coefficients, and beyond that takes several times the spectral method's time.
+_UNASKED_ENTRIES, _UNASKED_SECONDS = 2**20, 10.0
 
 
 class SparseNonHermitian(MatrixEngine[HamiltonianSystem], FindsAnyCoefficients):
@@ -50,7 +50,8 @@ class SparseNonHermitian(MatrixEngine[HamiltonianSystem], FindsAnyCoefficients):
 
     def leading_cost(self, count: int) -> Cost:
         cost = self.coefficients_cost(count)
-        return replace(cost, unasked=cost.seconds < _UNASKED)
+        small = self._of_parts.entries <= _UNASKED_ENTRIES
+        return replace(cost, unasked=small and cost.seconds < _UNASKED_SECONDS)
 
     @property
     def _of_parts(self) -> Sparse:
