@@ -1,203 +1,125 @@
-"""Each function beside its plain script, on three kinds of input that nothing was tuned to.
+"""Each function and command beside its plain script, on inputs that nothing was tuned to.
 
-A cell is the plain script's time over ours: the lowest and the highest of the kinds. A star marks
-a loss of more than 200 microseconds. A time is the best of as many calls as fit in 0.2 s.
+A cell is the plain script's time over ours: the lowest and the highest of the kinds of input. A
+star marks a loss of more than 10% and 0.3 ms. A time is the best of as many calls as fit in 0.2 s.
+Answers are compared first. The rows are in `features`, and the scripts in `plain`.
 """
 
 import argparse
 import time
-from functools import cache
+import warnings
 
 import numpy as np
 import plain
-from scipy.linalg import expm
+from features import KINDS, entropy, files, krylov, models, problem, reservoirs
 
-import sparsekrylov as sk
-
-T, V = np.arange(1.0, 41), np.arange(5, 121, 5)
-TIMES, MANY = np.linspace(0, 2, 101), np.linspace(0, 50, 100_000)
-
-
-def random_terms(n, strings, seed):
-    """Each string, such as "XY", on every run of sites with a random coupling."""
-    rng = np.random.default_rng(seed)
-    places = [(s, i) for s in strings for i in range(n - len(s) + 1)]
-    names = [" ".join(f"{p}{i + j}" for j, p in enumerate(s)) for s, i in places]
-    return dict(zip(names, rng.uniform(0.5, 1.5, len(names)), strict=True))
+FEATURES = krylov.ROWS | reservoirs.ROWS | entropy.ROWS | models.ROWS | files.ROWS
+WARM_UP = 8  # qubits, at which a call loads the modules and kernels of a larger one
+ENOUGH, MOST_CALLS = 0.2, 300
 
 
-@cache
-def problem(kind, n):
-    if kind == "complex, no symmetry":
-        return sk.hamiltonian(n, random_terms(n, ["XY", "ZZ", "X", "Z"], n)), f"Z{n // 2}"
-    if kind == "many blocks, non-local O":
-        dimers = {f"{p}{i} {p}{i + 1}": 1 + i / 7 for p in "XY" for i in range(0, n, 2)}
-        O = " ".join(f"{'XZZ'[i % 3]}{i}" for i in range(n))
-        return sk.hamiltonian(n, dimers | random_terms(n, ["ZZ", "Z"], n)), O
-    A = np.random.default_rng(n).normal(size=(2**n, 2**n))
-    return sk.xxz(n, delta=1, periodic=n > 2), A + A.T
+def timed(function, arguments):
+    """The answer, the time that the call took, and that with the work that it was spared."""
+    plain.spared.clear()
+    start = time.perf_counter()
+    answer = function(*arguments)
+    seconds = time.perf_counter() - start
+    return answer, seconds, seconds + sum(plain.spared)
 
 
-@cache
-def array(*shape):
-    return np.random.default_rng(0).normal(size=(*shape, 2)).view(complex)[..., 0]
+def best(function, arguments, first):
+    """The first call counts too. One of under a second may have been loading, and is repeated."""
+    times, spent = [first[1]], 0 if first[0] < 1 else ENOUGH
+    while spent < ENOUGH and len(times) < MOST_CALLS:
+        seconds, charged = timed(function, arguments)[1:]
+        times.append(charged)
+        spent += seconds
+    return min(times)
 
 
-def inputs(n):
-    return np.random.default_rng(0).uniform(-1, 1, {2: 1000, 4: 1000, 8: 100}.get(n, 1))
-
-
-def record(features):
-    u = np.random.default_rng(0).uniform(-1, 1, 10_000)
-    return np.tanh(
-        u[:, None] * np.roll(u, 1)[:, None] + array(len(u), features).real + u[:, None]
-    ), u
-
-
-KINDS = ["complex, no symmetry", "many blocks, non-local O", "degenerate, dense O"]
-# Each feature maps (n, H, O) to its arguments, and has our function, the plain one and a tolerance.
-FEATURES = {
-    "`evolve`, one time": (lambda n, H, O: (H, O, 0.7), sk.evolve, plain.evolve, 1e-8),
-    "`evolve`, 101 times": (
-        lambda n, H, O: n < 12 and (H, O, TIMES),
-        sk.evolve,
-        plain.evolve,
-        1e-8,
-    ),
-    "`autocorrelation`, one time": (
-        lambda n, H, O: (H, O, 0.7),
-        *(sk.autocorrelation, plain.autocorrelation, 1e-8),
-    ),
-    "`autocorrelation`, 100,000 times": (
-        lambda n, H, O: n < 12 and (H, O, MANY),
-        *(sk.autocorrelation, plain.autocorrelation, 1e-8),
-    ),
-    "`krylov_grade`": (
-        lambda n, H, O: (H, O),
-        lambda *x: sk.krylov_grade(*x).lower,
-        plain.grade,
-        0.5,
-    ),
-    "`krylov_basis`, 3 operators": (
-        lambda n, H, O: (H, O, 3),
-        *(lambda H, O, count: sk.krylov_basis(H, O, max_dimension=count), plain.basis, 1e-8),
-    ),
-    "`observability`, 40 x 24": (
-        lambda n, H, O: (H, O, T, V),
-        *(sk.observability, plain.observability, 1e-6),
-    ),
-    "`lanczos_coefficients`, 2 n - 2": (
-        lambda n, H, O: (H, O, 2 * n - 2),
-        *(sk.lanczos_coefficients, plain.lanczos, 1e-2),
-    ),
-    "`krylov_complexity`": (
-        lambda n, H, O: (H, O, TIMES),
-        *(sk.krylov_complexity, plain.krylov_complexity, 1e-2),
-    ),
-    "`spread_complexity`": (
-        lambda n, H, O: (H, array(2**n), TIMES),
-        *(sk.spread_complexity, plain.spread_complexity, 1e-6),
-    ),
-    "`zeno_time`": (lambda n, H, O: (H, O), sk.zeno_time, plain.zeno_time, 1e-8),
-    "`heisenberg_time`": (lambda n, H, O: (H,), sk.heisenberg_time, plain.heisenberg_time, 1e-8),
-    "`fidelity`": (lambda n, H, O: tuple(array(2, 2**n, 2**n)), sk.fidelity, plain.fidelity, 1e-8),
-    "`partial_trace`": (
-        lambda n, H, O: (array(2**n, 2**n), n // 2),
-        *(lambda rho, kept: sk.partial_trace(rho, range(kept)), plain.partial_trace, 1e-8),
-    ),
-    "`Reservoir.run`, V = 4": (
-        lambda n, H, O: (H, O, 3.0, 4, inputs(n)),
-        *(lambda *x: sk.Reservoir(*x[:4]).run(x[4]), plain.reservoir, 1e-8),
-    ),
-    "`reservoir_ipc`, V = 4": (
-        lambda n, H, O: n < 12 and (H, O, 3.0, 4, 1e-2, 1000),
-        *(lambda *x: sk.reservoir_ipc(*x[:5], steps=x[5]), plain.reservoir_ipc, 0.5),
-    ),
-    "`pseudo_entropy`, `Propagator`": (
-        lambda n, H, O: (H, 0.7),
-        *(lambda H, t: sk.pseudo_entropy(sk.Propagator(H, t)), plain.propagator_entropy, 1e-8),
-    ),
-    "`pseudo_entropy`, matrix": (
-        lambda n, H, O: n < 12 and (expm(-0.7j * H.toarray()),),
-        *(sk.pseudo_entropy, plain.pseudo_entropy, 1e-8),
-    ),
-    "`von_neumann_entropy`": (
-        lambda n, H, O: (array(2**n), range(n // 2)),
-        *(sk.von_neumann_entropy, plain.von_neumann_entropy, 1e-8),
-    ),
-    "`transition_entropy`": (
-        lambda n, H, O: (*array(2, 2**n), range(n // 2)),
-        *(sk.transition_entropy, plain.transition_entropy, 1e-8),
-    ),
-    "`feature_entropy`, 100 rows": (
-        lambda n, H, O: (array(100, n).real, "iqp"),
-        *(sk.feature_entropy, plain.iqp_entropy, 1e-8),
-    ),
-    "`fidelity_kernel`, 100 rows": (
-        lambda n, H, O: (array(100, n).real, "iqp"),
-        *(sk.fidelity_kernel, plain.iqp_kernel, 1e-8),
-    ),
-    "`ipc`, 5 n features": (
-        lambda n, H, O: (*record(5 * n), 2, 10),
-        *(lambda *x: sum(sk.ipc(*x).raw.values()), plain.ipc, 1e-8),
-    ),
-    "`train_readout`, 5 n features": (
-        lambda n, H, O: record(5 * n),
-        *(lambda *x: sk.train_readout(*x).test_nmse, plain.test_nmse, 1e-6),
-    ),
-}
-
-
-def best(function, arguments):
-    times = []
-    while sum(times) < 0.2 and len(times) < 300:
-        plain.spared.clear()
-        start = time.perf_counter()
-        answer = function(*arguments)
-        times.append(time.perf_counter() - start + sum(plain.spared))
-    return answer, min(times)
+def check(row, answer, expected):
+    """A script that ran only the first steps of a loop is compared on those."""
+    error = 3 * np.asarray(getattr(answer, "error", 0))
+    answer, expected = np.asarray(row.read(answer)), np.asarray(row.read_plain(expected))
+    if answer.ndim and expected.ndim and len(answer) > len(expected):
+        answer, error = answer[: len(expected)], error[: len(expected)] if error.ndim else error
+    miss = np.abs(answer - expected)
+    if not (miss <= row.tolerance * np.abs(expected).max() + error + 1e-12).all():
+        raise ArithmeticError(
+            f"the answers differ by {miss.max():.3g} of {abs(expected).max():.3g}"
+        )
 
 
 def compare(name, kind, n):
     """Our time and the plain script's, once the answers agree."""
-    prepare, ours, theirs, tolerance = FEATURES[name]
-    if not (arguments := prepare(n, *problem(kind, n))):
+    row = FEATURES[name]
+    if kind not in row.kinds_at(n):
         return None
-    if n < 12:
-        ours(*arguments)  # loads its modules and kernels
-    (answer, seconds), (expected, baseline) = best(ours, arguments), best(theirs, arguments)
-    slack = tolerance * np.abs(expected).max() + 3 * getattr(answer, "error", 0) + 1e-12
-    assert (np.abs(np.asarray(answer) - expected) <= slack).all(), name
-    return seconds, baseline
+    if kind == row.kinds_at(n)[0]:
+        row.ours(*row.arguments(min(n, WARM_UP), *problem(kind, min(n, WARM_UP))))
+    arguments = row.arguments(n, *problem(kind, n))
+    (answer, *ours), (expected, *theirs) = timed(row.ours, arguments), timed(row.plain, arguments)
+    check(row, answer, expected)
+    del answer, expected
+    return best(row.ours, arguments, ours), best(row.plain, arguments, theirs)
+
+
+def ratios(pairs):
+    return sorted(baseline / seconds for seconds, baseline in pairs)
+
+
+def is_loss(pairs):
+    return any(seconds > max(1.1 * baseline, baseline + 300e-6) for seconds, baseline in pairs)
 
 
 def cell(pairs):
-    ratios = sorted(baseline / seconds for seconds, baseline in pairs)
-    lost = any(seconds > baseline + 200e-6 for seconds, baseline in pairs)
-    ends = [f"{float(f'{ratio:.2g}'):g}" for ratio in ratios[:1] + ratios[-1:]]
-    return " to ".join(dict.fromkeys(ends)) + r"\*" * lost
+    if None in pairs:
+        return "FAILED"
+    ends = [f"{float(f'{ratio:.2g}'):g}" for ratio in ratios(pairs)[:1] + ratios(pairs)[-1:]]
+    return " to ".join(dict.fromkeys(ends)) + r"\*" * is_loss(pairs)
+
+
+def measure(names, n):
+    """For each name, a pair of times for each kind, or None where that failed."""
+    times = {name: [] for name in names}
+    for kind in KINDS:
+        plain.known.clear()
+        for name in (name for name in names if kind in FEATURES[name].kinds_at(n)):
+            start = time.perf_counter()
+            try:
+                pair = compare(name, kind, n)
+                outcome = f"{pair[0]:.3g} s, plain {pair[1]:.3g} s, ratio {cell([pair])}"
+            except Exception as error:
+                pair, outcome = None, f"FAILED, {error!r}"
+            times[name].append(pair)
+            print(
+                f"{n} {kind}; {name}: {outcome} [{time.perf_counter() - start:.0f} s]", flush=True
+            )
+    return times
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="run the features that have this")
-    parser.add_argument("--qubits", type=int, nargs="+", default=[2, 4, 8, 12])
+    parser.add_argument("patterns", nargs="*", default=[""], help="run the rows that have any")
+    parser.add_argument("--qubits", type=int, nargs="+", default=[8, 12], help="even, from 4")
     options = parser.parse_args()
-    names = [name for name in FEATURES if options.pattern in name]
-    times = {(name, n): [] for name in names for n in options.qubits}
-    for n in options.qubits:
-        for kind in KINDS:
-            for name in names:
-                if pair := compare(name, kind, n):
-                    times[name, n].append(pair)
-                    print(f"{n} {kind}; {name}: {pair[0]:.3g} s, plain {pair[1]:.3g} s", flush=True)
-    print("| Feature |", " | ".join(f"{n} qubits" for n in options.qubits), "|")
-    print("|---" * (1 + len(options.qubits)) + "|")
+    warnings.simplefilter("ignore")
+    names = [name for name in FEATURES if any(x in name for x in options.patterns)]
+    columns = {n: measure(names, n) for n in options.qubits}
+    print("\n| Feature |", " | ".join(f"{n} qubits" for n in columns), "|")
+    print("|---" * (1 + len(columns)) + "|")
     for name in names:
-        print(f"| {name} |", " | ".join(cell(times[name, n]) for n in options.qubits), "|")
-    large = [b / s for (_, n), pairs in times.items() if n >= 8 for s, b in pairs]
-    if large:
-        print(f"From 8 qubits up, the median ratio is {np.median(large):.2g}.")
+        print(f"| {name} |", " | ".join(cell(times[name]) for times in columns.values()), "|")
+    print()
+    for n, times in columns.items():
+        if rows := [pairs for pairs in times.values() if pairs and None not in pairs]:
+            each = np.median([ratio for pairs in rows for ratio in ratios(pairs)])
+            middle = np.median([np.exp(np.median(np.log(ratios(pairs)))) for pairs in rows])
+            print(
+                f"At {n} qubits the median ratio is {middle:.2g} over {len(rows)} rows, and "
+                f"{each:.2g} over all their inputs. {sum(map(is_loss, rows))} rows have a star."
+            )
+    raise SystemExit(any(None in pairs for times in columns.values() for pairs in times.values()))
 
 
 if __name__ == "__main__":
