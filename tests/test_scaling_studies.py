@@ -70,3 +70,10 @@ def test_syk_temperature(quick, tmp_path):
     assert first.b.is_monotonic_decreasing and not first.rounding.any()
     # Each of the C(9, 3) terms that hold the fermion adds 4 * 3! / (16 N^3) to the mean of b_1^2.
     assert first.b.iloc[0] == pytest.approx((84 * 1.5 / 1000) ** 0.5, rel=0.15)
+
+
+def test_complexity_plateau(quick, tmp_path):
+    quick("complexity_plateau")
+    table = pd.read_csv(tmp_path / "complexity_plateau.csv")
+    assert table.krylov_dimension.tolist() == [91, 91, 381, 381]
+    assert table.plateau.between(0.1, 0.5).all()
