@@ -9,8 +9,7 @@ from scipy import sparse
 from sparsekrylov.dynamics.system import System, as_hamiltonian
 from sparsekrylov.linalg.storage import entries, frobenius
 from sparsekrylov.operators.convert import as_array, basis_of, is_pauli_text
-from sparsekrylov.operators.non_hermitian import read_terms
-from sparsekrylov.operators.observables import spin_sector
+from sparsekrylov.operators.observables import read_terms, spin_sector
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.quspin_basis import is_basis
 from sparsekrylov.operators.sites import NoSites

@@ -12,7 +12,9 @@ from sparsekrylov.dynamics.driven import DrivenOpen
 from sparsekrylov.dynamics.lindbladian import Dissipator, Lindbladian
 from sparsekrylov.dynamics.open_motions import ChebyshevMotion
 from sparsekrylov.dynamics.system import Dynamics, System, as_hamiltonian
-from sparsekrylov.operators.jumps import as_jumps, site_jumps
+from sparsekrylov.operators.convert import is_pauli_text
+from sparsekrylov.operators.jumps import as_jumps, listed_jumps, site_jumps
+from sparsekrylov.operators.observables import common_basis, on_sites
 from sparsekrylov.operators.operator import Operator
 
 
@@ -20,7 +22,7 @@ class Lindblad(Dynamics):
     """Stands where H does: d rho/dt = -i [H, rho] + sum_J (J rho J† - {J†J, rho} / 2).
 
     Observables move by the adjoint. The `jumps` J carry their rates, as QuTiP's `c_ops` do. Each is
-    any operator, Hermitian or not, or a mapping of Pauli strings to complex numbers.
+    any operator, Hermitian or not, or Pauli strings as in "0.3 X0 - 0.3j Y0".
     `dephasing=g` adds sqrt(g) Z on each site, and `decay=g` adds sqrt(g) (X - iY) / 2, which takes
     Z = +1 to Z = -1. Either may also be a list with a rate for each site.
 
@@ -36,11 +38,14 @@ class Lindblad(Dynamics):
     @memory.capped
     def __init__(self, H: Any, jumps: Any = None, dephasing: Any = 0, decay: Any = 0) -> None:
         self.hamiltonian = system = as_hamiltonian(H, "Lindblad")
-        self.basis, self.memory_limit = system.basis, system.memory_limit
-        space = system.dimension, system.basis
-        shortcuts = site_jumps("dephasing", dephasing, *space) + site_jumps("decay", decay, *space)
-        self.jumps = [Operator(*each) for each in as_jumps(jumps, *space)]
+        self.memory_limit, size, given = system.memory_limit, system.dimension, listed_jumps(jumps)
+        self.basis = basis = common_basis(system.basis, size, given)
+        shortcuts = site_jumps("dephasing", dephasing, size, basis)
+        shortcuts += site_jumps("decay", decay, size, basis)
+        self.jumps = [Operator(*each) for each in as_jumps(given, size, basis)]
         self.jumps += map(Operator, shortcuts)
+        if basis is None and (shortcuts or any(map(is_pauli_text, given))):
+            self.basis = (2,) * round(system.qubits)  # as those jumps have taken it
 
     def __repr__(self) -> str:
         return f"Lindblad(dimension={self.hamiltonian.dimension}, jumps={len(self.jumps)})"
@@ -64,6 +69,9 @@ class LindbladSystem(System):
 
     def __repr__(self) -> str:
         return f"System(dimension={self.dimension}, Lindblad, jumps={len(self.jumps)})"
+
+    def observable(self, O: Any, name: str = "observable") -> Operator:
+        return super().observable(on_sites(O, self.dimension, self.basis, name), name)
 
     @property
     def other_operators(self) -> list[Operator]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from sparsekrylov import arguments
+from sparsekrylov.operators.pauli import PauliMasks
 from sparsekrylov.operators.quspin_basis import is_basis, spin_dimensions, tensor_factors
 from sparsekrylov.operators.sites import describe
 
@@ -22,6 +24,21 @@ class Factors:
         """[a, i] is the basis state with these qubits in the state a and the other sites in i."""
         states = np.arange(math.prod(self.dims)).reshape(self.dims)
         return np.moveaxis(states, sites, range(len(sites))).reshape(2 ** len(sites), -1)
+
+    def pauli_matrix(self, terms: list[tuple[str, list[int], complex]], name: str) -> Any:
+        """The sum of (letters, sites, coefficient), which may act on the qubits only."""
+        named = sorted({site for _, sites, _ in terms for site in sites})
+        if others := [site for site in named if site not in self.qubits]:
+            raise ValueError(
+                f"{name} needs spin-1/2 sites, but site {others[0]} is none; the qubits are "
+                f"{list(self.qubits)}. Pass an operator"
+            )
+        own = [(letters, map(named.index, sites), c) for letters, sites, c in terms]
+        layout = self.layout(named)
+        small = PauliMasks.from_factors(len(named), own).matrix()
+        whole = sparse.kron(small, sparse.eye_array(layout.shape[1]), format="csr")
+        place = np.argsort(layout.ravel())
+        return whole[place][:, place]
 
 
 def factors_of(dimension: int, basis: Any, dims: Any = None) -> Factors | None:
@@ -50,10 +67,8 @@ def _of_basis(dimension: int, basis: Any) -> Factors | None:
     for factor in tensor_factors(basis):
         spins = spin_dimensions(factor) or ()
         qubits += [len(dims) + site for site, size in enumerate(spins) if size == 2]
-        dims += spins or [
-            factor.Ns,
-            *[1] * (factor.N - 1),
-        ]  # so that later sites keep their numbers
+        placeholders = [1] * (factor.N - 1)  # so that later sites keep their numbers
+        dims += spins or [factor.Ns, *placeholders]
     return Factors(tuple(dims), tuple(qubits)) if qubits and math.prod(dims) == dimension else None
 
 

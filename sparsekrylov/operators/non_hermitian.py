@@ -7,12 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from sparsekrylov.linalg.storage import Matrix, entries
-from sparsekrylov.operators import from_quspin
 from sparsekrylov.operators.convert import as_matrix, is_pauli_text, unwrap
-from sparsekrylov.operators.observables import checked, on_sites, spin_sector
+from sparsekrylov.operators.observables import checked, on_sites, read_terms
 from sparsekrylov.operators.operator import Operator
-from sparsekrylov.operators.pauli import PauliMasks, coefficient, count_qubits, parse_terms
-from sparsekrylov.operators.text import written_terms
+from sparsekrylov.operators.pauli import PauliMasks
 
 
 class NonHermitian(Operator):
@@ -44,21 +42,6 @@ def as_non_hermitian(value: Any, dimension: int, basis: Any, name: str) -> NonHe
         return checked(NonHermitian(source), value, dimension, basis, name)
     matrix, rounding = as_matrix(source, name)
     return checked(NonHermitian(_plain(matrix), rounding), value, dimension, basis, name)
-
-
-def read_terms(terms: Any, dimension: int, basis: Any, name: str) -> PauliMasks | Matrix:
-    """Pauli strings with complex coefficients, on all states of qubits or in a sector."""
-    label = f"{name} {terms!r}"
-    in_sector = spin_sector(basis, label)
-    qubits = basis.N if in_sector else count_qubits(dimension, label)
-    factors: list[Any] = []
-    for string, value in written_terms(terms, name):
-        letters, sites, _ = parse_terms(qubits, {string: 1}, name)[0]
-        halves = (value.real, value.imag) if np.iscomplexobj(value) else (value, 0)
-        factors.append((letters, sites, complex(*(coefficient(x, string, name) for x in halves))))
-    if in_sector:
-        return from_quspin.pauli_matrix(factors, basis, label)
-    return PauliMasks.from_factors(qubits, factors)
 
 
 def _plain(array: Matrix) -> Matrix:

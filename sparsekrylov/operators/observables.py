@@ -1,23 +1,27 @@
 """Observables, placed on the Hilbert space of their Hamiltonian."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Number
 from typing import Any, TypeVar
 
 import numpy as np
 
+from sparsekrylov.linalg.storage import Matrix
 from sparsekrylov.operators import from_pennylane, from_quspin
 from sparsekrylov.operators.convert import as_hermitian, basis_of, is_pauli_text
+from sparsekrylov.operators.factors import factors_of
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.optional import is_instance
-from sparsekrylov.operators.pauli import PauliMasks, count_qubits, parse_terms
+from sparsekrylov.operators.pauli import PauliMasks, coefficient, count_qubits, parse_terms
 from sparsekrylov.operators.quspin_basis import is_spin_half
 from sparsekrylov.operators.sites import (
+    NoSites,
     describe,
     is_all_qubits,
     require_all_qubits,
     require_same_sites,
 )
+from sparsekrylov.operators.text import written_terms
 
 AnyOperator = TypeVar("AnyOperator", bound=Operator)
 
@@ -56,6 +60,13 @@ def on_sites(value: Any, dimension: int, basis: Any, name: str) -> Any:
         return value
     require_all_qubits(basis, f"{name}, from PennyLane,", "H")
     return from_pennylane.read_operator(value, name, count_qubits(dimension, name))
+
+
+def common_basis(basis: Any, dimension: int, operands: Iterable[Any]) -> Any:
+    """That of H. A plain matrix is on the sites of the first operand that is not on qubits."""
+    told = (basis_of(x) for x in operands if getattr(x, "shape", ())[:1] == (dimension,))
+    known = (x for x in told if x is not None and not (isinstance(x, NoSites) and x.lost))
+    return next((x for x in known if not is_all_qubits(x)), None) if basis is None else basis
 
 
 def each_observable(values: Any) -> dict[str, Any]:
@@ -97,9 +108,33 @@ def spin_sector(basis: Any, label: str, remedy: str = "an operator") -> bool:
     return True
 
 
+def read_terms(terms: Any, dimension: int, basis: Any, name: str) -> PauliMasks | Matrix:
+    """Pauli strings with any complex coefficients."""
+
+    def parse(count: int) -> Iterator[Any]:
+        for string, value in written_terms(terms, name):
+            letters, sites, _ = parse_terms(count, {string: 1}, name)[0]
+            halves = (value.real, value.imag) if np.iscomplexobj(value) else (value, 0)
+            yield letters, sites, complex(*(coefficient(x, string, name) for x in halves))
+
+    return _placed(lambda count: list(parse(count)), dimension, basis, f"{name} {terms!r}")
+
+
 def _from_strings(terms: Any, dimension: int, basis: Any, name: str) -> Operator:
     label = f"{name} {terms!r}"
-    if not spin_sector(basis, label):
-        return Operator(PauliMasks.parse(count_qubits(dimension, label), terms, name))
-    matrix = from_quspin.pauli_matrix(parse_terms(basis.N, terms, name), basis, label)
-    return as_hermitian(matrix, name)
+    placed = _placed(lambda count: parse_terms(count, terms, name), dimension, basis, label)
+    return Operator(placed) if isinstance(placed, PauliMasks) else as_hermitian(placed, name)
+
+
+def _placed(parse: Callable[[int], Any], dimension: int, basis: Any, label: str) -> Any:
+    """On all states of qubits, in a sector, or on the qubits among other sites.
+
+    `parse` gives the terms for a number of sites.
+    """
+    sites = None if basis is None or is_all_qubits(basis) else factors_of(dimension, basis)
+    if sites and sites.qubits:
+        return sites.pauli_matrix(parse(len(sites.dims)), label)
+    if spin_sector(basis, label):
+        return from_quspin.pauli_matrix(parse(basis.N), basis, label)
+    qubits = count_qubits(dimension, label)
+    return PauliMasks.from_factors(qubits, parse(qubits))

@@ -13,6 +13,7 @@ from sparsekrylov.dynamics.system import System
 from sparsekrylov.linalg.storage import shifted
 from sparsekrylov.operators.convert import as_array, as_density, basis_of
 from sparsekrylov.operators.factors import Factors, factors_of
+from sparsekrylov.operators.observables import as_observable, common_basis, each_observable
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.sites import describe, require_all_qubits, require_same_sites
 from sparsekrylov.reservoir.encoding import as_encoding, range_of
@@ -50,18 +51,24 @@ class Setup:
         self.ends = range_of(encoding, input_range)
         self.scaling = Scaling(self.ends)
         self.system = system = as_reservoir_system(H, self.ends[1])
-        self.drive = None if drive is None else system.observable(drive, "drive")
+        named = each_observable(observables)
+        self.basis = common_basis(system.basis, system.dimension, [*named.values(), drive, start])
+        """What H says of its sites, or else what `dims` or the other operands do."""
+        factors = factors_of(system.dimension, self.basis, dims)
+        if self.basis is None and factors and len(factors.qubits) < len(factors.dims):
+            self.basis = factors.dims
+        self.drive = None if drive is None else self.operator(drive, "drive")
         self.driven_columns = system.input_columns or int(drive is not None)
         """How many numbers of the input set the dynamics."""
         usual = isinstance(input_sites, _UsualSite) and system.input_columns
-        self._factors, self.sites = self._input_sites([] if usual else input_sites, dims)
+        self._factors, self.sites = self._input_sites([] if usual else input_sites, factors)
         self.q, self.d = 2 ** len(self.sites), system.dimension >> len(self.sites)
         self.encoding = as_encoding(encoding, len(self.sites), self.scaling)
         if not self.sites and (callable(encoding) or encoding in ("angle", "mixed")):
             raise ValueError("encoding is for the input_sites, but there are none; leave it out")
         self.observables, self.offsets, self.sizes = list[Operator](), np.zeros(0), np.zeros(0)
         """An observable is its offset, plus its size times one of `observables` over its `rms`."""
-        self.also_read(system.observables(observables))
+        self.also_read([self.operator(O, name) for name, O in named.items()])
         self.measured, self.unit = len(self.observables), self.sizes.max() or 1.0
         """The first so many `observables` are the user's."""
         try:
@@ -71,6 +78,12 @@ class Setup:
         if self.dtype not in (np.float32, np.float64):
             raise ValueError(f"dtype must be float64 or float32, got {dtype!r}")
         self._start = None if start is None else self._reduced(start)
+
+    def operator(self, O: Any, name: str = "observable") -> Operator:
+        """A Hermitian one on the reservoir's sites."""
+        if self.basis is self.system.basis:
+            return self.system.observable(O, name)
+        return as_observable(O, self.system.dimension, self.basis, name)
 
     def also_read(self, operators: Sequence[Operator]) -> None:
         """Add to the `observables`. A measurement adds the projectors on its outcomes."""
@@ -92,7 +105,7 @@ class Setup:
         if not self.sites and not self.system.forgets(self.ends):
             raise ValueError(
                 "this driven system is closed, so nothing makes it forget: it has no fading "
-                "memory. Add dissipation with Lindblad, a reset, input_sites or backaction"
+                "memory. Add a Lindblad with decay, a reset, or input_sites"
             )
 
     @property
@@ -108,9 +121,8 @@ class Setup:
         """The partial trace over the input sites."""
         return kernels.partial_trace(M, self.layout[0].copy(), self.layout[:, 0].copy())
 
-    def _input_sites(self, given: Any, dims: Any) -> tuple[Factors, list[int]]:
-        size, basis = self.system.dimension, self.system.basis
-        factors = factors_of(size, basis, dims)
+    def _input_sites(self, given: Any, factors: Factors | None) -> tuple[Factors, list[int]]:
+        size, basis = self.system.dimension, self.basis
         if np.iterable(given) and next(iter(given), None) is None:
             if not self.driven_columns:
                 raise ValueError("input_sites must name at least one site, unless there is a drive")
@@ -143,7 +155,7 @@ class Setup:
         if len(self._factors.qubits) == len(self._factors.dims):
             require_all_qubits(basis_of(state), "a reservoir", name)
         elif array.shape[:1] == (self.system.dimension,):
-            require_same_sites(basis_of(state), self.system.basis, name)
+            require_same_sites(basis_of(state), self.basis, name)
         rho = as_density(array, list(dict.fromkeys([self.d, self.system.dimension])), name)
         M = rho.real + rho.imag
         return M if len(M) == self.d else self.without_inputs(M)

@@ -153,7 +153,9 @@ def test_quspin_operators_that_leave_the_sector_are_refused():
 def test_sites_that_are_not_qubits_are_never_taken_for_qubits():
     cavity = qutip.tensor(qutip.num(4), qutip.sigmax())
     with pytest.raises(ValueError, match="spin-1/2"):
-        sk.krylov_grade(cavity, "X1")
+        sk.krylov_grade(cavity, "X0")
+    by_name, by_matrix = (sk.evolve(cavity, O, 1) for O in ("Y1", qutip.qeye(4) & qutip.sigmay()))
+    assert by_name == pytest.approx(by_matrix)
     for state in (cavity, ring(spin_basis_1d(6, zblock=1))):
         with pytest.raises(ValueError, match="needs qubits"):
             sk.partial_trace(state, [0])

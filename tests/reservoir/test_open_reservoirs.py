@@ -339,3 +339,44 @@ def test_stretches_side_by_side_make_up_the_run(monkeypatch, T, forgets_soon):
     assert shared.run(inputs, "linear") == pytest.approx(expected, abs=1e-11)
     assert shared.state == pytest.approx(plain.state, abs=1e-11)
     assert shared._drivers["linear"]._forgets_soon == forgets_soon
+
+
+def on_cavity(X):
+    return qutip.Qobj(X, dims=[[4, 2]] * 2)
+
+
+def test_pauli_strings_name_the_qubits_among_other_sites():
+    """A cavity of 4 levels and a qubit have the dimension of three qubits."""
+    X, Y, Z = (kron(np.eye(4), literal.PAULI[P]) for P in "XYZ")
+    n = kron(np.diag([0.0, 1, 2, 3]), np.eye(2))
+    move = master_equation(COMPLEX, [0.3 * (X - 1j * Y)], 1, Y)
+    expected = literal_open.reservoir(move, [Z, n], 2, u[:4], np.eye(8) / 8, [2])
+    plain = sk.Lindblad(COMPLEX, 0.3 * (X - 1j * Y))
+    for G, number, dims in (
+        (plain, n, [4, 2]),
+        (plain, on_cavity(n), None),
+        (sk.Lindblad(COMPLEX, on_cavity(0.3 * (X - 1j * Y))), n, None),
+        (sk.Lindblad(on_cavity(COMPLEX), "0.3 X1 - 0.3j Y1"), n, None),
+    ):
+        reservoir = sk.Reservoir(G, ["Z1", number], 2, 2, input_sites=1, drive="Y1", dims=dims)
+        assert reservoir.run(u[:4]) == pytest.approx(expected, abs=1e-11)
+        predicted = sk.krylov_capacity(G, ["Z1", number], 2, 2, 0.1, input_sites=1, dims=dims)
+        on_qubits = sk.krylov_capacity(plain, [Z, n], 2, 2, 0.1, input_sites=2)
+        assert predicted.value == pytest.approx(on_qubits.value)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"observables": "Z0"}, r"site 0 is none; the qubits are \[1\]"),
+        ({"backaction": 1}, "backaction needs qubits"),
+        ({"H": sk.Lindblad(COMPLEX, decay=0.1)}, "dims must be those of H"),
+        ({"H": sk.Lindblad(COMPLEX, "Z1")}, "dims must be those of H"),
+        ({"observables": qutip.sigmaz() & qutip.qeye(4)}, "dims must be those of H"),
+        ({"drive": on_cavity(COMPLEX), "dims": None, "input_sites": 0}, "site 0 is not"),
+    ],
+)
+def test_a_cavity_of_four_levels_never_passes_for_two_qubits(options, message):
+    settings = {"H": COMPLEX, "observables": "Z1", "input_sites": 1, "dims": [4, 2]}
+    with pytest.raises(ValueError, match=message):
+        sk.Reservoir(T=1, V=1, **settings | options)

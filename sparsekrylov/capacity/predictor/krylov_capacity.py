@@ -38,6 +38,7 @@ def krylov_capacity(
     input_sites: Any = 0,
     encoding: str | Callable[[float], Any] = "amplitude",
     input_range: tuple[float, float] | None = None,
+    dims: Any = None,
     shots: Any = None,
     drive: None = None,
     backaction: None = None,
@@ -58,7 +59,7 @@ def krylov_capacity(
     """
     if drive is not None or backaction is not None:
         raise _not_modelled("backaction" if drive is None else "a drive")
-    job = _Job(H, observables, T, V, noise, input_sites, encoding, input_range, shots)
+    job = _Job(H, observables, T, V, noise, input_sites, encoding, input_range, dims, shots)
     return job.then(job.on_the_grid, 1, method, samples, seed)
 
 
@@ -162,9 +163,12 @@ class _Job:
         input_sites: Any,
         encoding: Any,
         input_range: Any = None,
+        dims: Any = None,
         shots: Any = None,
     ) -> None:
-        self.setup = Setup(H, observables, input_sites, encoding, None, float, None, input_range)
+        self.setup = Setup(
+            H, observables, input_sites, encoding, None, float, None, input_range, dims
+        )
         if self.setup.driven_columns:
             raise _not_modelled("an input that sets the dynamics")
         times, counts = cycles(system := self.setup.system, T, V)

@@ -95,7 +95,7 @@ class Sources:
         means = np.einsum("cij,aji->ca", states, np.array([*_PAULIS.values()])).real
         varies = (means**2).sum(axis=0) > _CONSTANT
         names = [f"{P}{site}" for site in setup.sites for P in np.array([*_PAULIS])[varies]]
-        self.operators = [setup.system.observable(name) for name in names]
+        self.operators = [setup.operator(name) for name in names]
         self.weights = np.kron(np.eye(len(setup.sites)), means[:, varies])
 
 

@@ -26,8 +26,8 @@ class Pointers:
         self._strength = g = arguments.real(strength, "backaction")
         if g <= 0:
             raise ValueError(f"backaction must be above 0, or a pointer shows nothing; got {g:g}")
-        require_all_qubits(setup.system.basis, "backaction", "H")
-        self._size, self._flipped = setup.system.dimension, -math.expm1(-(g**2) / 2) / 2
+        require_all_qubits(setup.basis, "backaction", "H")
+        self._size, self._flipped = setup.system.dimension, -math.expm1(-g * g / 2) / 2
         self._terms = [_terms(setup, k) for k in range(setup.measured)]
         self._letters: dict[int, tuple[int, int]] = {}  # a site's bit -> its X and Z parts
         for flips, signs, _ in (term for terms in self._terms for term in terms):
