@@ -49,7 +49,7 @@ class Circuit(Fixed):
 
     @property
     def dimension(self) -> int:
-        """2^qubits. Whatever is of that size starts here, so this is where too many are refused."""
+        """2^qubits. A circuit with too many qubits for one state vector is refused here."""
         return dimension_of(self.qubits, "the circuit")
 
     def matrix(self) -> np.ndarray:

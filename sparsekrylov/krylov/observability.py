@@ -33,8 +33,9 @@ def observability(
     samples: int | None = None,
     seed: int | None = 0,
 ) -> Calculation[Observability]:
-    """sum_k p_k, with p_k = 1 + (R_k - 1)(1 - f(F_k)), of shape `T.shape + V.shape`.
+    """Krylov observability: how many of V samples within the time T can be told apart.
 
+    It is sum_k p_k, with p_k = 1 + (R_k - 1)(1 - f(F_k)), of shape `T.shape + V.shape`.
     Observable k is sampled R_k = min(V, M_k) times, with M_k from `krylov_dimensions`, and
     F_k = |C_k(T / R_k)| is the fidelity of one sample to the next. The `overlap` f is F itself
     ("fidelity"), 1 - sqrt(1 - F^2) ("sine"), or your own function of an array of F. Where M_k is

@@ -21,7 +21,7 @@ from sparsekrylov.result import Count, warn_inexact
 def krylov_grade(
     H: Any, O: Any, method: str = "auto", max_dimension: int | None = None
 ) -> Calculation[Count]:
-    """The dimension M of span{O, [H, O], [H, [H, O]], ...}.
+    """The Krylov dimension M, or grade: that of span{O, [H, O], [H, [H, O]], ...}.
 
     M is the number of distinct Bohr frequencies on which O has weight. Where rounding cannot
     decide, or counting stops at `max_dimension`, M lies between `.lower` and `.upper`. Exact
