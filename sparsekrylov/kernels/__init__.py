@@ -49,6 +49,7 @@ _MODULES = {
     "overlap": "traces",
     "partial_trace": "traces",
     "bin_moments": "harmonics",
+    "sum_gaussians": "gaussians",
     "sum_harmonics": "harmonics",
     "mixing": "elements",
     "collect_elements": "elements",

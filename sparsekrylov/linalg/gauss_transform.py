@@ -4,8 +4,10 @@ Where lines are many, those of a narrow bin act through their moments, as in the
 transform (Greengard and Strain, SIAM J. Sci. Stat. Comput. 12, 79 (1991)).
 """
 
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
-from numpy.polynomial.hermite_e import hermeval
 from scipy.special import factorial
 
 from sparsekrylov import kernels
@@ -13,21 +15,31 @@ from sparsekrylov import kernels
 _BINS_PER_WIDTH = 4  # the series then keeps eight digits even at twelve widths from a line
 _REACH = 12  # widths, past which a Gaussian is under 1e-31 of its peak
 _LINES_PER_BIN = 16  # from which the moments take less room than the lines
-_TERMS_AT_ONCE = 2**16
 
 
-def of_differences(
-    amplitudes: np.ndarray, left: np.ndarray, right: np.ndarray, points: np.ndarray, width: float
-) -> np.ndarray:
-    """`of_lines` for the weights |amplitudes[m, n]|^2 at left[m] - right[n]."""
-    step, lowest = width / _BINS_PER_WIDTH, left.min() - right.max()
-    bins = (np.ptp(left) + np.ptp(right)) / step + 2
-    if amplitudes.size < _LINES_PER_BIN * bins:
-        nodes, weights = np.subtract.outer(left, right), np.abs(amplitudes) ** 2
-        return of_lines(nodes.ravel(), weights.ravel(), points, width)
-    scaled = (left - left.min()) / step, (right - right.max()) / step
-    moments = kernels.bin_moments(amplitudes, *scaled, False, int(bins)).T / 2
-    orders = np.arange(len(moments))[:, None]
+class Lines(NamedTuple):
+    amplitudes: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    share: float
+
+
+def of_differences(parts: Sequence[Lines], points: np.ndarray, width: float) -> np.ndarray:
+    """`of_lines` for the weights share |amplitudes[m, n]|^2 at left[m] - right[n], of all parts."""
+    if not parts:
+        return np.zeros(len(points))
+    step = width / _BINS_PER_WIDTH
+    lowest = min(x.left.min() - x.right.max() for x in parts)
+    bins = (max(x.left.max() - x.right.min() for x in parts) - lowest) / step + 2
+    if sum(x.amplitudes.size for x in parts) < _LINES_PER_BIN * bins:
+        nodes = [np.subtract.outer(x.left, x.right).ravel() for x in parts]
+        weights = [x.share * np.abs(x.amplitudes).ravel() ** 2 for x in parts]
+        return of_lines(np.concatenate(nodes), np.concatenate(weights), points, width)
+    moments: Any = 0
+    for amplitudes, left, right, share in parts:
+        scaled = (left - right.max() - lowest) / step, (right - right.max()) / step
+        moments += share / 2 * kernels.bin_moments(amplitudes, *scaled, False, int(bins))
+    orders = np.arange(moments.shape[1])
     series = moments / (float(_BINS_PER_WIDTH) ** orders * factorial(orders))
     return _sum(lowest + step * np.arange(int(bins)), series, points, width).clip(0)
 
@@ -36,8 +48,9 @@ def of_lines(
     nodes: np.ndarray, weights: np.ndarray, points: np.ndarray, width: float
 ) -> np.ndarray:
     """At the `points`, the sum of the weights times normal densities of deviation `width`."""
-    order = np.argsort(nodes)
-    return _sum(nodes[order], weights[None, order], points, width)
+    seen = np.flatnonzero(weights)
+    order = seen[np.argsort(nodes[seen])]
+    return _sum(nodes[order], weights[order, None], points, width)
 
 
 def peak_bytes(lines: float, span: float, width: float) -> float:
@@ -46,15 +59,8 @@ def peak_bytes(lines: float, span: float, width: float) -> float:
 
 
 def _sum(centres: np.ndarray, series: np.ndarray, points: np.ndarray, width: float) -> np.ndarray:
-    """Each of the ascending `centres` has a Gaussian times a `series` of Hermite polynomials."""
+    """Each of the ascending `centres` has a Gaussian times a row of the Hermite `series`."""
     first = np.searchsorted(centres, points - _REACH * width)
-    counts = np.searchsorted(centres, points + _REACH * width, "right") - first
-    total, step = np.zeros(len(points)), max(_TERMS_AT_ONCE // counts.max(initial=1), 1)
-    for start in range(0, len(points), step):
-        own = slice(start, start + step)
-        point = np.repeat(np.arange(len(counts[own])), counts[own])
-        near = np.arange(len(point)) + (first[own] + counts[own] - counts[own].cumsum())[point]
-        x = (points[own][point] - centres[near]) / width
-        terms = np.exp(-(x**2) / 2) * hermeval(x, series[:, near], tensor=False)
-        total[own] = np.bincount(point, terms, len(counts[own]))
+    last = np.searchsorted(centres, points + _REACH * width, "right")
+    total = kernels.sum_gaussians(centres, series, points, width, first, last)
     return total / (width * np.sqrt(2 * np.pi))

@@ -66,14 +66,17 @@ class SpectralGeneral(
     def broadened(self, omega: np.ndarray, width: float) -> tuple[np.ndarray, float]:
         tiles, error = self.transitions[0].weighted
         energies, spans = self.system.spectrum.energies, self.system.blocks.tiles
-        hermitian, total = self.observables[0].hermitian, np.zeros(len(omega))
-        for (a, b), tile in tiles.items():
-            lines = tile, energies[spans[a]], energies[spans[b]]
-            mirrored = hermitian and a != b
-            points = np.append(omega, -omega) if mirrored else omega
-            values = gauss_transform.of_differences(*lines, points, width)
-            total += values.reshape(1 + mirrored, -1).sum(axis=0)
-        return total, 2 * error
+        # A Hermitian operator has half of its tiles, and the others are their mirror image.
+        mirrored = self.observables[0].hermitian
+        parts = [
+            gauss_transform.Lines(
+                tile, energies[spans[a]], energies[spans[b]], 0.5 if mirrored and a == b else 1
+            )
+            for (a, b), tile in tiles.items()
+        ]
+        points = np.append(omega, -omega) if mirrored else omega
+        values = gauss_transform.of_differences(parts, points, width)
+        return values.reshape(1 + mirrored, -1).sum(axis=0), 2 * error
 
     def coefficients_cost(self, count: int) -> Cost:
         lines = self._elements / (2 if self.observables[0].hermitian else 1)
