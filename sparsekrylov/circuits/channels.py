@@ -8,12 +8,14 @@ import numpy as np
 
 from sparsekrylov import memory
 from sparsekrylov.circuits.unitary import Unitary, as_circuit, as_unitary
-from sparsekrylov.linalg.storage import dense
+from sparsekrylov.linalg.storage import EPS, dense
 from sparsekrylov.operators.algebra import across_cut
 from sparsekrylov.operators.convert import as_array, basis_of
 from sparsekrylov.operators.observables import each_observable
+from sparsekrylov.operators.operator import random_states
 from sparsekrylov.operators.optional import is_instance
 
+_EXACT = 20 * EPS  # on a random state, a smaller miss of sum K†K = 1 is rounding
 _TRACE_ERROR = 1e-6  # of sum K†K, which operators typed to seven digits meet
 _QISKIT_CHANNELS = ("SuperOp", "Choi", "Chi", "PTM", "Kraus", "Stinespring")
 _ON_ONE_QUBIT = {  # a measurement whose outcome nobody looks at removes the coherences
@@ -63,6 +65,10 @@ def _checked(operators: list[Any], name: str) -> np.ndarray:
             f"got the shapes {[K.shape for K in arrays]}"
         )
     K = np.array([each for each in arrays if each.any()] or arrays, complex)
+    x = random_states(np.random.default_rng(0), 1, K.shape[1])[0]
+    image = ((K @ x).conj()[:, None] @ K).sum(axis=(0, 1)).conj()
+    if np.linalg.norm(image - x) <= _EXACT * np.linalg.norm(x):  # spares two matrix products
+        return K
     excess = (K.conj().mT @ K).sum(axis=0) - np.eye(K.shape[1])
     if np.abs(excess).max() > _TRACE_ERROR:
         raise ValueError(

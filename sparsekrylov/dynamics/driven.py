@@ -10,7 +10,7 @@ from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
 from sparsekrylov.dynamics.lindbladian import Dissipator, Lindbladian
 from sparsekrylov.dynamics.open_motions import ChebyshevMotion, DenseMotion
-from sparsekrylov.dynamics.real_form import pack
+from sparsekrylov.dynamics.real_form import conjugated, pack
 from sparsekrylov.dynamics.whole_motion import MotionByInput, Readers, WholeMotion
 from sparsekrylov.linalg.storage import dense, shifted
 from sparsekrylov.operators.operator import Operator
@@ -60,10 +60,14 @@ class _Eigenbasis(WholeMotion):
     def __init__(self, H: np.ndarray) -> None:
         super().__init__(len(H))
         self._energies, self._vectors = np.linalg.eigh(H)
+        self._last: tuple[float | None, Any] = None, None  # a time, and its propagator
 
     def advance(self, x: np.ndarray, time: float) -> np.ndarray:
-        U = self._vectors * np.exp(-1j * time * self._energies) @ self._vectors.conj().T
-        return pack(U.conj().T @ self.matrix(x) @ U).reshape(x.shape)
+        if self._last[0] != time:
+            U = self._vectors * np.exp(-1j * time * self._energies) @ self._vectors.conj().T
+            self._last = time, U
+        M = x.reshape(*x.shape[:-1], self.size, self.size)
+        return conjugated(M, self._last[1]).reshape(x.shape)
 
     advance_all = advance
 

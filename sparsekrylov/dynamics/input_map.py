@@ -11,7 +11,7 @@ from sparsekrylov import costs
 from sparsekrylov.circuits.channels import Stages, as_channel
 from sparsekrylov.circuits.unitary import call
 from sparsekrylov.costs import Cost
-from sparsekrylov.dynamics.real_form import pack
+from sparsekrylov.dynamics.real_form import conjugated
 from sparsekrylov.dynamics.stepped import SteppedSystem
 from sparsekrylov.dynamics.system import Dynamics, System, as_system
 from sparsekrylov.dynamics.whole_motion import MotionByInput, WholeMotion
@@ -138,15 +138,15 @@ class _KrausMotion(WholeMotion):
         self._stages = stages
 
     def advance(self, x: np.ndarray, time: float) -> np.ndarray:
-        return self._apply([stage.conj().mT for stage in self._stages[::-1]], x, time)
+        return self._apply(self._stages[::-1], x, time)
 
     advance_all = advance
 
     def advance_state(self, x: np.ndarray, time: float) -> np.ndarray:
-        return self._apply(self._stages, x, time)
+        return self._apply([stage.conj().mT for stage in self._stages], x, time)
 
     def _apply(self, stages: Stages, x: np.ndarray, time: float) -> np.ndarray:
-        X: Any = self.matrix(x)
+        M: Any = x.reshape(*x.shape[:-1], self.size, self.size)
         for stage in stages * round(time):
-            X = sum(K @ X @ K.conj().T for K in stage)
-        return pack(X).reshape(x.shape)
+            M = sum(conjugated(M, K) for K in stage)
+        return M.reshape(x.shape)

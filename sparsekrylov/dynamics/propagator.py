@@ -3,14 +3,13 @@
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.circuits.unitary import Exponential
 from sparsekrylov.dynamics import symmetry
 from sparsekrylov.dynamics.system import as_hamiltonian
 from sparsekrylov.linalg.eigenphases import pruned, real_if_possible, spectrum_by_blocks
-from sparsekrylov.linalg.storage import EPS, dense
+from sparsekrylov.linalg.storage import EPS, product
 from sparsekrylov.operators.operator import PHASE_ERROR, Operator
 
 _PROBED = 2**14  # above this dimension, one block of H may be too large for the memory
@@ -19,7 +18,7 @@ _PROBED = 2**14  # above this dimension, one block of H may be too large for the
 class Propagator(Exponential):
     """exp(-iHt), kept as H and t. H is any Hamiltonian, or a `System`.
 
-    >>> Propagator([[1, 0], [0, -1]], np.pi / 2).matrix().imag
+    >>> Propagator([[1, 0], [0, -1]], np.pi / 2).matrix().imag.round(12) + 0
     array([[-1.,  0.],
            [ 0.,  1.]])
     """
@@ -43,8 +42,18 @@ class Propagator(Exponential):
 
     @memory.capped
     def matrix(self) -> np.ndarray:
-        memory.require(150.0 * self.dimension**2, f"exp(-iHt) of dimension {self.dimension}")
-        return linalg.expm(-1j * self.t * dense(self.system.generator.array))
+        """From the eigenstates, as 1 + V (exp(-iEt) - 1) V†, which keeps a small t's digits."""
+        memory.require(110.0 * self.dimension**2, f"exp(-iHt) of dimension {self.dimension}")
+        blocks, spectrum = self.system.blocks, self.system.spectrum
+        U, changes = (
+            np.eye(self.dimension, dtype=complex),
+            np.expm1(-1j * self.t * spectrum.energies),
+        )
+        for span, V in zip(blocks.tiles, spectrum.vectors, strict=True):
+            change = product(V, np.multiply(changes[span, None], V.conj().T, order="C"))
+            U[np.ix_(blocks.order[span], blocks.order[span])] += change
+        U *= np.exp(-1j * self.t * self.system.generator.centre)
+        return U
 
     @memory.capped
     def eigenphases(self) -> np.ndarray:

@@ -21,3 +21,14 @@ def unpack(packed: np.ndarray, mirror: np.ndarray) -> np.ndarray:
     out.imag -= flipped
     out.view(float)[...] *= 0.5
     return out
+
+
+def conjugated(M: np.ndarray, K: np.ndarray) -> np.ndarray:
+    """The real form of K† O K, from that of O or of a stack of them.
+
+    With K = A + iB it is A^T (M A + M^T B) + B^T (M B - M^T A). Gauss's trick makes that five real
+    products, where complex arithmetic takes eight.
+    """
+    A, B = K.real.copy(), K.imag.copy()
+    both = (M + M.mT) @ A
+    return A.T @ (both - M.mT @ (A - B)) + B.T @ (M @ (A + B) - both)
