@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory
-from sparsekrylov.reservoir.whitening import as_states, recorded, whiten
+from sparsekrylov.reservoir.whitening import as_states, recorded, triangle, whiten
 
 _FOLDS = 5  # stretches that cross-validation scores, each after training on all before it
 _RIDGES = 10.0 ** np.arange(
@@ -129,13 +129,20 @@ def _validated_ridge(S: np.ndarray, y: np.ndarray) -> float:
     y = y.reshape(len(y), -1)
     y, misses = y / np.where(y.std(axis=0) > 0, y.std(axis=0), 1), np.zeros(len(_RIDGES))
     ridges = _RIDGES * (S.var(axis=0).max() or 1)
-    for start, stop in pairwise(np.linspace(len(S) // 2, len(S), _FOLDS + 1).astype(int)):
-        centre, level = S[:start].mean(axis=0), y[:start].mean(axis=0)
-        left, values, right = np.linalg.svd(S[:start] - centre, full_matrices=False)
-        later, wanted = (S[start:stop] - centre) @ right.T, left.T @ (y[:start] - level)
+    # The triangle of a QR stands for all the rows of a stretch. Below its first row, which belongs
+    # to the constant, it is that of the centred columns.
+    ends, count = np.linspace(len(S) // 2, len(S), _FOLDS + 1).astype(int), 1 + S.shape[1]
+    rows = np.hstack([np.ones((len(S), 1)), S - S.mean(axis=0), y - y.mean(axis=0)])
+    known = triangle(rows[: ends[0]])
+    for start, stop in pairwise(ends):
+        later = triangle(rows[start:stop])
+        centred = later - np.outer(later[:, 0], known[0] / known[0, 0])
+        left, values, right = np.linalg.svd(known[1:, 1:count], full_matrices=False)
+        states, wanted = centred[:, 1:count] @ right.T, left.T @ known[1:, count:]
         for i, ridge in enumerate(start * ridges):
-            fitted = later * (values / (values**2 + ridge)) @ wanted + level
-            misses[i] += ((fitted - y[start:stop]) ** 2).sum()
+            fitted = states * (values / (values**2 + ridge)) @ wanted
+            misses[i] += ((fitted - centred[:, count:]) ** 2).sum()
+        known = triangle(np.vstack([known, later]))
     return float(len(S) * ridges[np.argmin(misses)])
 
 

@@ -6,6 +6,7 @@ The inputs lie in [-1, 1], or in the `input_range` of the reservoir that they ar
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.reservoir.inputs import UNIT, Scaling, as_range
@@ -59,7 +60,8 @@ def memory_task(
         delays = range(1, longest + 1)
     u, now, lags = _history(steps, delays, seed)
     u = _stretched(u, input_range)
-    return Task(u[now], u[np.subtract.outer(now, lags)])
+    delayed = sliding_window_view(u, len(now))[np.array(now[0] - lags)]
+    return Task(u[now], np.moveaxis(delayed, -1, 0))
 
 
 def parity_task(
@@ -94,17 +96,16 @@ def narma_task(
     u, now, _ = _history(steps, order - 1, seed)
     s = (arguments.real(amplitude, "amplitude") * (1 + u) / 2).tolist()
     y = [0.0] * order
-    for t in now.tolist():
+    for t in range(order - 1, len(s)):
         if order == 2:
             y.append(0.4 * y[t] + 0.4 * y[t] * y[t - 1] + 0.6 * s[t] ** 3 + 0.1)
         else:
             drive = 1.5 * s[t - order + 1] * s[t] + 0.1
             y.append(y[t] * (0.3 + 0.05 * sum(y[-order:])) + drive)
-        if abs(y[-1]) > _DIVERGED:
-            raise ValueError(
-                f"NARMA diverges at order {order} and amplitude {amplitude}; lower one"
-            )
-    return Task(_stretched(u[now], input_range), np.array(y[order:]))
+    targets = np.array(y[order:])
+    if not (np.abs(targets) <= _DIVERGED).all():
+        raise ValueError(f"NARMA diverges at order {order} and amplitude {amplitude}; lower one")
+    return Task(_stretched(u[now], input_range), targets)
 
 
 def prediction_task(

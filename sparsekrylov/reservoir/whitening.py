@@ -80,10 +80,10 @@ def _singular(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         squares, vectors = np.linalg.eigh(X.T @ X)
         if squares[0] > _RESOLVED * squares[-1]:
             return np.sqrt(squares), vectors.T
-    return np.linalg.svd(_triangle(X), full_matrices=False)[1:]
+    return np.linalg.svd(triangle(X), full_matrices=False)[1:]
 
 
-def _triangle(X: np.ndarray) -> np.ndarray:
+def triangle(X: np.ndarray) -> np.ndarray:
     """R of X = QR by tall-skinny QR, from stretches of rows that fit in the cache."""
     rows = max(8 * X.shape[1], _CACHED_ENTRIES // X.shape[1])
     while len(X) >= 2 * rows:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -74,3 +76,24 @@ def test_a_reservoir_learns_the_tasks():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(("rows", "features"), [(300, 12), (40, 30)])
+def test_the_validated_ridge_is_that_of_literal_forward_chaining(rows, features):
+    rng = np.random.default_rng(rows)
+    S = rng.normal(size=(rows, features)).cumsum(axis=0) + 100
+    y = S[:, :2] + 5 * rng.normal(size=(rows, 2))
+    ends = np.linspace(rows // 2, rows, 6).astype(int)
+
+    def miss(ridge):
+        total = 0
+        for start, stop in pairwise(ends):
+            X, wanted = S - S[:start].mean(axis=0), (y - y[:start].mean(axis=0)) / y.std(axis=0)
+            gram = X[:start].T @ X[:start] + start * ridge * np.eye(features)
+            weights = np.linalg.solve(gram, X[:start].T @ wanted[:start])
+            total += ((X[start:stop] @ weights - wanted[start:stop]) ** 2).sum()
+        return total
+
+    best = min(10 ** np.arange(-8, 2.1, 0.5) * S.var(axis=0).max(), key=miss)
+    found = sk.train_readout(S, y, washout=0, test=0, ridge="cv").ridge
+    assert found == pytest.approx(rows * best)
