@@ -1,5 +1,6 @@
 """Checks of plain numerical arguments."""
 
+import math
 import reprlib
 from typing import Any
 
@@ -58,6 +59,8 @@ def integers(value: Any, name: str, minimum: int = 1) -> np.ndarray:
 
 
 def real(value: Any, name: str) -> float:
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
     return _single(reals(value, name), name)
 
 

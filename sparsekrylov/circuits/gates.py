@@ -1,5 +1,6 @@
 """The gates of a `Circuit`: by name, or as matrices."""
 
+import cmath
 import re
 import reprlib
 from collections.abc import Callable
@@ -84,12 +85,13 @@ def as_gate(value: Any, qubits: int) -> Any:
         return BatchedGate.of(_terms(kind.upper()), sites, angle[0])
     if isinstance(kind, str):
         matrix = _named(kind.upper(), angle)
+        gate = Gate(matrix[None], np.array(sites, np.int64, ndmin=1))
     elif angle:
         raise TypeError("a gate given as a matrix takes no angle")
     else:
         matrix = as_array(kind, "a gate")
         matrix = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
-    gate = Gate.of(matrix, sites)
+        gate = Gate.of(matrix, sites)
     if gate.blocks.shape != (1, size := 2 ** len(gate.sites), size):
         raise ValueError(
             f"the gate {kind if isinstance(kind, str) else 'matrix'} has shape {matrix.shape}, "
@@ -103,9 +105,10 @@ def _named(name: str, angle: list[Any]) -> np.ndarray:
     if len(angle) != (len(terms) > 1):
         raise ValueError(f"the gate {name} takes {'no' if angle else 'an'} angle")
     if not angle:
-        return terms[0]
-    factor = np.exp(0.5j * arguments.real(angle[0], f"the angle of {name}"))
-    return terms[0] + terms[1] * factor + terms[2] * factor.conjugate() + terms[3] * factor**2
+        return terms[0].copy()
+    factor = cmath.exp(0.5j * arguments.real(angle[0], f"the angle of {name}"))
+    factors = np.array([1, factor, factor.conjugate(), factor * factor])
+    return factors.dot(terms.reshape(4, -1)).reshape(terms.shape[1:])
 
 
 @cache

@@ -15,7 +15,10 @@ def apply_gates(gates: Gates, states: np.ndarray) -> None:
     """`gates` are as in `Gate`; `states` is (2^n,) or (2^n, 2^m), contiguous."""
     flat = states.reshape(-1)
     for blocks, sites, _ in gates:
-        _apply(flat, blocks, sites)
+        if states.ndim == 1 and blocks.shape == (1, 2, 2):  # its runs may be short
+            _apply_to_one_site(flat, blocks, sites[0])
+        else:
+            _apply(flat, blocks, sites)
 
 
 def multiply_gates(gates: Gates, dimension: int) -> np.ndarray:
@@ -40,6 +43,17 @@ def _columns(start: int, stop: int, gates: Gates, out: np.ndarray, width: int) -
         apply_gates(gates, columns)
         out[:, first : first + width] = columns
         del columns
+
+
+@kernel
+def _apply_to_one_site(flat: np.ndarray, blocks: np.ndarray, site: int) -> None:
+    a, b, c, d = blocks[0, 0, 0], blocks[0, 0, 1], blocks[0, 1, 0], blocks[0, 1, 1]
+    stride = np.uint64(len(flat) >> (site + 1))
+    for pair in range(1 << site):
+        first = np.uint64(2 * pair) * stride
+        for i in range(first, first + stride):
+            up, down = flat[i], flat[i + stride]
+            flat[i], flat[i + stride] = a * up + b * down, c * up + d * down
 
 
 @kernel

@@ -78,8 +78,11 @@ class PauliMasks:
         require_qubits(qubits)
         total: dict[tuple[int, int], complex] = {}
         for letters, sites, coefficient in terms:
-            bits = [(p, 1 << qubits - 1 - int(i)) for p, i in zip(letters, sites, strict=True)]
-            key = sum(b for p, b in bits if p in "XY"), sum(b for p, b in bits if p in "YZ")
+            x = z = 0
+            for letter, site in zip(letters, sites, strict=True):
+                bit = 1 << qubits - 1 - int(site)
+                x, z = x + bit * (letter in "XY"), z + bit * (letter in "YZ")
+            key = x, z
             total[key] = total.get(key, 0) + coefficient * 1j ** (letters.count("Y") % 4)
         keys = sorted(key for key in total if total[key]) or [(0, 0)]
         values = np.array([total.get(key, 0) for key in keys], dtype=complex)
@@ -226,6 +229,8 @@ def _factors(text: Any, qubits: int, name: str) -> tuple[str, list[int]]:
 
 
 def coefficient(value: Any, text: str, name: str) -> float:
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
     number = np.asarray(value)
     if number.ndim or number.dtype.kind not in "iufc":
         raise TypeError(f"{name}: the coefficient of {text!r} must be a number, got {value!r}")
