@@ -16,6 +16,7 @@ from features import KINDS, entropy, files, krylov, models, problem, reservoirs
 FEATURES = krylov.ROWS | reservoirs.ROWS | entropy.ROWS | models.ROWS | files.ROWS
 WARM_UP = 8  # qubits, at which a call loads the modules and kernels of a larger one
 ENOUGH, MOST_CALLS = 0.2, 300
+warm = set()
 
 
 def timed(function, arguments):
@@ -44,7 +45,8 @@ def check(row, answer, expected):
     if answer.ndim and expected.ndim and len(answer) > len(expected):
         answer, error = answer[: len(expected)], error[: len(expected)] if error.ndim else error
     miss = np.abs(answer - expected)
-    if not (miss <= row.tolerance * np.abs(expected).max() + error + 1e-12).all():
+    size = np.abs(expected) if np.ndim(row.tolerance) else np.abs(expected).max()
+    if not (miss <= row.tolerance * size + error + 1e-12).all():
         raise ArithmeticError(
             f"the answers differ by {miss.max():.3g} of {abs(expected).max():.3g}"
         )
@@ -55,7 +57,8 @@ def compare(name, kind, n):
     row = FEATURES[name]
     if kind not in row.kinds_at(n):
         return None
-    if kind == row.kinds_at(n)[0]:
+    if name not in warm:
+        warm.add(name)
         row.ours(*row.arguments(min(n, WARM_UP), *problem(kind, min(n, WARM_UP))))
     arguments = row.arguments(n, *problem(kind, n))
     (answer, *ours), (expected, *theirs) = timed(row.ours, arguments), timed(row.plain, arguments)

@@ -29,7 +29,8 @@ class Row:
     """`ours` and `plain` are timed on `arguments(n, H, O)`, for each of the `kinds` of H and O.
 
     The answers must agree to `tolerance` times the largest entry, or within our stated error.
-    Before that, and untimed, `read` turns ours into numbers, and `read_plain` the script's.
+    An array of tolerances has one for each entry. Before that, and untimed, `read` turns our answer
+    into numbers, and `read_plain` the script's.
     """
 
     arguments: Callable[..., tuple]

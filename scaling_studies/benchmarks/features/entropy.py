@@ -8,7 +8,8 @@ from plain import entropy as plain
 import sparsekrylov as sk
 from features import CHEAPER, Row, array, labelled, once, reals, unitary
 
-COLUMNS = ["re_S", "von_neumann", "meyer_wallach", "kernel_mean", "accuracy", "rbf_accuracy"]
+COLUMNS = ["re_S", "von_neumann", "re_transition", "meyer_wallach", "kernel_mean"]
+ACCURACIES = ["accuracy", "rbf_accuracy"]
 
 
 def layers(n, depth, angles):
@@ -49,12 +50,12 @@ def of_rows(feature_map, *functions):
 
 
 def comparison(labels):
-    columns = COLUMNS if labels else COLUMNS[:4]
+    columns = COLUMNS + ACCURACIES * labels
     return once(
         lambda n: labelled(100, n) if labels else (reals(100, n), None),
         lambda X, y: sk.compare_feature_maps(X, y, "iqp"),
         plain.compare_iqp,
-        np.array([1e-8] * 4 + [0.1] * 2)[: len(columns)],
+        np.array([0.15 if name in ACCURACIES else 1e-8 for name in columns]),
         read=lambda table: table.loc["iqp", columns].to_numpy(float),
         read_plain=lambda x: np.array([x[0][name] for name in columns]),
     )

@@ -80,7 +80,8 @@ def means_and_fit(study):
 def new_process(module, *words):
     here = Path(__file__).parents[1]
     paths = os.pathsep.join([str(here), str(Path(sk.__file__).parents[1])])
-    line, environment = [sys.executable, "-m", module, *map(str, words)], {"PYTHONPATH": paths}
+    line = [sys.executable, "-m", module, *map(str, words)]
+    environment = {"PYTHONPATH": paths, "PYTHONDONTWRITEBYTECODE": ""}  # as when installed
     done = subprocess.run(line, cwd=folder(), env=os.environ | environment, capture_output=True)
     if done.returncode:
         raise RuntimeError(done.stderr.decode()[-300:])

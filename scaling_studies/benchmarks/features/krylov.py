@@ -155,13 +155,13 @@ ROWS = {
         given(0.7, DECAY), with_decay(sk.evolve), stepped.open_evolve, large=()
     ),
     "`Lindblad`: `autocorrelation`": Row(
-        given(TIMES[::5], DECAY),
+        given(TIMES[:51:5], DECAY),
         with_decay(sk.autocorrelation),
         stepped.open_autocorrelation,
         large=(),
     ),
     "`Lindblad`: `observability`": Row(
-        given(2.0, 5, DECAY), with_decay(sk.observability), stepped.open_observability, large=()
+        given(1.0, 5, DECAY), with_decay(sk.observability), stepped.open_observability, large=()
     ),
     "`Lindblad`: `arnoldi_coefficients`, 12": Row(
         given(12, DECAY),

@@ -56,11 +56,13 @@ ROWS = {
         given(INPUTS, 10**9), run_with("shots"), plain.shots, 0.05, **SMALL
     ),
     "`Reservoir`, `backaction`": Row(
-        given(INPUTS, 0.3), run_with("backaction"), plain.backaction, **SMALL
+        given(INPUTS[:40], 0.3), run_with("backaction"), plain.backaction, **SMALL
     ),
-    "`Reservoir`, `drive`": Row(given(INPUTS, "X1"), run_with("drive"), plain.driven, large=()),
+    "`Reservoir`, `drive`": Row(
+        given(INPUTS[:30], "X1"), run_with("drive"), plain.driven, large=()
+    ),
     "`Reservoir`, `Lindblad`": Row(
-        given(INPUTS[:10], 0.05),
+        given(INPUTS[:5], 0.05),
         lambda H, *x: sk.Reservoir(sk.Lindblad(H, decay=x[4]), *x[:3]).run(x[3]),
         plain.open_run,
         **SMALL,

@@ -205,7 +205,11 @@ def compare_iqp(X, y):
     hadamard = scipy.linalg.hadamard(half)  # for an even n
     states = hadamard @ np.exp(1j * phases).reshape(-1, half, half) @ hadamard / 2**n
     S, p = entropy_of_phases(phases), np.linalg.svdvals(states) ** 2
+    before = np.exp(1j * phases).reshape(states.shape).conj()
+    overlaps = (states * before).sum(axis=(1, 2), keepdims=True)
+    values = np.linalg.eigvals(states @ before.mT / overlaps)  # the other two layers have none
     table = {
+        "re_transition": -(values * np.log(values)).real.sum(axis=1).mean() / 3,
         "re_S": S.real.mean(),
         "von_neumann": scipy.special.entr(p).sum(axis=1).mean(),
         "meyer_wallach": meyer_wallach(n, states.reshape(len(X), -1).T.copy()),

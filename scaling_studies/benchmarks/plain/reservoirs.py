@@ -41,7 +41,7 @@ class Reservoir:
 
 def run(H, O, T, V, inputs, timed=20):
     reservoir = Reservoir(*elements(H, O), T, V)
-    return np.array([reservoir.step(u) for u in first(timed if H.Ns < 1024 else 2, inputs)])
+    return np.array([reservoir.step(u) for u in first(timed if H.Ns < 1024 else 1, inputs)])
 
 
 def shots(H, O, T, V, inputs, count):
@@ -109,7 +109,7 @@ def open_run(H, O, T, V, inputs, decay):
     def step(rho):
         return scipy.sparse.linalg.expm_multiply(L, rho.ravel()).reshape(rho.shape)
 
-    return sampled(lambda u: step, O, V, inputs, H.Ns, 2)
+    return sampled(lambda u: step, O, V, inputs, H.Ns, 1)
 
 
 def above_noise(covariance, noise):
@@ -117,7 +117,7 @@ def above_noise(covariance, noise):
     return (l / (l + noise**2)).sum()
 
 
-def reservoir_ipc(H, O, T, V, noise, steps, timed=150):
+def reservoir_ipc(H, O, T, V, noise, steps, timed=100):
     inputs = np.random.default_rng(0).uniform(-1, 1, steps + steps // 3)
     states = run(H, O, T, V, inputs, timed)
     return above_noise(np.cov(states[len(states) // 4 :].T), noise)
