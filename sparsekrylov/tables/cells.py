@@ -32,7 +32,10 @@ class Row(NamedTuple):
 
     @classmethod
     def of(cls, line: int, raw: list[str]) -> "Row":
-        cells = [cell.strip() if "\t" in cell else " ".join(cell.split()) for cell in raw]
+        if " " not in (text := "".join(raw)) and text.isprintable():  # no white space of any kind
+            cells = raw.copy()
+        else:
+            cells = [cell.strip() if "\t" in cell else " ".join(cell.split()) for cell in raw]
         while cells and not cells[-1]:
             cells.pop()
         return cls(line, cells, len(raw))

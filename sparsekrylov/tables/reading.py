@@ -135,9 +135,9 @@ def _section(sections: list[Section], table: Any, notes: Notes) -> Section:
 def _numbers(rows: list[Row], column: int, mark: str, notes: Notes) -> np.ndarray:
     """NaN marks a cell that is no finite number. Plain numbers are converted all at once."""
     texts = [row.cell(column) for row in rows]
-    if re.fullmatch(rf"[-+eE0-9{mark}]*", "".join(texts)):
+    if not "".join(texts).encode().translate(None, f"-+eE0123456789{mark}".encode()):
         with suppress(ValueError):
-            values = np.array([cell.replace(",", ".") for cell in texts], float)
+            values = np.array(texts if mark == "." else [x.replace(",", ".") for x in texts], float)
             return np.where(np.isfinite(values), values, np.nan)
     if grouped := re.search(rf"(?m)^[-+]?\d+[{'.,'.replace(mark, '')}]\d{{3}}$", "\n".join(texts)):
         notes[f"{grouped[0]!r} is read as thousands: the decimal mark is {mark!r}."] = True
