@@ -18,6 +18,7 @@ from sparsekrylov.dynamics.whole_motion import MotionByInput, WholeMotion
 from sparsekrylov.operators.operator import Operator
 from sparsekrylov.operators.optional import is_instance
 
+OUTSIDE_DOMAIN = ArithmeticError, LookupError, ValueError  # from a function of only some inputs
 _IRREGULAR = (0.382, 0.853)  # shares of the input's range at which no symmetry is likely to hold
 
 
@@ -101,6 +102,7 @@ class InputMapSystem(SteppedSystem, MotionByInput):
     def _read(self, source: InputMap) -> None:
         self._map, self.basis, self.input_columns = source, source.basis, source.columns
         self.generator = Operator(source.example[0][0])
+        self.calls_user_function = not is_instance(source.function, "qiskit", "QuantumCircuit")
 
     def __repr__(self) -> str:
         return f"System(dimension={self.dimension}, InputMap)"
@@ -108,13 +110,20 @@ class InputMapSystem(SteppedSystem, MotionByInput):
     @property
     def other_operators(self) -> list[Operator]:
         """At one input, which is no end of a usual range."""
-        u = [_IRREGULAR[0] / (column + 1) for column in range(self.input_columns)]
-        return [Operator(K) for stage in self._map.stages(u) for K in stage]
+        return [Operator(K) for stage in self._at_share(_IRREGULAR[0], (0, 1)) for K in stage]
 
     def forgets(self, ends: tuple[float, float]) -> bool:
         """Unless the map is unitary at the example, and at two more inputs."""
-        inputs = ([ends[0] + x * (ends[1] - ends[0])] * self.input_columns for x in _IRREGULAR)
-        return _mixes(self._map.example) or any(_mixes(self._map.stages(u)) for u in inputs)
+        others = (self._at_share(share, ends) for share in _IRREGULAR)
+        return _mixes(self._map.example) or any(map(_mixes, others))
+
+    def _at_share(self, share: float, ends: tuple[float, float]) -> Stages:
+        """So far along the range, or at the example if the function takes no such input."""
+        u = [ends[0] + (ends[1] - ends[0]) * share / (k + 1) for k in range(self.input_columns)]
+        try:
+            return self._map.stages(u)
+        except OUTSIDE_DOMAIN:
+            return self._map.example
 
     def by_input(self, drive: Operator | None, ends: tuple[float, float]) -> MotionByInput:
         return self if drive is None else super().by_input(drive, ends)

@@ -64,6 +64,9 @@ class WholeMotion(Motion):
 class MotionByInput(ABC):
     """The motion during a reservoir's cycle, for each input u."""
 
+    calls_user_function = False
+    """Whether it comes from the user's own code, which may treat any input as a special case."""
+
     @abstractmethod
     def at(self, u: np.ndarray) -> WholeMotion:
         """u has one number for each column of the input."""

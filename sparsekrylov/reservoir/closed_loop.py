@@ -1,26 +1,19 @@
 """Loops in which what is read from a reservoir becomes part of its next input."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from sparsekrylov import arguments, progress
+from sparsekrylov.reservoir.inputs import Scaling
 from sparsekrylov.reservoir.readout import Readout
 
-REMEMBERED = 200  # rows of the last run: enough to see in which units a readout predicts
+Row = tuple[Any, np.ndarray]  # an input, mapped to [-1, 1], and its features
+REMEMBERED = 200  # of the latest rows: enough to see in which units a readout predicts
 _FEWEST, _FOLLOWS = 30, 0.9  # rows, and the R^2 from which predictions clearly follow the inputs
 _OTHER_UNITS = 10  # times the miss that a rescaling would leave, from which one is plainly needed
 _HARMLESS = 0.02  # of the inputs' variance: a smaller miss is no sign of other units
-
-
-@dataclass(frozen=True)
-class Recent:
-    """The last `inputs` as the user gave them, and their `features`, one row for each."""
-
-    inputs: np.ndarray
-    features: np.ndarray
 
 
 def as_reading(readout: Any, features: np.ndarray, columns: int) -> Callable[[np.ndarray], Any]:
@@ -41,12 +34,14 @@ def as_reading(readout: Any, features: np.ndarray, columns: int) -> Callable[[np
     return lambda row: arguments.reals(readout(row), "the readout's value")
 
 
-def require_units_of_inputs(readout: Readout, recent: Recent) -> None:
+def require_units_of_inputs(readout: Readout, recent: Sequence[Row], scaling: Scaling) -> None:
     """Refuse one that predicts the next input well, but in other units, as a series' own are."""
-    if len(recent.inputs) < _FEWEST or np.size(readout.bias) != recent.inputs.shape[1]:
+    if len(recent) < _FEWEST:
         return
-    predicted = readout.predict(recent.features[:-1]).reshape(recent.inputs[1:].shape)
-    for y, u in zip(predicted.T, recent.inputs[1:].T, strict=True):
+    inputs, features = zip(*recent, strict=True)
+    predicted = readout.predict(np.array(features[:-1])).reshape(len(recent) - 1, -1)
+    given = scaling.inverse(np.array(np.broadcast_arrays(*inputs[1:])))
+    for y, u in zip(*np.broadcast_arrays(predicted.T, given.T), strict=True):
         unexplained = 1 - np.corrcoef(y, u)[0, 1] ** 2 if y.std() and u.std() else 1
         limit = max(_OTHER_UNITS * unexplained, _HARMLESS) * u.var()
         if unexplained < 1 - _FOLLOWS and np.mean((y - u) ** 2) > limit:

@@ -3,7 +3,7 @@
 import copy
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -124,13 +124,14 @@ class Reservoir(Fixed):
                 setup.system.by_input(setup.drive, setup.ends)  # which refuses it, if it must
         self._level = float(self._measurement.levels)
         self._state: np.ndarray | None = None
-        self._recent: closed_loop.Recent | None = None
+        self._recent = deque[closed_loop.Row](maxlen=closed_loop.REMEMBERED)
         self._own_streams = self._streams(seed, _OWN_SEED)
         self._last_streams = self._own_streams
 
     def __getstate__(self) -> dict[str, Any]:
         """What the drivers have prepared is large, and a copy prepares it again."""
         state = {name: x for name, x in vars(self).items() if name not in _PREPARED}
+        state["_recent"] = self._recent.copy()
         streams = copy.deepcopy([self._own_streams, self._last_streams])  # `step` draws in place
         return state | dict(zip(("_own_streams", "_last_streams"), streams, strict=True))
 
@@ -240,7 +241,7 @@ class Reservoir(Fixed):
         streams = self._last_streams
         generators = streams.generators if streams else [self._fresh_generator] * len(self._columns)
         outputs = self._measured(features, generators)
-        self._recent = closed_loop.Recent(np.array([row]), outputs[0].copy())
+        self._recent.append((row, outputs[0][0].copy()))
         return [each[0] for each in outputs] if self._several else outputs[0][0]
 
     def generate(self, readout: Any, steps: int, scaling: Any = None) -> np.ndarray:
@@ -252,12 +253,13 @@ class Reservoir(Fixed):
         back as the nearest end, and returned as it is.
         """
         steps = arguments.integer(steps, "steps", 0)
-        if self._recent is None:
+        if not self._recent:
             raise ValueError("generate goes on from the last input, so run or step first")
+        if scaling is not None and not callable(scaling):
+            raise TypeError(f"scaling must be a function, such as task.scaling, got {scaling!r}")
         if scaling is None and isinstance(readout, Readout) and not self._several:
-            closed_loop.as_reading(readout, self._recent.features[-1], self._input_columns)
-            given = self._setup.scaling.inverse(self._recent.inputs)
-            closed_loop.require_units_of_inputs(readout, replace(self._recent, inputs=given))
+            closed_loop.as_reading(readout, self._recent[-1][1], self._input_columns)
+            closed_loop.require_units_of_inputs(readout, self._recent, self._setup.scaling)
         return self._loop(readout, lambda _, y: y if scaling is None else scaling(y), steps)[0]
 
     def run_with_feedback(self, inputs: Any, readout: Any, gain: Any = 1.0) -> np.ndarray:
@@ -270,7 +272,7 @@ class Reservoir(Fixed):
         u, gain = self._setup.scaling.inverse(self._checked(inputs)), arguments.reals(gain, "gain")
         if gain.shape not in ((), (self._input_columns,)):
             raise ValueError(f"gain must be one number, or one for each column, got {gain.shape}")
-        if self._recent is None and len(u):
+        if not self._recent and len(u):
             first = self.step(u[0])
             return np.vstack([first, self.run_with_feedback(u[1:], readout, gain)])
         return self._loop(readout, lambda n, y: u[n] + gain * y, len(u))[1]
@@ -282,10 +284,10 @@ class Reservoir(Fixed):
     def _loop(self, readout: Any, next_input: Any, steps: int) -> tuple[np.ndarray, np.ndarray]:
         if self._several:
             raise ValueError("a closed loop needs one V, since each would feed back its own values")
-        if self._recent is None:
+        if not self._recent:
             return np.zeros(0), np.zeros((0, len(self._columns[0][0])))
-        features, (low, high) = self._recent.features[-1], self._setup.ends
-        if np.abs(self._recent.inputs).max() > 1:
+        features, (low, high) = self._recent[-1][1], self._setup.ends
+        if max(np.abs(u).max() for u, _ in self._recent) > 1:
             raise ValueError(
                 f"a closed loop keeps its inputs in [{low:g}, {high:g}], which the last ones have "
                 "left; give the reservoir their input_range"
@@ -298,7 +300,10 @@ class Reservoir(Fixed):
                 min(max(u, low), high) if isinstance(u, float) else np.clip(u, low, high)
             )
 
-        return closed_loop.close_loop(step, features, reading, next_input, steps)
+        found = closed_loop.close_loop(step, features, reading, next_input, steps)
+        # Inputs that were fed back and clipped are no evidence of a readout's units.
+        self._recent = deque([self._recent[-1]], closed_loop.REMEMBERED)
+        return found
 
     def _checked(self, inputs: Any) -> np.ndarray:
         """In [-1, 1], except that the user's own encoding may take any number."""
@@ -322,10 +327,10 @@ class Reservoir(Fixed):
         if streams is not None and streams is self._own_streams:
             self._own_streams = used
         self._state, self._last_streams = M, used
-        if len(u) or not resume:
-            last = slice(-closed_loop.REMEMBERED, None)
-            recent = closed_loop.Recent(u[last].copy(), outputs[0][last].copy())
-            self._recent = recent if len(u) else None
+        if not resume:
+            self._recent.clear()
+        last = slice(-closed_loop.REMEMBERED, None)
+        self._recent.extend(zip(u[last].copy(), outputs[0][last].copy(), strict=True))
         return outputs if self._several else outputs[0]
 
     def _measured(self, expectations: np.ndarray, generators: list[Any]) -> list[np.ndarray]:

@@ -83,6 +83,19 @@ def test_a_closed_loop_continues_a_series(options):
     assert np.concatenate(pieces) == pytest.approx(series[599:649], abs=0.1)
 
 
+def test_a_readout_in_other_units_is_noticed_however_the_inputs_came():
+    task, reservoir, _, readout = trained(20 + 3 * np.sin(0.3 * np.arange(600)))
+    for feed in (reservoir.step, lambda x: reservoir.run([x], resume=True)):
+        reservoir.run(task.inputs[:-2])
+        for x in task.inputs[-2:]:
+            feed(x)
+        with pytest.raises(ValueError, match="other units"):
+            reservoir.generate(readout, 5)
+    with pytest.raises(TypeError, match="scaling must be a function"):
+        reservoir.generate(readout, 5, 2.0)
+    assert task._replace(targets=None).scaling is task.scaling
+
+
 def test_an_overshoot_does_not_end_the_loop():
     reservoir, twin = (sk.Reservoir(OPEN, "Z0", 1, 2) for _ in "ab")
     with pytest.raises(ValueError, match="run or step first"):

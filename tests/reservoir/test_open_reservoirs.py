@@ -18,6 +18,7 @@ import sparsekrylov as sk
 u = np.random.default_rng(0).uniform(-1, 1, 400)
 ISING, SUM_X = sk.Lindblad(sk.ising(3), decay=0.2), {"X0": 1, "X1": 1, "X2": 1}
 COMPLEX = chain(3, XY=1, ZZ=0.4, X=0.7).toarray()
+OPEN_PAIR = sk.Lindblad(sk.ising(2), decay=0.2)
 METHODS = ["direct", "linear"]
 REFERENCES = {
     "replaced": (
@@ -163,6 +164,10 @@ def test_kraus_operators_and_qutip_channels(method):
         assert found == pytest.approx(expected, abs=1e-9)
 
 
+def turned(x):
+    return [np.cos(x), np.sin(x)]
+
+
 def test_a_map_of_two_inputs_has_an_exact_capacity():
     def channel(x, y):
         return [K @ np.diag([1, np.exp(0.5j * y)]) @ literal.PAULI["X"] for K in damping(x / 9)]
@@ -199,8 +204,38 @@ def test_a_step_that_is_not_smooth_is_never_interpolated(source):
         sk.reservoir_ipc(lambda x: source(x), "X0", V=1, noise=0.1, method="exact")
 
 
+@pytest.mark.parametrize("special", [lambda x: 0.2 < x < 0.25, lambda x: x == u[7]])
+def test_a_function_may_treat_any_input_as_a_special_case(special):
+    def angle(x):
+        return 0.9 if special(x) else x / 2
+
+    changed = [angle(x) for x in u]
+    found = sk.Reservoir(lambda x: damping(angle(x)), "X0", V=1).run(u)
+    assert found == pytest.approx(sk.Reservoir(damping, "X0", V=1).run(changed), abs=1e-9)
+    own = sk.Reservoir(OPEN_PAIR, "Z1", 1, 1, encoding=lambda x: turned(angle(x)), drive="X1")
+    assert own.run(np.tile(u, 3))[:400] == pytest.approx(own.run(u, "direct"), abs=1e-9)
+
+
+def test_the_exact_capacity_sees_a_narrow_window():
+    def windowed(x):
+        return damping(x / 2 + 0.5 * (0.21 < x < 0.22))
+
+    with pytest.raises(ValueError, match="smooth"):
+        sk.reservoir_ipc(windowed, "X0", V=1, noise=0.1, method="exact")
+
+
+def test_a_function_is_needed_at_its_own_inputs_only():
+    unitaries = {x: expm(-1j * x * COMPLEX) for x in (-1, 1)}
+    with pytest.raises(ValueError, match="nothing makes it forget"):
+        sk.Reservoir(lambda x: unitaries[x], "Z0", V=1)
+    shifted = sk.InputMap(lambda x: damping((x - 2) / 2 if x >= 2 else {}[x]), example=2)
+    study = {"qubits": 1, "V": 1, "T": 1, "noise": 0.1, "input_range": [2, 3], "measures": ["ipc"]}
+    expected = sk.reservoir_ipc(damping, "Z0", V=1, noise=0.1, input_range=(0, 0.5)).value
+    assert sk.run_study(study | {"model": lambda n: shifted}).ipc.item() == pytest.approx(expected)
+
+
 def test_long_runs_take_the_maps_and_used_reservoirs_pickle():
-    reservoir = sk.Reservoir(damping, "X0", V=1)
+    reservoir = sk.Reservoir(circuit_with_resets(Parameter("u"), 0.3), "X0", V=1)
     assert sk.plan(reservoir.run, u[:5]).method == "direct"
     assert sk.plan(reservoir.run, u).method == "linear"
     for each in (

@@ -92,7 +92,9 @@ def reservoir_ipc(
     grid, shape = cycle_grid(times, counts, *axes.values(), apart=apart)
 
     def channel(cycle: float, samples: list[int]) -> Channel:
-        return measurement.disturbed(channel_for(setup, Clock(system, cycle, samples)))
+        built = measurement.disturbed(channel_for(setup, Clock(system, cycle, samples)))
+        built.random_inputs = True
+        return built
 
     def compute(chosen: str, engine: CapacityMethod) -> ReservoirCapacity:
         same = [engine, *(_METHODS[chosen](largest, x, options) for x in measurements[1:])]

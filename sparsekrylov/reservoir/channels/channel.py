@@ -40,6 +40,9 @@ class Channel(ABC):
     `offsets + sizes * features` are expectation values.
     """
 
+    random_inputs = False
+    """Whether it serves an average over random inputs, in which no single input matters."""
+
     def __init__(self, setup: Setup, clock: Clock) -> None:
         self.setup, self.clock, self.dtype = setup, clock, setup.dtype
         self.dimension, self.state_dimension = setup.system.dimension, setup.d

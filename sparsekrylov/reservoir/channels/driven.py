@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import memory, progress
+from sparsekrylov import costs, memory, progress
 from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.input_map import OUTSIDE_DOMAIN
 from sparsekrylov.dynamics.whole_motion import WholeMotion
 from sparsekrylov.reservoir.channels.interpolation import (
     Interpolation,
@@ -25,7 +26,9 @@ from sparsekrylov.reservoir.setup import Setup
 _PROBED_VALUES = 1024  # more than the terms of any interpolation
 _FEWEST_TERMS = 12  # beyond those that the range of the phases asks for
 _FEWEST_DEGREES, _PATIENCE = 128, 6  # tried in any case, and for each term that is expected
-_WORTH_A_PROBE = 200  # steps; a shorter run calls the user's function at its own inputs only
+_WORTH_A_PROBE = 200  # steps; a shorter run is over before its interpolation would be ready
+# Inputs at which an interpolation is checked. The user's own function may have a narrow window.
+_TESTS, _TESTS_OF_USER_FUNCTION = 4, 256
 
 
 class DrivenChannel(WholeStateChannel):
@@ -47,6 +50,16 @@ class DrivenChannel(WholeStateChannel):
     def rough_terms(self) -> int:
         each = int(_FEWEST_TERMS + self.motions.phase_range(self.clock.T) / 3)
         return each**self.setup.driven_columns
+
+    @property
+    def calls_user_function(self) -> bool:
+        own_encoding = bool(self.setup.sites) and not self.setup.encoding.named
+        return self.motions.calls_user_function or own_encoding
+
+    @property
+    def step_flops(self) -> float:
+        direct = costs.FLOPS * self.cycle_cost.seconds
+        return max(super().step_flops, direct * self.calls_user_function)
 
     def drivers(self) -> dict[str, Driver]:
         return super().drivers() | {"linear": _Interpolated(self)}
@@ -92,11 +105,12 @@ class DrivenChannel(WholeStateChannel):
 
         most = max(_FEWEST_DEGREES, _PATIENCE * self.rough_terms)
         rooted = bool(self.setup.sites) and self.setup.encoding.has_roots
-        for angular in (rooted, True)[rooted:]:
+        tests = _TESTS_OF_USER_FUNCTION if self.calls_user_function else _TESTS
+        for angular in [True] if rooted else [False, True]:
             try:
-                if found := interpolate(probe, self.setup.driven_columns, angular, most):
+                if found := interpolate(probe, self.setup.driven_columns, angular, most, tests):
                     return found
-            except (ArithmeticError, LookupError, ValueError):  # it may take only some inputs
+            except OUTSIDE_DOMAIN:
                 break
         return None
 
@@ -122,12 +136,17 @@ class _Expansion:
 
 
 class _Interpolated(LinearDriver):
-    """`auto` takes it only once the step has proved smooth."""
+    """`auto` takes it only once the step has proved smooth.
+
+    The user's own function may still treat one input specially, so it is called at each of theirs.
+    """
 
     channel: DrivenChannel
 
     def cost(self, steps: int) -> Cost:
         channel, rough = self.channel, super().cost(steps)
+        if channel.calls_user_function and not channel.random_inputs:
+            return replace(rough, unasked=False)
         step = channel.cycle_cost.seconds
         long = steps + channel.direct_seconds / step >= _WORTH_A_PROBE
         promising = long and rough.seconds < steps * step and memory.fits(rough.bytes)

@@ -17,7 +17,7 @@ _DEGREES = (8, 16, 32, 64, 128, 256, 512)  # each has the Chebyshev points of th
 _MOST_POINTS = 1200  # of one grid; probing more would take longer than most runs
 _NEGLIGIBLE = 1e-12  # of a coefficient: the probe's values are of order 1, and good to about 1e-13
 _MISS = 1e-10  # that the series may have between its points
-_BETWEEN = np.array([-0.9713, -0.4142, 0.0271, 0.618])  # inputs that lie on no grid
+_OFF_GRID = 0.382  # where a test lies within its part of the range, so that it is on no grid
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,15 @@ def contracted(series: np.ndarray, factors: np.ndarray) -> np.ndarray:
 
 
 def interpolate(
-    probe: Callable[[np.ndarray], np.ndarray], columns: int, angular: bool, most: int
+    probe: Callable[[np.ndarray], np.ndarray], columns: int, angular: bool, most: int, tests: int
 ) -> Interpolation | None:
-    """For a `probe` of the input in [-1, 1]. None if a degree of at `most` so much fails."""
+    """For a `probe` of the input in [-1, 1]. None if it needs a degree above `most`.
+
+    The series must also hold at so many more inputs, the `tests`, which cover the range evenly.
+    """
+    rng = np.random.default_rng(0)
+    parts = np.column_stack([rng.permutation(tests) for _ in range(columns)])
+    between = 2 * (parts + _OFF_GRID) / tests - 1
     at = cache(lambda *u: probe(np.array(u)))
     for degree in (n for n in _DEGREES if n <= most and (n + 1) ** columns <= _MOST_POINTS):
         y = np.sin(np.pi * (0.5 - np.arange(degree + 1) / degree))
@@ -63,9 +69,8 @@ def interpolate(
         values = np.array([at(*u) for u in points])
         series = _series(values, degree, columns)
         if len(series) < degree - 1:
-            tests = np.column_stack([np.roll(_BETWEEN, k) for k in range(columns)])
-            found = contracted(series, polynomials(tests, len(series), angular))
-            if np.abs(found - [at(*u) for u in tests.tolist()]).max() < _MISS:
+            found = contracted(series, polynomials(between, len(series), angular))
+            if np.abs(found - [at(*u) for u in between.tolist()]).max() < _MISS:
                 return _compressed(np.array(points), values, degree, angular)
     return None
 
