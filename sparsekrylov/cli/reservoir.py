@@ -10,7 +10,7 @@ from sparsekrylov import arguments, plots
 from sparsekrylov.cli import options, output
 from sparsekrylov.studies.tasks import TASKS
 
-_OPERATORS = "A Pauli string or a matrix file."
+_OPERATORS = "Pauli strings as in '0.3 X0 + 0.3 X1', or a matrix file."
 
 
 def ipc(

@@ -45,7 +45,8 @@ class HamiltonianSystem(ClosedSystem):
         if is_circuit_or_propagator(H) or isfunction(H):
             raise TypeError(
                 f"H must be a Hermitian operator, got a {type(H).__name__}; "
-                "a circuit or another unitary that is applied repeatedly goes in as Floquet(U)"
+                "a circuit or another unitary that is applied repeatedly goes in as Floquet(U), "
+                "and one that takes a reservoir's input as InputMap(U)"
             )
         if isinstance(H, Operator):
             self.generator = H

@@ -37,8 +37,9 @@ class Task(_Data):
         vars(task)["scaling"] = scaling or Scaling()
         return task
 
-    def _replace(self, **changes: Any) -> Self:  # type: ignore[misc]
-        return type(self)(*super()._replace(**changes), self.scaling)
+    def _replace(self, **changes: Any) -> Self:
+        inputs, targets = super()._replace(**changes)
+        return type(self)(inputs, targets, self.scaling)
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"cannot set {name}: a Task is fixed")

@@ -23,6 +23,8 @@ from sparsekrylov.studies.syntax import nested_codes, syntax_of
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, range, PurePath, np.generic)
 _STANDARD_LIBRARY = str(PurePath(dis.__file__).parent)
+# Their objects are data. Reading all the source behind one would take minutes.
+_OPERATOR_LIBRARIES = {"numpy", "pennylane", "qiskit", "quspin", "qutip", "scipy"}
 _BOOKKEEPING = {"__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__"}
 
 
@@ -77,6 +79,8 @@ class Walk:
         self._portable = portable
         self.modules: set[ModuleType] = set()
         self._home = str(getattr(getattr(root, "func", root), "__module__", "")).partition(".")[0]
+        if portable and self._home in _OPERATOR_LIBRARIES:
+            self._home = ""
         self._seen: dict[int, tuple[Any, str]] = {}  # holding each object keeps its id unique
         self.digest = self._digest(root)[:32]
 

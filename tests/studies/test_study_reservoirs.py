@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+import qutip
+from qiskit.quantum_info import SparsePauliOp
 
 import sparsekrylov as sk
+from sparsekrylov.studies import fingerprint
 
 STUDY = {"qubits": 3, "observables": ["Z0", "Y1"], "T": 3, "V": 2}
 OPEN = sk.Lindblad(sk.ising(3), decay=0.2)
@@ -40,6 +43,13 @@ def test_a_changed_rate_in_a_model_stops_a_study_from_resuming(tmp_path):
     with pytest.raises(ValueError, match="model"):
         other = sk.Lindblad(sk.ising(3), decay=0.3)
         sk.run_study(study | {"model": lambda n: other}, tmp_path / "a.nc")
+
+
+def test_an_operator_of_another_library_counts_without_that_source(monkeypatch):
+    monkeypatch.setattr(fingerprint, "syntax_of", lambda function: pytest.fail(repr(function)))
+    for X in (sk.hamiltonian(3, sum_x(3)), qutip.sigmax(), SparsePauliOp("XI")):
+        same, again, other = (fingerprint.describe(c * X, portable=True) for c in (2, 2, 3))
+        assert same == again != other
 
 
 def test_tasks_are_measures(tmp_path):
