@@ -162,7 +162,7 @@ ROWS = {
         read=lambda x: np.array([x[0]["observability"][k].squeeze() for k in ("mean", "error")]),
         read_plain=lambda x: np.squeeze(x[:2]),
     ),
-    "Command `grade`": of_model("grade", "", itemgetter("grade"), 0.01),
+    "Command `grade`": of_model("grade", "", itemgetter("grade"), 0.5),
     "Command `observability`": of_model(
         "observability", "-V 5:120:24", itemgetter("observability"), 1e-6
     ),

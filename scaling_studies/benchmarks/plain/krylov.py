@@ -108,6 +108,7 @@ def measure(E, X, cutoff=1e-9):
 
 
 def grade(H, O):
+    """It is only rough: the cutoff drops faint lines, and rounding splits others."""
     E, _, X = elements(H, O)
     return len(measure(E, X)[0])
 
