@@ -20,7 +20,10 @@ def matrix(O, size):
         return O
     letters = {int(factor[1:]): factor[0] for factor in O.split()}
     factors = [PAULI[letters.get(i, "I")] for i in range(size.bit_length() - 1)]
-    return reduce(np.kron, factors) if size < 256 else reduce(scipy.sparse.kron, factors).tocsr()
+    if size < 256:
+        return reduce(np.kron, factors)
+    # Without a format, SciPy's kron stores every zero of such small factors.
+    return reduce(lambda A, B: scipy.sparse.kron(A, B, "csr"), factors)
 
 
 @shared
