@@ -28,9 +28,9 @@ def level_spacing_ratio(
     et al., Phys. Rev. Lett. 110, 084101 (2013)). H may be a `Floquet`. Only the central `fraction`
     of each sector's levels is used. `.error` is the standard error of the mean.
 
-    Symmetries that permute the basis states up to phases are resolved, and so is the total spin.
-    A degeneracy that all levels of a sector share, such as Kramers', counts once. A spectrum that
-    cannot be sorted in this way is refused.
+    Symmetries that permute the basis states or rotate the qubits are resolved, and so is the total
+    spin. One that a dense change of basis hides is not. A degeneracy that all levels of a sector
+    share, such as Kramers', counts once. A spectrum that cannot be sorted in this way is refused.
 
     >>> import sparsekrylov as sk
     >>> r = sk.level_spacing_ratio(sk.mixed_field_ising(9))

@@ -25,6 +25,7 @@ from sparsekrylov.operators.sites import NoSites
 
 QUIET = {"check_herm": False, "check_symm": False, "check_pcon": False}  # they print and prompt
 _LETTERS = {"+": {"X": 1, "Y": 1j}, "-": {"X": 1, "Y": -1j}}
+_BLOCKS = {"kblock": "momentum", "pblock": "reflection", "zblock": "spin flip"}
 _DROPPED = 10 * EPS  # QuSpin's own product leaves out couplings up to this
 _ROUNDINGS = 100  # by which two sums of the same terms, in another order, may differ
 _CANCELLED = 1e-14  # of the sum of the couplings: what is left of terms that cancel
@@ -87,7 +88,7 @@ def pauli_matrix(factors: list[tuple[str, list[int], float]], basis: Any, name: 
     ]
     if broken := unconserved(_flat(terms), basis):
         raise _leaves_sector(name, broken)
-    matrix = _matrix(terms, basis)
+    matrix = terms_matrix(terms, basis)
     for part in (matrix.data.real, matrix.data.imag):
         part[np.abs(part) < _CANCELLED * sum(abs(c) for *_, c in factors)] = 0
     return matrix
@@ -103,7 +104,7 @@ def _check_sector(operator: Any, matrix: Any, name: str) -> None:
     terms, basis = private(operator, "_static_opstr_list"), read_basis(operator)
     if not terms or isinstance(basis, NoSites) or not (broken := unconserved(_flat(terms), basis)):
         return
-    rebuilt, size = _matrix(terms, basis), frobenius(matrix.data)
+    rebuilt, size = terms_matrix(terms, basis), frobenius(matrix.data)
     if matrix.dtype.kind != "c":  # QuSpin drops imaginary terms in a real dtype
         rebuilt = rebuilt.real
     if broken != PARTICLE_NUMBER and (norm := frobenius(rebuilt.data)):
@@ -131,7 +132,10 @@ def _check_nothing_dropped(operator: Any, name: str) -> None:
     imaginary = [
         [s, [[c, *at]]] for s, at, c in _flat(terms) if every or (c * 1j ** s.count("y")).imag
     ]
-    if imaginary and np.abs(_matrix(imaginary, operator.basis).data.imag).max(initial=0) > rounding:
+    if (
+        imaginary
+        and np.abs(terms_matrix(imaginary, operator.basis).data.imag).max(initial=0) > rounding
+    ):
         raise ValueError(
             f"{name} lacks terms: QuSpin drops imaginary ones in a real dtype; "
             "build it with dtype=numpy.complex128"
@@ -139,6 +143,7 @@ def _check_nothing_dropped(operator: Any, name: str) -> None:
 
 
 def _leaves_sector(name: str, broken: str) -> ValueError:
+    broken = f"the {_BLOCKS[broken]} ({broken})" if broken in _BLOCKS else broken
     return ValueError(
         f"{name} leaves the symmetry sector of its basis: it does not conserve {broken}. "
         "Use an operator with that symmetry, build H on a basis without it, or see between_sectors"
@@ -176,7 +181,7 @@ def _read_matrix_free(operator: Any, name: str) -> sparse.csr_array | PauliMasks
         if np.abs(own - image).max() <= tolerance:
             return _pauli_sum(terms, basis)
     memory.require(120.0 * basis.Ns * len(couplings), f"the sparse matrix of {name}")
-    matrices, check = (_matrix(acting, basis), _matrix(terms, basis)), operator.dot(y)
+    matrices, check = (terms_matrix(acting, basis), terms_matrix(terms, basis)), operator.dot(y)
     for turn in (lambda A: A, lambda A: A.conj(), lambda A: A.T, lambda A: A.T.conj()):
         candidate, whole = map(turn, matrices)
         diagonal = (image - candidate @ x) / x
@@ -191,7 +196,7 @@ def _couplings(terms: list[Any]) -> np.ndarray:
     return np.abs([row[0] for _, rows in terms for row in rows])
 
 
-def _matrix(terms: list[Any], basis: Any) -> sparse.csr_array:
+def terms_matrix(terms: list[Any], basis: Any) -> sparse.csr_array:
     """Built by QuSpin at scale 1, where it drops nothing."""
     from quspin.operators import hamiltonian
 

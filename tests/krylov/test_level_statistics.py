@@ -1,13 +1,17 @@
 """The ratio of level spacings, against sectors that are built by hand."""
 
+from functools import reduce
 from itertools import product
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from quspin.basis import spin_basis_1d, spinful_fermion_basis_1d
+from quspin.operators import hamiltonian
 from scipy.linalg import block_diag
 
 import sparsekrylov as sk
+from sparsekrylov.operators.from_quspin import QUIET
 
 
 def ratios(levels):
@@ -15,8 +19,12 @@ def ratios(levels):
     return np.minimum(s[1:], s[:-1]) / np.maximum(s[1:], s[:-1])
 
 
+def energies(H):
+    return np.linalg.eigvalsh(H.toarray())
+
+
 def by_hand(*parts):
-    return np.concatenate([ratios(np.linalg.eigvalsh(H.toarray())) for H in parts]).mean()
+    return np.concatenate([ratios(energies(H)) for H in parts]).mean()
 
 
 def goe(size, seed=0):
@@ -75,6 +83,50 @@ def test_the_total_spin_is_resolved():
 
 
 @pytest.mark.parametrize(
+    "H",
+    [sk.ising(7, h=1, disorder=0.5), sk.xxz(7, disorder=1), sk.kicked_ising(7, disorder=0).unitary],
+    ids=["parity", "magnetisation", "reflection"],
+)
+def test_a_symmetry_is_resolved_along_any_axes(H):
+    rng, kicked = np.random.default_rng(0), not hasattr(H, "toarray")
+    turns = [np.linalg.qr(rng.normal(size=(2, 2, 2)) @ [1, 1j])[0] for _ in range(7)]
+    R, A = reduce(np.kron, turns), (H.matrix if kicked else H).toarray()
+    ours, turned = (
+        sk.level_spacing_ratio(sk.Floquet(x) if kicked else x) for x in (A, R @ A @ R.conj().T)
+    )
+    assert turned.value == pytest.approx(ours.value) and len(turned.levels) == len(ours.levels) > 1
+
+
+def without(levels, *others):
+    return levels[np.abs(levels[:, None] - np.concatenate(others)).min(axis=1) > 1e-9]
+
+
+def test_the_total_spin_of_spins_one_is_resolved():
+    J = [[1 + 0.2 * i, i, i + 1] for i in range(5)]
+    terms = [["zz", [[2 * c, i, j] for c, i, j in J]], ["+-", J], ["-+", J]]
+    H = [
+        hamiltonian(terms, [], basis=spin_basis_1d(6, S="1", Nup=6 + m), **QUIET) for m in range(6)
+    ]
+    E = [energies(each) for each in H]
+    expected = np.concatenate([ratios(without(E[S], E[S + 1])) for S in range(5)])
+    assert sk.level_spacing_ratio(H[0]).value == pytest.approx(expected.mean(), abs=0.01)
+    assert sorted(map(len, sk.level_spacing_ratio(H[0]).levels)) == [15, 15, 29, 36, 40]
+
+
+def test_the_spin_and_the_eta_pairing_of_a_hubbard_ladder_are_resolved():
+    bonds = [(0, 1), (1, 2), (3, 4), (4, 5), (0, 3), (1, 4), (2, 5)]
+    hops = [[1 + 0.1 * k, *ends] for k, bond in enumerate(bonds) for ends in (bond, bond[::-1])]
+    terms = [["+-|", hops], ["|+-", hops], ["z|z", [[3, i, i] for i in range(6)]]]
+
+    def H(*numbers):
+        return hamiltonian(terms, [], basis=spinful_fermion_basis_1d(6, Nf=numbers), **QUIET)
+
+    singlets = without(*(energies(H(*numbers)) for numbers in [(3, 3), (4, 2), (2, 2)]))
+    r = sk.level_spacing_ratio(H(3, 3))
+    assert any(len(x) == len(singlets) and np.allclose(x, singlets) for x in r.levels)
+
+
+@pytest.mark.parametrize(
     ("n", "expected", "sizes"), [(6, 0.674, 16), (7, 0.600, 64), (8, 0.531, 128)]
 )
 def test_syk_has_all_three_ensembles(n, expected, sizes):
@@ -105,10 +157,8 @@ def test_strong_disorder_is_not_taken_for_a_symmetry():
 
 
 def test_what_cannot_be_sorted_is_refused():
-    along_x = {f"{p}{i} {p}{i + 1}": 1 + i + (p == "X") for p in "XYZ" for i in range(5)}
     for H, words in [
-        (sk.hamiltonian(6, along_x), "axis"),
-        (sk.hamiltonian(6, {f"X{i}": 1 for i in range(6)}), "axis|degenerate"),
+        (sk.hamiltonian(6, {f"X{i}": 1 for i in range(6)}), "degenerate"),
         (sk.xxz(8, 0, periodic=True), "degenerate"),
         (sk.mixed_field_ising(9).toarray().astype("f4"), "double precision"),
         (np.eye(5), "degenerate"),
