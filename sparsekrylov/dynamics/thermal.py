@@ -27,7 +27,10 @@ class InnerProduct:
         infinite = isinstance(beta, float | np.floating) and beta == np.inf
         beta = np.inf if infinite else arguments.real(beta, "beta")
         if beta < 0:
-            raise ValueError(f"beta must be at least 0, got {beta:g}")
+            raise ValueError(
+                f"beta must be at least 0, got {beta:g}; "
+                "a negative temperature of H is a positive one of -H"
+            )
         return cls(beta, inner)
 
     def log_populations(self, energies: np.ndarray, resolution: float) -> np.ndarray:

@@ -70,7 +70,7 @@ class Coefficients:
         """Each coefficient from the one that knows it best."""
         lower = max(self.lower, other.lower)
         upper = max(min(self.upper, other.upper), lower)
-        short, long = sorted([self, other], key=lambda each: len(each.chain.b))
+        short, long = sorted([self, other], key=lambda x: (len(x.chain.b), x.determined is None))
         size = min(len(long.chain.b), upper - 1)
         ours, theirs = (_padded(each._known_errors, size, np.inf) for each in (long, short))
         taken = np.flatnonzero(theirs < ours)

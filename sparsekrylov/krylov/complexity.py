@@ -1,5 +1,6 @@
 """Krylov complexity: the mean position of a wave packet on the Lanczos chain."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -95,12 +96,12 @@ def _complexity(
         chain: Any = found.chain
         if (both[2] > _PRECISE * (1 + both[0]))[early].any():
             reached = _sites_reached(chain, last := distinct[early][-1])
-            chosen, better = best_coefficients(among, chosen, found, reached, _REFINING)
+            methods, better = best_coefficients(among, chosen, found, reached, _REFINING)
             if better is not found:
-                both[:, early] = _moments_and_errors(better, distinct[early])
-                chain = (
-                    better.chain if early.all() else late_times.Handover(better.chain, chain, last)
-                )
+                with suppress(FallsShort):  # the first method's answer then stands
+                    both[:, early], chosen = _moments_and_errors(better, distinct[early]), methods
+                    joined = late_times.Handover(better.chain, chain, last)
+                    chain = better.chain if early.all() else joined
         position, entropy, *errors = both[:, where.ravel()].reshape(4, *times.shape)
         amplitudes = partial(_amplitudes, chain, times, seed, system.memory_limit)
         result = Complexity(position + offset, errors[0], chosen, entropy, errors[1], amplitudes)

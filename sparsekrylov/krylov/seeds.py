@@ -88,9 +88,9 @@ def any_operator(system: System, O: Any, name: str = "observable") -> Any:
         raise TypeError(f"{name} must be an operator, got a state; see spread_complexity")
     try:
         return system.observable(O, name)
-    except NotHermitian:
+    except NotHermitian as error:
         if not system.has_matrices:
-            raise
+            raise NotHermitian(f"{error}; such an operator needs {system.lacks}") from None
     return as_non_hermitian(O, system.dimension, system.basis, name)
 
 

@@ -121,3 +121,11 @@ def test_the_plan_counts_the_packets_and_stops_growing_with_the_time():
 def test_an_average_out_of_reach_is_refused(H, times, error, words):
     with pytest.raises(error, match=words):
         sk.krylov_complexity(H, "Z0", times)
+
+
+def test_a_second_method_that_falls_short_leaves_the_average_standing():
+    H, mode = sk.mixed_field_ising(3, hx=1 / 16, hz=2, J=0.25), "Z0 + 1j Z1 - Z2"
+    b = sk.lanczos_coefficients(H, mode, method="spectral")
+    expected = literal(Chain(b.a, b.value), TIMES)[-1].real ** 2 @ np.arange(len(b.a))
+    K = sk.krylov_complexity(H, mode, np.inf, offset=0)
+    assert abs(K.value - expected) < K.error + 1e-6 < 1e-2
