@@ -1,6 +1,5 @@
 """The command `ipc`."""
 
-from collections import Counter
 from typing import Annotated, Any
 
 from typer import Option
@@ -128,4 +127,5 @@ def _drive(texts: list[str], record: dict[str, Any]) -> Any:
     terms = options.observables(texts, record)[1]
     if len(terms) > 1 and not all(isinstance(term, str) for term in terms):
         raise ValueError("--drive takes Pauli strings, or else one matrix file")
-    return dict(Counter(terms)) if len(terms) > 1 else terms[0]
+    signed = (term if term.lstrip().startswith(("+", "-")) else f"+ {term}" for term in terms)
+    return " ".join(signed) if len(terms) > 1 else terms[0]

@@ -8,9 +8,9 @@ from scipy import sparse
 from sparsekrylov import arguments
 from sparsekrylov.linalg.storage import entries
 from sparsekrylov.operators.convert import as_array, basis_of, double, is_pauli_text, precision_of
-from sparsekrylov.operators.observables import listed, on_sites, read_terms
-from sparsekrylov.operators.pauli import PauliMasks, count_qubits
-from sparsekrylov.operators.sites import require_all_qubits, require_same_sites
+from sparsekrylov.operators.observables import listed, on_sites, read_terms, spin_sector
+from sparsekrylov.operators.pauli import count_qubits
+from sparsekrylov.operators.sites import require_same_sites
 
 _SHORTCUTS: dict[str, dict[str, complex]] = {"dephasing": {"Z": 1}, "decay": {"X": 0.5, "Y": -0.5j}}
 Jump = tuple[sparse.csr_array, float]  # a matrix, and the relative precision in which it came
@@ -33,20 +33,19 @@ def site_jumps(name: str, rates: Any, dimension: int, basis: Any) -> list[sparse
     arguments.expect(rates >= 0, rates, name, "a rate that is not negative")
     if not rates.any():
         return []
-    require_all_qubits(basis, f"{name}= (unlike jumps=)", "H")
-    qubits = count_qubits(dimension, f"{name}= (unlike jumps=)")
+    label = f"{name}="
+    qubits = basis.N if spin_sector(basis, label, "jumps") else count_qubits(dimension, label)
     if rates.shape not in ((), (qubits,)):
         raise ValueError(
             f"{name} must be one rate, or one for each of the {qubits} sites, "
             f"got shape {rates.shape}"
         )
-    return [
-        PauliMasks.from_factors(
-            qubits, [(letter, [site], rate**0.5 * c) for letter, c in _SHORTCUTS[name].items()]
-        ).matrix()
-        for site, rate in enumerate(np.broadcast_to(rates, qubits))
+    each = (
+        {f"{letter}{site}": rate**0.5 * c for letter, c in _SHORTCUTS[name].items()}
+        for site, rate in enumerate(np.broadcast_to(rates, qubits).tolist())
         if rate
-    ]
+    )
+    return [_with_plain_phase(_as_jump(terms, dimension, basis, name)[0]) for terms in each]
 
 
 def _as_jump(value: Any, dimension: int, basis: Any, name: str) -> Jump:

@@ -68,7 +68,7 @@ def check_inputs(study: Study, recorded: dict[str, tuple[inputs.Inputs, str]], o
 
 
 def _check_value(measure: StudyMeasure, qubits: int, old: Any) -> None:
-    subject = f"the function that gives an observable or the state of {measure.name}"
+    subject = f"the function that gives an observable, state or drive of {measure.name}"
     try:
         new = measure.function_values(qubits)
     except Exception as error:

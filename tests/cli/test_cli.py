@@ -44,7 +44,7 @@ def test_lanczos_at_a_temperature_and_of_states(run):
 
 def test_ipc_of_reservoirs_as_experiments_have_them(run):
     command = "ipc --qubits 3 --observable Z0 --observable Y1 -T 3 -V 2"
-    drive = "--drive X0 --drive X1 --drive X2 --no-input-site"
+    drive = "--drive X0 --drive 2X1+X2 --drive -X1 --no-input-site"
     for more, expected in {
         "--shots 1000": 3.18645197,
         "--noise 0.01 --decay 0.2": 3.81616253,

@@ -415,3 +415,13 @@ def test_a_cavity_of_four_levels_never_passes_for_two_qubits(options, message):
     settings = {"H": COMPLEX, "observables": "Z1", "input_sites": 1, "dims": [4, 2]}
     with pytest.raises(ValueError, match=message):
         sk.Reservoir(T=1, V=1, **settings | options)
+
+
+def test_dephasing_keeps_a_sector_of_fixed_magnetisation():
+    sector, rates = sk.xxz(4, 0.5, sector={"magnetisation": 0}), [0.1, 0, 0.3, 0.2]
+    states = [i for i in range(16) if i.bit_count() == 2]
+    whole = sk.evolve(sk.Lindblad(sk.xxz(4, 0.5), dephasing=rates), "Z0", 2)
+    found = sk.evolve(sk.Lindblad(sector, dephasing=rates), "Z0", 2)
+    assert found == pytest.approx(whole[np.ix_(states, states)], abs=1e-11)
+    with pytest.raises(ValueError, match=r"decay .* leaves the symmetry sector"):
+        sk.Lindblad(sector, decay=0.1)
