@@ -1,7 +1,7 @@
 """What a job costs, and the speeds of the machine from which every estimate is made.
 
-The speeds were measured on two cores of a server. They only have to rank the methods and give
-`plan` the order of magnitude.
+The speeds were measured on two cores of a server. They rank the methods, and give `plan` the time
+to a factor of about 3, as scaling_studies/benchmarks/estimates.py shows.
 """
 
 from dataclasses import dataclass, replace
@@ -26,6 +26,7 @@ BIN = 5e-8  # a frequency bin, for each pair of tiles
 HARMONIC = 1e-9  # a frequency bin at one time
 STATE_AMPLITUDE = 3e-9  # an amplitude of a state, in a product with H and its Chebyshev series
 STATE_TERM = 1e-10  # and more for each Pauli string that acts on it; twice that for a matrix entry
+READING_ENTRY = 1.5e-7  # an entry of a sparse H, when it is checked and its Pauli strings are found
 EXPM_ENTRY = 5e-9  # an entry of an operator, in one product inside `expm_multiply`
 EXPM_TERM = 6e-11  # and more for each entry in a row of H
 RESIDUE_ENTRY = 1.2e-9  # an entry of an operator, in one product modulo a prime
@@ -65,6 +66,12 @@ MAP_CALL = 1e-3  # building the user's circuit or channel for one input, and rea
 MAP_ENTRY = 3e-10  # an entry of a reservoir's linear maps, in one step
 RESIDUE_ELIMINATION = 4e-10  # an entry of a stored row, in eliminating one vector modulo a prime
 
+# Entropy
+EIGENVALUES = 5e-11  # D^3 of a real symmetric matrix, without its eigenvectors
+UNITARY_PHASES = 3e-10  # D^3 of a complex unitary matrix, without its eigenvectors
+GATE_AMPLITUDE = 1e-9  # an amplitude under one gate
+EIGENPHASE = 1e-9  # one that is known from a formula, added to the pseudo-entropy
+
 # Studies
 STUDY_PIECE = 2e-3  # seconds: the least that one call of a measure takes, with storing it
 STUDY_PIECE_BYTES = 3000  # a piece's labels and result, held until the run ends
@@ -77,7 +84,8 @@ class Cost:
     """Rough seconds on two cores, and peak bytes.
 
     `auto` runs a `fallback` only if nothing else fits, and never a method that is not `unasked`.
-    `advice` is added to the message when the job does not fit.
+    `advice` is added to the message when the job does not fit. `risk` is the seconds that a
+    few inputs would add, times their chance: it counts only in the choice of a method.
     """
 
     seconds: float
@@ -85,6 +93,7 @@ class Cost:
     fallback: bool = False
     advice: str = ""
     unasked: bool = True
+    risk: float = 0.0
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(
@@ -93,6 +102,7 @@ class Cost:
             self.fallback or other.fallback,
             self.advice or other.advice,
             self.unasked and other.unasked,
+            self.risk + other.risk,
         )
 
     def after(self, other: "Cost") -> "Cost":

@@ -1,15 +1,17 @@
 """Eigenphases of a circuit, from what its gates show of its structure."""
 
 from collections import deque
+from functools import reduce
 from itertools import compress
 
 import numpy as np
 from scipy import sparse
 
-from sparsekrylov import kernels, memory
+from sparsekrylov import costs, kernels, memory
 from sparsekrylov.circuits.circuit import Circuit
 from sparsekrylov.circuits.gates import Gate
-from sparsekrylov.linalg.eigenphases import matrix_phases
+from sparsekrylov.costs import Cost
+from sparsekrylov.linalg.eigenphases import MOST_FILLED, matrix_phases, spectrum_cost
 from sparsekrylov.linalg.storage import EPS
 
 _SMALL = 5  # up to this many qubits, the matrix costs less than a look at the gates
@@ -24,6 +26,40 @@ def circuit_phases(circuit: Circuit) -> list[np.ndarray]:
     factors = sorted(_factors(gates, circuit.qubits), key=lambda factor: -factor.qubits)
     sharp = len(factors) > 1 or bool(phase)
     return [*(_connected_phases(factor, sharp) for factor in factors), np.array([phase])]
+
+
+def circuit_phases_cost(circuit: Circuit) -> Cost:
+    summing = Cost(costs.EIGENPHASE * circuit.dimension, 0)
+    factors = _factors(_without_conjugation(circuit.gates, circuit.qubits), circuit.qubits)
+    return reduce(Cost.after, map(_connected_cost, factors), summing)
+
+
+def _connected_cost(circuit: Circuit) -> Cost:
+    """The blocks of the matrix are taken to be like that of the state 0101..."""
+    size, gates = circuit.dimension, circuit.gates
+    column = costs.GATE_AMPLITUDE * len(gates) * size
+    if _permutes(circuit):
+        return Cost(column + 10 * costs.ARRAY_PASS * size, _permutation_bytes(circuit))
+    matrix = Cost(column * size, kernels.multiply_bytes(size))
+    block, filled = size, 1.0
+    if memory.fits(matrix.bytes):
+        state, reached = np.eye(1, size, size // 3, dtype=complex)[0], [1]
+        while len(reached) < 2 or reached[-1] > reached[-2]:
+            kernels.apply_gates(gates, state)
+            reached.append(int(np.count_nonzero(state)))
+        block, filled = max(reached), reached[1] / size
+    dtype = complex if any(gate.blocks.imag.any() for gate in gates) else float
+    stored = filled * size**2 * (filled <= MOST_FILLED)
+    return matrix + spectrum_cost(np.full(size // block, block), stored, dtype)
+
+
+def _permutes(circuit: Circuit) -> bool:
+    return all(np.count_nonzero(gate.blocks) == 2 ** len(gate.sites) for gate in circuit.gates)
+
+
+def _permutation_bytes(circuit: Circuit) -> float:
+    diagonal = all(gate.blocks.diagonal(0, 1, 2).all() for gate in circuit.gates)
+    return (30.0 if diagonal else 130.0) * circuit.dimension
 
 
 def _without_conjugation(gates: list[Gate], qubits: int) -> list[Gate]:
@@ -68,7 +104,7 @@ def _factors(gates: list[Gate], qubits: int) -> list[Circuit]:
 
 def _connected_phases(circuit: Circuit, sharp: bool) -> np.ndarray:
     size = circuit.dimension
-    if all(np.count_nonzero(gate.blocks) == 2 ** len(gate.sites) for gate in circuit.gates):
+    if _permutes(circuit):
         return _permutation_phases(circuit)
     memory.require(
         size * (33.0 * size + 2000), f"the spectrum of {circuit.qubits} entangled qubits"
@@ -79,9 +115,7 @@ def _connected_phases(circuit: Circuit, sharp: bool) -> np.ndarray:
 def _permutation_phases(circuit: Circuit) -> np.ndarray:
     """Gates that only move basis states and turn them, such as CNOT and RZZ, need two vectors."""
     size, diagonal = circuit.dimension, [g.blocks.diagonal(0, 1, 2).all() for g in circuit.gates]
-    memory.require(
-        (30.0 if all(diagonal) else 130) * size, f"the spectrum of {circuit.qubits} qubits"
-    )
+    memory.require(_permutation_bytes(circuit), f"the spectrum of {circuit.qubits} qubits")
     turned = np.ones(size, complex)
     kernels.apply_gates(circuit.gates, turned)
     if all(diagonal):

@@ -13,6 +13,7 @@ from sparsekrylov.circuits.batch import batched_states
 from sparsekrylov.circuits.circuit import Circuit
 from sparsekrylov.circuits.from_pennylane import DECLARE_WIRES
 from sparsekrylov.circuits.gates import checked_rounding
+from sparsekrylov.costs import Cost
 from sparsekrylov.fixed import Fixed
 from sparsekrylov.linalg.storage import dense, entries
 from sparsekrylov.operators.convert import (
@@ -44,6 +45,9 @@ class Exponential(Fixed, ABC):
 
     @abstractmethod
     def eigenphases(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def eigenphases_cost(self) -> Cost: ...
 
 
 @dataclass(frozen=True)

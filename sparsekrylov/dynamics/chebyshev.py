@@ -14,6 +14,7 @@ from sparsekrylov.linalg.bessel import LONGEST_STEP, bessel_series
 
 _MOST_OUTPUTS = 8  # times that share one series
 _OUTPUT_BYTES = 2**28  # and the most memory that their states may take
+_FREED_BYTES = 26e6  # that the allocator keeps of earlier outputs
 _NORM_DRIFT = 1e-9  # far over rounding; more means that an energy lay outside the enclosure
 
 
@@ -34,7 +35,8 @@ def trajectory(
 
 def peak_bytes(state_bytes: float) -> float:
     """Of `trajectory`, while its caller still holds the previous states."""
-    return (2 * _outputs(state_bytes) + 4) * state_bytes
+    outputs = _outputs(state_bytes) * state_bytes
+    return 2 * outputs + 4 * state_bytes + min(1.5 * outputs, _FREED_BYTES)
 
 
 def _outputs(state_bytes: float) -> int:

@@ -18,7 +18,7 @@ from sparsekrylov.operators.operator import Operator
 # seen to split by more than 20.
 RESOLUTION = 100
 _LAPACK_COPIES = 4  # of a block, at the peak of its diagonalisation
-_OVERHEAD = 1.06  # of the measured peak memory over the arrays that are counted
+_OVERHEAD = 1.08  # of the measured peak memory over the arrays that are counted
 
 
 def smallest_ratio(sizes: np.ndarray, fewest: int) -> float:
@@ -70,7 +70,8 @@ class ClosedSystem(System):
         orders = np.array([len(group) for group in self.symmetry_groups])
         cubes = (self.blocks.sizes.astype(float) ** 3).sum() / orders[0] ** 2
         copies = np.where(orders > 1, 1 / orders + 512 / widths, _LAPACK_COPIES)
-        lapack = itemsize * (copies * widths**2).max() + 40.0 * self.generator.stored
+        lapack = itemsize * (copies * widths**2).max()
+        lapack += (40.0 if self.generator.is_sparse else 32.0) * self.generator.stored
         peak = itemsize * (widths**2).sum() + max(working, lapack)
         return Cost(self._eigensystem_seconds * cubes, _OVERHEAD * peak)
 

@@ -42,7 +42,8 @@ class DrivenClosed(_Driven):
 
     def cost(self, time: float, stops: int, count: int = 1) -> Cost:
         size = self._H.dimension
-        moving = count * stops * (2 * costs.CALL + 16 * size**3 / costs.FLOPS)
+        product = 2 * costs.CALL + 3 * costs.ARRAY_PASS * size**2 + 16 * size**3 / costs.FLOPS
+        moving = count * stops * product
         return Cost(
             6 * costs.CALL + 4 * costs.EIGH * size**3 + moving, 64.0 * (2 + count) * size**2
         )

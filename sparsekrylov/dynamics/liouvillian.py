@@ -117,7 +117,7 @@ def evolution_cost(
     entry = costs.EXPM_ENTRY + costs.EXPM_TERM * H.nnz / H.shape[0]
     product = 1.5 * costs.CALL * len(pairs) + entries * entry
     products = count_products(stops, time * one_norm_bound(H))
-    return Cost(product * products, 8.0 * WORK_VECTORS * entries + 60.0 * H.nnz)
+    return Cost(product * products, 8.0 * (WORK_VECTORS + 2) * entries + 60.0 * H.nnz)
 
 
 def one_norm_bound(H: sparse.csr_array) -> float:

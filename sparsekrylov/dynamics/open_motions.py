@@ -16,8 +16,9 @@ from sparsekrylov.linalg.ellipse import Ellipse
 from sparsekrylov.linalg.storage import EPS
 
 _PRODUCT_VECTORS = 7  # that the product of a Lindbladian holds, with its result
-_PADE_PRODUCTS, _PADE_NORM, _PADE_MATRICES = 24, 5.4, 9  # `expm`'s time before its squarings
+_PADE_PRODUCTS, _PADE_NORM, _PADE_MATRICES = 24, 5.4, 11  # `expm`'s time before its squarings
 _TIMES_AT_ONCE = 256  # whose series are held together
+SAME_STEP = 64 * EPS  # a relative difference that the rounding of the times explains
 _FIRST_TERM = np.array([0.0, 1.0])
 
 
@@ -87,7 +88,7 @@ class DenseMotion(OpenMotion):
 
     def _propagator(self, time: float) -> np.ndarray:
         """Steps that differ only by the rounding of the times share one."""
-        if self._latest is None or abs(self._latest[0] - time) > 64 * EPS * time:
+        if self._latest is None or abs(self._latest[0] - time) > SAME_STEP * time:
             self._latest = time, linalg.expm(time * self.G.matrix(self.u).toarray())
         return self._latest[1]
 

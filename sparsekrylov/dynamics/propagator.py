@@ -3,13 +3,21 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from sparsekrylov import arguments, memory
+from sparsekrylov import arguments, costs, memory
 from sparsekrylov.circuits.unitary import Exponential
+from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics import symmetry
 from sparsekrylov.dynamics.system import as_hamiltonian
-from sparsekrylov.linalg.eigenphases import pruned, real_if_possible, spectrum_by_blocks
-from sparsekrylov.linalg.storage import EPS, product
+from sparsekrylov.linalg.blocks import Blocks
+from sparsekrylov.linalg.eigenphases import (
+    pruned,
+    real_if_possible,
+    spectrum_by_blocks,
+    spectrum_cost,
+)
+from sparsekrylov.linalg.storage import EPS, Matrix, product
 from sparsekrylov.operators.operator import PHASE_ERROR, Operator
 
 _PROBED = 2**14  # above this dimension, one block of H may be too large for the memory
@@ -61,6 +69,21 @@ class Propagator(Exponential):
         system = self.system
         if system.is_diagonalised:
             return -self.t * (system.spectrum.energies + system.generator.centre)
+        energies = [
+            spectrum_by_blocks(A, np.linalg.eigvalsh, A.dtype.itemsize) for A in self._sectors()
+        ]
+        return -self.t * np.concatenate(energies)
+
+    @memory.capped
+    def eigenphases_cost(self) -> Cost:
+        cost = Cost(10 * costs.ARRAY_PASS * self.dimension, 80.0 * self.dimension)
+        for A in [] if self.system.is_diagonalised else self._sectors():
+            stored = A.nnz if sparse.issparse(A) else 0
+            cost = cost.after(spectrum_cost(Blocks(A).sizes, stored, A.dtype, unitary=False))
+        return cost
+
+    def _sectors(self) -> list[Matrix]:
+        system = self.system
         if self.dimension > _PROBED:
             _refuse_a_huge_block(system.generator)
         H = real_if_possible(pruned(system.generator.array))
@@ -68,8 +91,7 @@ class Propagator(Exponential):
         if self.dimension <= _PROBED and (found := symmetry.involutions(H, system.blocks)):
             sectors = symmetry.sectors(H, symmetry.group(np.arange(self.dimension), found))
             parts = [pruned(matrix) for _, matrix in sectors]
-        energies = [spectrum_by_blocks(A, np.linalg.eigvalsh, H.dtype.itemsize) for A in parts]
-        return -self.t * np.concatenate(energies)
+        return parts
 
 
 def _refuse_a_huge_block(H: Operator) -> None:

@@ -41,6 +41,17 @@ def group(states: np.ndarray, symmetries: list[np.ndarray]) -> np.ndarray:
     return np.array(found)
 
 
+def selection_rules(operators: list[Matrix], group: np.ndarray) -> int:
+    """The number of the group's permutations under which the operators are all even or all odd."""
+    if len(group) == 1:
+        return 1
+    probe = np.random.default_rng(0).standard_normal(len(group[0]))
+    images = np.array([O @ probe[group].T for O in operators])
+    expected, tolerance = images[:, group.T, 0], _QUICK_TEST * np.abs(images).max()
+    misses = [np.abs(images - sign * expected).max(axis=(0, 1)) for sign in (1, -1)]
+    return int(np.count_nonzero(np.minimum(*misses) <= tolerance))
+
+
 def sectors(
     H: sparse.csr_array, group: np.ndarray
 ) -> Iterator[tuple[sparse.csr_array, sparse.csr_array]]:

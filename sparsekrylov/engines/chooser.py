@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial, wraps
+from types import SimpleNamespace
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, get_args
 
 from sparsekrylov import arguments, memory
@@ -124,7 +125,7 @@ class Choice(Generic[Engine]):
 
 
 def _rank(cost: Cost) -> tuple[bool, float]:
-    return cost.fallback, max(cost.seconds, _QUICK)
+    return cost.fallback, max(cost.seconds + cost.risk, _QUICK)
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,19 @@ class Calculation(Generic[Answer]):
             if choice.plan().method is None:
                 raise
         return replace(self, choice=choice).run()
+
+
+class _OnlyWay(Calculation[Answer]):
+    def run(self) -> Answer:
+        return self.compute(self.choice.method, None)
+
+
+def only_way(
+    method: str, cost: Callable[[], Cost], size: Any, compute: Callable[[], Answer]
+) -> Calculation[Answer]:
+    """A job with one method, whose steps check their own memory. Only `plan` asks for its cost."""
+    choice = Choice({method: SimpleNamespace(least_bytes=0)}, method, lambda _: cost(), size)
+    return _OnlyWay(choice, lambda *_: compute())
 
 
 def certified_grade(system: System, O: Any, cap: int, lower: int, upper: int) -> Count | None:
@@ -235,7 +249,8 @@ def can_plan(measure: Any) -> bool:
 def plan(measure: Callable[..., Any], *args: Any, **kwargs: Any) -> Plan:
     """What `measure(*args, **kwargs)` would run, and its time and memory, without running it.
 
-    `measure` is one of the library's functions that take `method=`, or a `partial` of one.
+    `measure` is one of the library's functions that take `method=`, or `pseudo_entropy` or
+    `feature_entropy`, or a `partial` of one.
 
     >>> import sparsekrylov as sk
     >>> sk.plan(sk.krylov_grade, sk.ising(10), "Z0").method
@@ -244,7 +259,8 @@ def plan(measure: Callable[..., Any], *args: Any, **kwargs: Any) -> Plan:
     if not can_plan(measure):
         raise TypeError(
             "measure must be one of the library's functions that take method=, such as "
-            f"sparsekrylov.krylov_grade, with its arguments after it; got {measure!r}"
+            "sparsekrylov.krylov_grade, or pseudo_entropy or feature_entropy, with its arguments "
+            f"after it; got {measure!r}"
         )
     function, args, kwargs = _unbound(measure, args, kwargs)
     with memory.within(memory.limit_of(*args, *kwargs.values())):

@@ -99,7 +99,7 @@ class FindsHessenberg(MatrixEngine[Any]):
 
     def matrices_cost(self, most: int) -> Cost:
         size = min(most, self.allowed)
-        stored = 16.0 * (size + 2) * (self._length + size)
+        stored = 16.0 * (size + 4) * (self._length + size)
         basis = Cost(costs.GRAM_SCHMIDT * size * stored, stored, advice="fewer steps need less")
         return self._products_cost(2 * size) + basis
 

@@ -28,4 +28,4 @@ class Levels(FindsLevels):
             self.system.generator.dtype.itemsize,
         )
         search = Cost(itemsize / 4 * (sizes**3).sum() / costs.FLOPS, 0)
-        return self.system.diagonalisation_cost(3.0 * itemsize * sizes[0] ** 2) + search
+        return self.system.diagonalisation_cost((12 + 1.5 * itemsize) * sizes[0] ** 2) + search

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, memory, progress
+from sparsekrylov import arguments, costs, memory, progress
 from sparsekrylov.circuits.circuit import Circuit, dimension_of
 from sparsekrylov.circuits.unitary import ParametrisedCircuit, Unitary, call
+from sparsekrylov.costs import Cost
+from sparsekrylov.engines.chooser import Calculation, only_way, planned
 from sparsekrylov.entropy.data import as_rows, stacked
 from sparsekrylov.entropy.maps import IQP, MAPS, FeatureMap, Layers, log_softmax
-from sparsekrylov.entropy.pseudo import Entropies, entropies
+from sparsekrylov.entropy.pseudo import Entropies, entropies, entropies_cost
 from sparsekrylov.linalg.storage import EPS
 
 SCALES = ("sigmoid", "unit")
@@ -41,6 +43,10 @@ class EncodedPoint(Circuit):
         dimension_of(self.qubits, "the circuit")
         found = self.map.entropies(self.parameters[None])
         return Entropies(found.values[0], found.minus_ones[0])
+
+    def entropies_cost(self) -> Cost:
+        dimension_of(self.qubits, "the circuit")
+        return self.map.entropies_cost(1, self.qubits)
 
 
 class EncodedData:
@@ -105,6 +111,15 @@ class EncodedData:
             )
         return found
 
+    def entropies_cost(self) -> Cost:
+        """A user's map is taken to cost for each row what it does for the first."""
+        self.check_size()
+        count = len(self.rows)
+        if self.map:
+            return self.map.entropies_cost(count, self.qubits) + Cost(0, 4.0 * self.rows.nbytes)
+        one = entropies_cost(self.unitary(0))
+        return Cost(count * (costs.MAP_CALL + one.seconds), one.bytes)
+
     def kernel(self, chosen: np.ndarray, split: int | None = None) -> np.ndarray:
         """Among the chosen rows, or between the first `split` of them and the others."""
         self.check_size()
@@ -146,7 +161,8 @@ def encode(x: Any, feature_map: str, scale: str = "sigmoid") -> Circuit:
     return EncodedPoint(encoding.map, encoding.rows[0], encoding.qubits)
 
 
-def feature_entropy(X: Any, feature_map: Any, scale: str | None = None) -> np.ndarray:
+@planned
+def feature_entropy(X: Any, feature_map: Any, scale: str | None = None) -> Calculation[np.ndarray]:
     """The pseudo-entropy of each row of X under a feature map.
 
     X is an array, a DataFrame or the path of a file. The map is named as in `encode`, with the
@@ -156,7 +172,8 @@ def feature_entropy(X: Any, feature_map: Any, scale: str | None = None) -> np.nd
     >>> feature_entropy([[0.2, 0.7, 0.9]], "iqp").round(4)
     array([2.2344+0.3964j])
     """
-    return EncodedData(as_rows(X), feature_map, scale).entropies().values
+    data = EncodedData(as_rows(X), feature_map, scale)
+    return only_way("spectral", data.entropies_cost, "this size", lambda: data.entropies().values)
 
 
 def fidelity_kernel(

@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from sparsekrylov import kernels, memory, progress
+from sparsekrylov import costs, kernels, memory, progress
 from sparsekrylov.circuits.gates import Gate, as_gate
 from sparsekrylov.circuits.unitary import branch_width
+from sparsekrylov.costs import Cost
 from sparsekrylov.entropy.pseudo import Entropies, of_pairs, of_phases
-from sparsekrylov.linalg.eigenphases import stack_phases
+from sparsekrylov.linalg.eigenphases import spectrum_cost, stack_phases
 from sparsekrylov.linalg.storage import EPS
 
 Layers = tuple[tuple[Gate, ...], ...]
@@ -44,6 +45,17 @@ class FeatureMap(ABC):
     def entropy_bytes(self, rows: int, qubits: int) -> float:
         return 0
 
+    def entropy_seconds(self, qubits: int) -> float:
+        """For one row."""
+        return costs.EIGENPHASE * 2.0**qubits
+
+    def entropies_cost(self, rows: int, qubits: int) -> Cost:
+        together = min(rows, self.batch(qubits))
+        halves = 128 * together * 2 ** (qubits / 2)
+        return Cost(
+            rows * self.entropy_seconds(qubits), halves + self.entropy_bytes(together, qubits)
+        )
+
     def product_overlaps(self, parameters: np.ndarray) -> np.ndarray | None:
         """Each row's <0|U|0> if the map makes only product states, whose size costs nothing."""
         return None
@@ -61,6 +73,11 @@ class Angle(FeatureMap):
 
     def layers(self, parameters: np.ndarray) -> Layers:
         return (tuple(Gate.of(R, site) for site, R in enumerate(_rotations(parameters))),)
+
+    def entropy_seconds(self, qubits: int) -> float:
+        if qubits < _SORTED_QUBITS:
+            return super().entropy_seconds(qubits)
+        return 10 * costs.CALL + 4 * costs.COMPLEX_EXPONENTIAL * 2 ** (qubits / 2)
 
     def entropies(self, parameters: np.ndarray) -> Entropies:
         rows, qubits = parameters.shape
@@ -129,6 +146,9 @@ class Amplitude(FeatureMap):
 
     def entropy_bytes(self, rows: int, qubits: int) -> float:
         return 26.0 * rows * 4**qubits
+
+    def entropy_seconds(self, qubits: int) -> float:
+        return spectrum_cost(np.array([2.0**qubits]), 0, float).seconds
 
     def batch(self, qubits: int) -> int:
         return max(2**18 >> 2 * qubits, 1)

@@ -2,7 +2,8 @@
 
 import cmath
 import math
-from functools import partial
+from collections.abc import Iterator
+from functools import partial, reduce
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from sparsekrylov import kernels, memory
 from sparsekrylov.circuits.circuit import Circuit
-from sparsekrylov.circuits.eigenphases import circuit_phases
+from sparsekrylov.circuits.eigenphases import circuit_phases, circuit_phases_cost
 from sparsekrylov.circuits.unitary import (
     WIDEST_BRANCH,
     Exponential,
@@ -20,8 +21,10 @@ from sparsekrylov.circuits.unitary import (
     check_wires,
     phase_rounding,
 )
+from sparsekrylov.costs import Cost
+from sparsekrylov.engines.chooser import Calculation, only_way, planned
 from sparsekrylov.kernels.branch_cut import on_cut
-from sparsekrylov.linalg.eigenphases import matrix_phases
+from sparsekrylov.linalg.eigenphases import matrix_phases, matrix_phases_cost
 from sparsekrylov.linalg.storage import EPS
 
 _DENSE = (list, tuple, np.ndarray)
@@ -35,7 +38,8 @@ class Entropies(NamedTuple):
     minus_ones: Any
 
 
-def pseudo_entropy(U: Any) -> Any:
+@planned
+def pseudo_entropy(U: Any) -> Calculation[Any]:
     """S(U) = -Tr(U log U) / sqrt(D) = sum(a sin a - i a cos a) / sqrt(D), over eigenphases a.
 
     Phases lie in [-pi, pi), and one within rounding of +-pi is -pi. S depends on the global phase.
@@ -45,10 +49,23 @@ def pseudo_entropy(U: Any) -> Any:
     >>> f"{pseudo_entropy([[0, 1], [1, 0]]):.4f}"
     '0.0000-2.2214j'
     """
-    if isinstance(U, list | tuple) and not _is_one_array(U):
-        return np.array([entropies(as_unitary(u, f"U[{k}]")).values for k, u in enumerate(U)])
-    values = entropies(as_unitary(U, "U", stack=True)).values
-    return values if np.ndim(values) else complex(values)
+    several = isinstance(U, list | tuple) and not _is_one_array(U)
+
+    def unitaries() -> Iterator[Unitary]:
+        if several:
+            return (as_unitary(u, f"U[{k}]") for k, u in enumerate(U))
+        return iter([as_unitary(U, "U", stack=True)])
+
+    def compute() -> Any:
+        values = [entropies(u).values for u in unitaries()]
+        if several:
+            return np.array(values)
+        return values[0] if np.ndim(values[0]) else complex(values[0])
+
+    def cost() -> Cost:
+        return reduce(Cost.after, map(entropies_cost, unitaries()), Cost(0, 0))
+
+    return only_way("spectral", cost, "this size", compute)
 
 
 def pseudo_entropy_distance(U1: Any, U2: Any) -> complex:
@@ -84,6 +101,14 @@ def entropies(U: Unitary) -> Entropies:
             "its side; use double precision or, in a Propagator, a shorter time"
         )
     return found
+
+
+def entropies_cost(U: Unitary) -> Cost:
+    if not isinstance(U, Circuit):
+        return U.eigenphases_cost() if isinstance(U, Exponential) else matrix_phases_cost(U.array)
+    if hasattr(U, "entropies_cost") and not U.phase:
+        return U.entropies_cost()
+    return circuit_phases_cost(U)
 
 
 def of_phases(phases: np.ndarray, dimension: int, width: float = _NARROWEST) -> Entropies:

@@ -12,17 +12,20 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.linalg import lapack
 
-from sparsekrylov import memory
+from sparsekrylov import costs, memory
+from sparsekrylov.costs import Cost
 from sparsekrylov.linalg.blocks import Blocks, equal_blocks
 from sparsekrylov.linalg.storage import SMALL, dense, entries
 
 POLE = np.pi - 0.0618034  # near -1, where accuracy matters most, yet at no simple angle
+MOST_FILLED = 0.51  # of its entries, for a matrix to be searched for blocks
 _LARGE = 128  # from this dimension, matrices go to LAPACK singly and in place
 _STEEP = 30  # times the dimension: the largest tangent that a well-placed pole leaves
 _HARMLESS = 1e3  # a tangent up to this costs no digits that matter
 _HOPELESS = 1e9  # beyond this tangent, even the gaps between the phases are in doubt
 _FLAT = 1e-6  # within this of +-2, the value 2 cos a has lost half the digits of a
 _BATCH = 2**18  # entries of small matrices that are solved together
+_WORKSPACE = 3000  # bytes that LAPACK takes for each row of a matrix
 
 
 def matrix_phases(U: Any, sharp: bool = False) -> np.ndarray:
@@ -38,6 +41,32 @@ def matrix_phases(U: Any, sharp: bool = False) -> np.ndarray:
     if sparse.issparse(U) and U.nnz == U.shape[0]:
         return _cycle_phases(U)
     return spectrum_by_blocks(U, partial(stack_phases, sharp=sharp), 16)
+
+
+def matrix_phases_cost(U: Any) -> Cost:
+    if U.ndim > 2:
+        U = real_if_possible(U)
+        one = spectrum_cost(np.array([U.shape[-1]]), 0, U.dtype)
+        return Cost(one.seconds * U.size / U.shape[-1] ** 2, one.bytes + 48 * min(U.size, _BATCH))
+    given, U = U, real_if_possible(pruned(U))
+    if not sparse.issparse(U):
+        return spectrum_cost(np.array([len(U)]), 0, U.dtype)
+    sizes = np.ones(1) if U.nnz == U.shape[0] else Blocks(U).sizes
+    mask = 0 if sparse.issparse(given) else given.size
+    return spectrum_cost(sizes, U.nnz, U.dtype) + Cost(0, mask + 80.0 * U.shape[0])
+
+
+def spectrum_cost(sizes: np.ndarray, stored: float, dtype: Any, unitary: bool = True) -> Cost:
+    """Of `spectrum_by_blocks`, for a unitary or a Hermitian matrix with blocks of these `sizes`.
+
+    A sparse matrix has `stored` entries, and a dense one has 0.
+    """
+    sizes, counts = np.unique(sizes.astype(float), return_counts=True)
+    itemsize, real = np.dtype(dtype).itemsize, np.dtype(dtype).kind != "c"
+    cube = costs.UNITARY_PHASES if unitary and not real else costs.EIGENVALUES * (1 if real else 3)
+    seconds = cube * (counts @ sizes**3) + costs.ARRAY_PASS * (counts @ sizes**2)
+    copies = (16 if unitary else itemsize) * 1.15 + itemsize * counts * bool(stored)
+    return Cost(seconds, (sizes * (copies * sizes + _WORKSPACE)).max() + 64.0 * stored)
 
 
 def stack_phases(stack: np.ndarray, sharp: bool = False) -> np.ndarray:
@@ -134,7 +163,7 @@ def pruned(A: Any) -> Any:
     if A.shape[0] <= SMALL:
         return dense(A)
     if not sparse.issparse(A):
-        return A if A[0].all() or np.count_nonzero(A) > 0.51 * A.size else _as_csr(A)
+        return A if A[0].all() or np.count_nonzero(A) > MOST_FILLED * A.size else _as_csr(A)
     if not A.data.all():
         A = A.copy()
         A.eliminate_zeros()

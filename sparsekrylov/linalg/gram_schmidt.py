@@ -5,6 +5,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
+_CACHED = 2**15  # entries of a temporary that stays in the cache, and needs no fresh pages
 _CANCELLATION = 0.01  # a vector that shrinks by more has lost its orthogonality to older ones
 
 
@@ -33,10 +34,11 @@ def add_multiple(w: Any, factor: Any, v: Any) -> Any:
     SciPy's `axpy` is avoided. Its BLAS has other threads than NumPy's, and in a loop that calls
     both, each call waits milliseconds for the other's threads to give up the cores.
     """
-    if isinstance(w, np.ndarray):
-        w += factor * v
-        return w
-    return w + v * factor
+    if not isinstance(w, np.ndarray):
+        return w + v * factor
+    for start in range(0, len(w), _CACHED):
+        w[start : start + _CACHED] += factor * v[start : start + _CACHED]
+    return w
 
 
 def room_for(count: int, like: Any) -> Any:

@@ -29,7 +29,9 @@ def seconds(size: float, times: int, eigenvalues_known: bool = True) -> float:
 
 
 def working_bytes(size: int, times: int) -> float:
-    return 32.0 * _AT_ONCE * size + 64 * min(times * size, max(_PACKET_ENTRIES, size))
+    """The caller still holds one stack of packets while the next is built."""
+    together = max(_PACKET_ENTRIES // size, 1)
+    return size * (32.0 * _AT_ONCE + (48 * times if times <= together else 64 * together))
 
 
 def packets(

@@ -14,6 +14,8 @@ PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this ar
 # From this dimension, and above so many entries in a row, a product with a matrix is bound by
 # memory traffic, which the Pauli sum behind it would spare.
 _UNCACHED_DIMENSION, _FEW_ENTRIES = 2**12, 4
+# Of a sparse matrix: while its Pauli strings are sought, and afterwards with the heap that is left.
+_PREPARING_COPIES, _KEPT_COPIES = 4.4, 1.8
 
 
 class Operator:
@@ -127,6 +129,13 @@ class Operator:
         out = np.zeros_like(states) if out is None else out
         self._action(states, out, scale, shift, keep)
         return out
+
+    def action_bytes(self, working: float) -> float:
+        """The peak of a job that calls `apply` and itself takes `working` bytes."""
+        matrix = 0 if self.paulis else (self.dtype.itemsize + 4) * self.stored
+        peak = max(_PREPARING_COPIES * matrix, _KEPT_COPIES * matrix + working)
+        # Checking a job's arguments may have prepared it, and what is past is no reason to refuse.
+        return working if "_action" in vars(self) and not memory.fits(peak) else peak
 
     @cached_property
     def _action(self) -> "kernels.Action":

@@ -24,6 +24,7 @@ from sparsekrylov.reservoir.readout import Readout
 from sparsekrylov.reservoir.setup import NOISE, USUAL_SITE, Clock, Setup, cycles
 from sparsekrylov.reservoir.stepper import Stepper
 
+_BATCH_BYTES = 8e6  # of features on their way to the result, as they are scaled and given noise
 _PREPARED = ("_channel", "_drivers", "_stepper", "_columns", "_fresh_generator")
 _OWN_SEED = 1  # keeps the noise of Reservoir(seed=s) apart from that of run(seed=s)
 
@@ -206,6 +207,7 @@ class Reservoir(Fixed):
         streams = self._streams_of_run(seed, resume)
         size = float(len(u)) * channel.observables * sum(channel.clock.V) * channel.dtype.itemsize
         advice = "" if memory.fits(size) else "feed the inputs in pieces, with resume=True"
+        size += 3 * u.nbytes + min(size, _BATCH_BYTES)
         choice = driver_choice(self._drivers, len(u), method, Cost(0, size, advice=advice))
         return choice.then(lambda _, driver: self._drive(driver, u, streams, resume))
 

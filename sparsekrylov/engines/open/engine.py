@@ -9,6 +9,7 @@ import numpy as np
 from sparsekrylov import costs
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.open_motions import (
+    SAME_STEP,
     ChebyshevMotion,
     DenseMotion,
     OpenMotion,
@@ -72,6 +73,9 @@ class _Open(SparseArnoldi, ComparesSnapshots):
         change = np.where(change > _NEGLIGIBLE, change, 0)
         return F, (F + np.where(F < 0.5, change, -change)).clip(0, 1)
 
+    def evolve_cost(self, times: np.ndarray) -> Cost:
+        return super().evolve_cost(times) + Cost(0, 24.0 * self.allowed)
+
     def fidelities_cost(self, stops: float, time: float) -> Cost:
         return self._motion_cost(stops, time)
 
@@ -122,7 +126,8 @@ class _Open(SparseArnoldi, ComparesSnapshots):
     def _span_cost(self, size: int) -> Cost:
         stored = 16.0 * (size + 2 * len(self.observables)) * self.allowed
         advice = "a smaller max_dimension or V needs less"
-        moving = self.motion.cost(1, self._short_time, 2 * size)
+        every, pair = (self.motion.cost(1, self._short_time, count) for count in (2 * size, 2))
+        moving = Cost(every.seconds, pair.bytes)
         return moving + Cost(costs.GRAM_SCHMIDT * size * stored, stored, advice=advice)
 
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
@@ -154,6 +159,13 @@ class OpenDense(_Open):
     @property
     def least_bytes(self) -> float:
         return 64.0 * self.allowed**2
+
+    def evolve_cost(self, times: np.ndarray) -> Cost:
+        """Equal steps in a row share one exponential."""
+        steps = np.abs(np.diff(times, prepend=0))
+        new = np.abs(np.diff(steps, prepend=0)) > SAME_STEP * steps
+        products = Cost(len(times) * (costs.CALL + costs.MAP_ENTRY * self.allowed**2), 0)
+        return self._motion_cost(float(new.sum()), steps[new].sum()) + products
 
 
 class OpenSparse(_Open):

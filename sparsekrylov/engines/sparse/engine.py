@@ -36,6 +36,7 @@ from sparsekrylov.linalg.interpolation import Panels
 from sparsekrylov.linalg.storage import frobenius
 
 _MOST_STEPS = 300  # that are worth their reorthogonalisation, where the spectrum is known too
+_BESIDE_THE_BASIS = 6  # vectors that the recurrence works on
 _FEW = 12  # Lanczos steps, in which rounding has no time to grow
 _STOPS_PER_PANEL = 2  # a panel costs about as much as stopping the evolution so many times
 # States are tried before whole operators if an operator has more entries than the first number,
@@ -86,7 +87,7 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
         return replace(far_from_the_end(found, dimension), upper=self.allowed)
 
     def leading_cost(self, count: int) -> Cost:
-        return self.coefficients_cost(count) + Cost(0, 8.0 * count * self.entries)
+        return self._recurrence_cost(count) + Cost(0, 8.0 * count * self.entries)
 
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
         if self._tries_states_first(caps):
@@ -104,6 +105,11 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
         return Cost(self._motion_cost(most / 8, 0).seconds, stored)
 
     def coefficients_cost(self, count: int) -> Cost:
+        stored = 8.0 * (self._storable(count) + _BESIDE_THE_BASIS) * self.entries
+        passes = 2 * costs.ARRAY_PASS * min(count, self.allowed) * self.entries  # in the two runs
+        return self._recurrence_cost(count).after(Cost(passes, stored))
+
+    def _recurrence_cost(self, count: int) -> Cost:
         size = min(count + 1, self.allowed)
         whole = Basis.bytes(self.entries, size) * 2 if size == self.allowed else 0
         extra = Cost(

@@ -17,6 +17,7 @@ from sparsekrylov.engines.sparse.recurrence import Recurrence, Span
 from sparsekrylov.linalg.gram_schmidt import Basis
 
 _SLOW_EIGH = 1024  # the dimension above which the recurrence competes on time
+_USUAL_SHARE = 0.1  # of the steps, at which the loss of orthogonality has to be mended
 
 
 class SparseState(FindsStateCoefficients):
@@ -45,9 +46,11 @@ class SparseState(FindsStateCoefficients):
         size = self.system.dimension
         count = min(count, size)
         stored = 16.0 * size * (count + 8)
-        seconds = 2 * count * (self.system.product_seconds + costs.GRAM_SCHMIDT * stored)
-        seconds += costs.SNAPSHOT_SPAN * size
-        return Cost(seconds, stored, size <= _SLOW_EIGH, "shorter times need less")
+        orthogonalising = 2 * count * costs.GRAM_SCHMIDT * stored
+        seconds = 2 * count * self.system.product_seconds + _USUAL_SHARE * orthogonalising
+        risk = costs.SNAPSHOT_SPAN * size + (1 - _USUAL_SHARE) * orthogonalising
+        held = self.system.generator.action_bytes(stored)
+        return Cost(seconds, held, size <= _SLOW_EIGH, "shorter times need less", risk=risk)
 
     def _span(self, cap: int) -> Span:
         """The complex span of the snapshots is the real span of psi(t) and i psi(t)."""

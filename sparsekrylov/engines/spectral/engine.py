@@ -9,6 +9,7 @@ import numpy as np
 
 from sparsekrylov import costs, memory, progress
 from sparsekrylov.costs import FLOPS, Cost
+from sparsekrylov.dynamics import symmetry
 from sparsekrylov.dynamics.closed import ClosedSystem
 from sparsekrylov.engines import rounding
 from sparsekrylov.engines.algorithm_one import UNCAPPED, Bracket
@@ -27,7 +28,8 @@ from sparsekrylov.engines.spectral.frequencies import Frequencies
 from sparsekrylov.linalg.blocks import Pair
 from sparsekrylov.linalg.lanczos import lanczos
 
-_BATCH = 2**18  # array entries that are worked on at once
+BATCH_ENTRIES = 2**18  # array entries that are worked on at once
+_SNAPSHOT_BYTES, _LANCZOS_BYTES = 48, 8  # for a coordinate of a basis: in its QR, or just stored
 
 
 class Eigenbasis(MatrixEngine[ClosedSystem], Evolves, Correlates, FindsDimensions, BuildsBases):
@@ -94,7 +96,7 @@ class Eigenbasis(MatrixEngine[ClosedSystem], Evolves, Correlates, FindsDimension
     def evolve_cost(self, times: np.ndarray) -> Cost:
         seconds = self._transform_seconds * (1 if self.system.is_real else 2)
         seconds += costs.ARRAY_PASS * self.entries
-        batch = min(len(times) * self.entries, max(_BATCH, self.entries))
+        batch = min(len(times) * self.entries, max(BATCH_ENTRIES, self.entries))
         tile = max(self._largest, batch * self._largest / self.entries)
         return self._prepared(Cost(len(times) * seconds, 16.0 * batch + self._restoring * tile))
 
@@ -106,10 +108,14 @@ class Eigenbasis(MatrixEngine[ClosedSystem], Evolves, Correlates, FindsDimension
         return self._prepared(self._table_cost(caps, self._sample(caps)))
 
     def basis_cost(self, caps: np.ndarray, most: int) -> Cost:
+        return self._basis_cost(caps, most, _SNAPSHOT_BYTES)
+
+    def _basis_cost(self, caps: np.ndarray, most: int, coordinate: float) -> Cost:
         """Without a limit, the result is checked only once the dimension is known."""
         size = min(most, self.allowed) if most < UNCAPPED else 1
         seconds = size * (self._transform_seconds + costs.BASIS_ENTRY * self.system.dimension**2)
-        result = Cost(seconds, self._basis_bytes(size, self.allowed), advice="lower max_dimension")
+        need = self._basis_bytes(size, self._unforbidden * self.allowed, coordinate)
+        result = Cost(seconds, need, advice="lower max_dimension")
         return self._prepared(self._table_cost(caps) + result)
 
     @abstractmethod
@@ -127,17 +133,18 @@ class Eigenbasis(MatrixEngine[ClosedSystem], Evolves, Correlates, FindsDimension
             self.system.spectrum.out_of_eigenbasis(tiles, out[batch])
         return out
 
-    def _affordable(self, size: int) -> int:
-        need = self._basis_bytes(size, self.frequencies.dimension)
+    def _affordable(self, size: int, coordinate: float = _SNAPSHOT_BYTES) -> int:
+        need = self._basis_bytes(size, self.frequencies.dimension, coordinate)
         memory.require(need, f"a basis of {size} operators", advice="set a smaller max_dimension")
         return size
 
-    def _basis_bytes(self, size: int, dimension: int) -> float:
+    def _basis_bytes(self, size: int, dimension: float, coordinate: float) -> float:
+        """`coordinate` is the peak for each entry of the basis in frequency coordinates."""
         operator = 16.0 * self.system.dimension**2
-        return size * max(operator + 8.0 * dimension, 48.0 * dimension) + 2 * operator
+        return size * max(operator + 8.0 * dimension, coordinate * dimension) + 5 * operator
 
     def _batches(self, count: int) -> list[slice]:
-        step = max(1, _BATCH // self.system.dimension**2)
+        step = max(1, BATCH_ENTRIES // self.system.dimension**2)
         return [slice(start, start + step) for start in range(0, count, step)]
 
     def _sample(self, caps: np.ndarray) -> int | None:
@@ -152,6 +159,14 @@ class Eigenbasis(MatrixEngine[ClosedSystem], Evolves, Correlates, FindsDimension
     @cached_property
     def _itemsize(self) -> int:
         return max(each.dtype.itemsize for each in (self.system.generator, *self.observables))
+
+    @cached_property
+    def _unforbidden(self) -> float:
+        """The share of the elements in the eigenbasis that no selection rule sets to zero."""
+        if len(self.system.blocks.sizes) > 1:
+            return 1.0
+        group = self.system.symmetry_groups[0]
+        return 1 / symmetry.selection_rules([O.array for O in self.observables], group)
 
     @cached_property
     def _largest(self) -> int:
@@ -186,8 +201,8 @@ class Eigenbasis(MatrixEngine[ClosedSystem], Evolves, Correlates, FindsDimension
         widths = [min(width, sample or width) for width in self.system.blocks.widths]
         elements = sum(widths[a] * widths[b] / (1 + (a == b)) for a, b in self.pairs)
         count = len(caps)
-        size = elements * (50 + count * (2 * self._itemsize + 8))
-        size += elements * (60 + 5 * count * self._itemsize) * (count > 1)
+        kept = 66 + (60 + 5 * count * self._itemsize) * (count > 1)
+        size = elements * (count * (2 * self._itemsize + 8) + self._unforbidden * kept)
         return Cost(count * costs.MATRIX_ELEMENT * elements, size)
 
 
@@ -201,7 +216,7 @@ class Spectral(Eigenbasis, FindsCoefficients):
     def lanczos_basis(self, caps: np.ndarray, most: int) -> tuple[np.ndarray, Bracket]:
         # Frequency coordinates hold nothing but the Krylov space, so rounding cannot leak out.
         found, parts = self.dimensions(caps), self.frequencies.components
-        size = self._affordable(min(parts.dimension, most))
+        size = self._affordable(min(parts.dimension, most), _LANCZOS_BYTES)
         rates = 1j * parts.frequency / (self.radius or 1)
 
         def apply(x: np.ndarray) -> np.ndarray:
@@ -209,6 +224,9 @@ class Spectral(Eigenbasis, FindsCoefficients):
 
         vectors = lanczos(apply, parts.to_real(parts.values[:, 0]), size - 1, size)[1]
         return lanczos_phases(self._operators(vectors)), found
+
+    def lanczos_basis_cost(self, caps: np.ndarray, most: int) -> Cost:
+        return self._basis_cost(caps, most, _LANCZOS_BYTES)
 
     def coefficients(self, count: int, certify: Certify) -> Coefficients:
         O, tiles = self.observables[0], self.tiles[0]
@@ -218,7 +236,7 @@ class Spectral(Eigenbasis, FindsCoefficients):
 
     def coefficients_cost(self, count: int) -> Cost:
         rotations = self.allowed * min(count, self.allowed / 2) / 2
-        chain = Cost(costs.ROTATION * rotations, 60.0 * self.entries)
+        chain = Cost(costs.ROTATION * rotations, 64.0 * self._unforbidden * self.entries)
         return self._prepared(self._table_cost(np.array([count])) + chain)
 
     def _shares(self, table: Frequencies, caps: np.ndarray) -> Bracket:

@@ -22,9 +22,10 @@ from sparsekrylov.engines.spectral import correlation
 from sparsekrylov.engines.spectral.lines import BYTES_PER_LINE, Transitions
 from sparsekrylov.linalg import gauss_transform
 from sparsekrylov.linalg.blocks import Pair
+from sparsekrylov.linalg.storage import DENSE
 from sparsekrylov.operators.operator import Operator
 
-_TILE_COPIES = 4  # at the peak of giving a tile its thermal weights
+_WEIGHTING_BYTES = 32  # for each entry of a tile, at the peak of giving it its thermal weights
 
 
 class SpectralGeneral(
@@ -81,7 +82,7 @@ class SpectralGeneral(
     def coefficients_cost(self, count: int) -> Cost:
         lines = self._elements / (2 if self.observables[0].hermitian else 1)
         seconds = lines * (2 * costs.MATRIX_ELEMENT + costs.ROTATION * min(count, lines))
-        return self._prepared(Cost(seconds, BYTES_PER_LINE * lines))
+        return self._prepared(Cost(seconds, BYTES_PER_LINE * lines), weighted=False)
 
     def correlation_cost(self, count: int, longest: float) -> Cost:
         return self._prepared(correlation.cost(self.system, self._pairs, count, longest))
@@ -105,15 +106,15 @@ class SpectralGeneral(
         widths = self.system.blocks.widths
         return sum(widths[a] * widths[b] for a, b in self._pairs)
 
-    def _prepared(self, job: Cost) -> Cost:
+    def _prepared(self, job: Cost, weighted: bool = True) -> Cost:
         """The job, after diagonalising and with the observables held in the eigenbasis."""
         system, count = self.system, len(self.observables)
         itemsize = max(each.dtype.itemsize for each in (system.generator, *self.observables))
         largest = max(system.blocks.widths)
-        held = itemsize * count * self._elements * (2 if self.inner.beta else 1)
-        before = system.diagonalisation_cost(
-            held + max(job.bytes, _TILE_COPIES * itemsize * largest**2)
-        )
+        held = itemsize * count * self._elements * (2 if weighted and self.inner.beta else 1)
+        filled = any(O.stored > DENSE * O.dimension**2 for O in self.observables)
+        entry = max((4 if filled else 2) * itemsize, _WEIGHTING_BYTES * bool(self.inner.beta))
+        before = system.diagonalisation_cost(held + max(job.bytes, entry * largest**2))
         transform = 2 * count * self._elements * largest * (itemsize / 8) ** 2 / FLOPS
         return Cost(before.seconds + transform + job.seconds, before.bytes)
 

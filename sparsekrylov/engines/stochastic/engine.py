@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sparsekrylov import kernels, progress
+from sparsekrylov import costs, kernels, progress
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics import chebyshev
 from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
@@ -78,10 +78,13 @@ class Stochastic(MatrixEngine[HamiltonianSystem], Correlates, FindsDimensions):
         return hankel_bound.dimensions(self.system, self.observables, _finite(caps), self.allowed)
 
     def correlation_cost(self, count: int, longest: float) -> Cost:
-        products = 2 * self.samples * (self.system.width_bound * longest + 15)
+        H, series = self.system.generator, 1 + (2 * count > _NODES)  # a panel takes two
+        products = 2 * self.samples * (self.system.width_bound * longest + 15 * series)
         seconds = products * len(self.observables) * self.system.product_seconds
+        seconds += costs.READING_ENTRY * H.stored * (not H.paulis)
         held = chebyshev.peak_bytes(32.0 * self._together * self.system.dimension)
-        return Cost(seconds, held + 32.0 * count * self.samples, fallback=True)
+        size = H.action_bytes(held + 32.0 * count * self.samples)
+        return Cost(seconds, size, fallback=True)
 
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
         return hankel_bound.cost(self.system, _finite(caps), self.allowed)

@@ -64,7 +64,7 @@ def cost(system: HamiltonianSystem, caps: np.ndarray, total: int) -> Cost:
     advice = "a smaller max_dimension or V needs less"
     return Cost(
         products * system.product_seconds + costs.GRAM_SCHMIDT * size * stored,
-        held + stored,
+        system.generator.action_bytes(held + stored),
         True,
         advice,
     )

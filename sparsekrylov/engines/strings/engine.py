@@ -138,7 +138,8 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
             seconds = sum(each._joint_seconds(caps) for each in self._each)
             return Cost(seconds, 0, unasked=self.applies)
         cap = min(int(caps[0]), self._allowed)
-        whole, seconds = self.coefficients_cost(cap), self._counting_seconds(cap)
+        steps = cap + cap % 2  # moments show a dimension only in pairs
+        whole, seconds = self.coefficients_cost(steps), self._counting_seconds(cap)
         if caps[0] == UNCAPPED and not memory.fits(whole.bytes):  # such a count cannot end
             return replace(whole, advice="max_dimension asks for a lower bound alone")
         return whole if seconds == math.inf else Cost(min(seconds, whole.seconds), 0)

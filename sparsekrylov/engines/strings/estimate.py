@@ -18,6 +18,7 @@ from sparsekrylov.engines.strings.window import SITES_PER_WORD
 _TRIAL_STEPS, _TRIAL_WORDS = 40, 100_000  # the trial ends at so many steps, or words of products
 _FREE_POWER = 2.5  # the strings of a free-fermion chain number n^2 at most
 _LONGEST_SUM = 100_000  # steps, past which each is priced like the last
+_SLACK = 1.2  # for spare slots in the table, and for the error of a short extrapolation
 _COUNTLESS = 1e30  # strings, past which nothing is extrapolated
 
 
@@ -100,6 +101,7 @@ def _price(
     each = costs.STRING_PRODUCT + costs.STRING_WORD * words + costs.STRING_IMAGE * images
     seconds = costs.STRING_STEP + products * each
     held = 8 * strings * ((words + 3) / LOAD + 2 * (words + 2))  # the table, and two vectors
+    held *= _SLACK
     held += np.minimum(8 * (words + 3) * products, 2 * BATCH_BYTES)
     gains = np.maximum(np.diff(strings, prepend=0), 0)
     slow = gains < (SLOW_GROWTH - 1) / 2 * strings

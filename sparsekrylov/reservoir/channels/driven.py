@@ -74,7 +74,7 @@ class DrivenChannel(WholeStateChannel):
     def _maps_cost(self) -> Cost:
         one, size = super()._maps_cost(), float(self.state_dimension**2)
         return Cost(
-            self.terms * one.seconds, one.bytes + 8 * self.terms * size * (size + self.width)
+            self.terms * one.seconds, one.bytes + 16 * self.terms * size * (size + self.width)
         )
 
     def _combined(self, maps: Callable[[WholeMotion], np.ndarray]) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 
 from sparsekrylov import costs, memory
 from sparsekrylov.costs import FLOPS, Cost
+from sparsekrylov.engines.spectral.engine import BATCH_ENTRIES
 from sparsekrylov.linalg.blocks import Pair
 from sparsekrylov.reservoir.drivers.driver import Driver
 from sparsekrylov.reservoir.drivers.eigenbasis import EigenbasisFeatures
@@ -120,7 +121,9 @@ class SpectralDriver(Driver):
             + 4 * self._entries * max(self.system.blocks.widths) / FLOPS
         )
         reading = entries * (2 + 30 / self.batch) / self._flops
-        working = (48.0 if self.system.is_real else 88.0) * size**2 + 32.0 * self.batch * self.width
+        evolving = max(size**2, min(BATCH_ENTRIES, len(self.clock.times) * size**2))
+        working = (64.0 if self.system.is_real else 108.0) * evolving
+        working += 32.0 * self.batch * self.width
         return Cost(
             self.width * building + steps * reading, setup.dtype.itemsize * entries + working
         )
