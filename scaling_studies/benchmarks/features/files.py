@@ -167,7 +167,7 @@ ROWS = {
         "observability", "-V 5:120:24", itemgetter("observability"), 1e-6
     ),
     "Command `lanczos`": of_model(
-        "lanczos", "--count 20 --times 0:1:101", itemgetter("complexity"), 1e-4
+        "lanczos", "--count 20 --times 0:1:101", itemgetter("complexity"), 1e-4, large=()
     ),
     "Command `scaling`": of_model(
         "scaling",

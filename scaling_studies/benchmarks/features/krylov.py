@@ -61,7 +61,7 @@ ROWS = {
         given(TIMES, 1.0),
         lambda H, O, times, beta: sk.autocorrelation(H, O, times, beta=beta),
         plain.autocorrelation,
-        large=CHEAPER,
+        large=(),
     ),
     "`correlation`": Row(given("Z1", TIMES), sk.correlation, plain.correlation, large=CHEAPER),
     "`between_sectors`, then C(t)": once(
