@@ -1,8 +1,15 @@
 import json
+import os
 
 import pytest
 
 from sparsekrylov.cli import main
+
+
+def pytest_configure(config):
+    """Test processes that run side by side inherit one BLAS thread each."""
+    if getattr(config.option, "numprocesses", None):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture
