@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsekrylov import memory
 from sparsekrylov.operators.optional import is_instance
-from sparsekrylov.operators.pauli import PauliMasks
+from sparsekrylov.operators.pauli import NotHermitian, PauliMasks
 from sparsekrylov.operators.pauli_sum import PauliSum
 
 
@@ -42,9 +42,11 @@ def as_terms(value: Any, name: str) -> Any:
     """A Pauli sum as a mapping of strings, for any sites. All else is returned as it is."""
     if not is_operator(value) or value.pauli_rep is None:
         return value
-    return PauliSum.from_factors(_last_wire(value, name) + 1, _factors(value, name)).terms or {
-        "I": 0
-    }
+    qubits, factors = _last_wire(value, name) + 1, _factors(value, name)
+    try:
+        return PauliSum.from_factors(qubits, factors).terms or {"I": 0}
+    except NotHermitian:  # as a jump may be; whoever needs an observable refuses it
+        return {" ".join(map("{}{}".format, P, sites)) or "I": c for P, sites, c in factors}
 
 
 def _last_wire(operator: Any, name: str) -> int:

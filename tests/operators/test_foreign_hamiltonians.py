@@ -62,3 +62,11 @@ def test_long_chains_never_become_matrices():
         (bonds + 0.5 * qml.X(0) + 2 * qml.X(1), qml.Z(0)),
     ]:
         np.testing.assert_allclose(sk.lanczos_coefficients(H, O, 4).value, expected)
+
+
+def test_a_jump_from_pennylane_keeps_its_wire_and_need_not_be_hermitian():
+    H, lowering = sk.ising(2), 0.5 * qml.X(1) - 0.5j * qml.Y(1)
+    expected = sk.evolve(sk.Lindblad(H, decay=[0, 1]), "Z1", 1)
+    assert sk.evolve(sk.Lindblad(H, [lowering]), qml.Z(1), 1) == pytest.approx(expected)
+    with pytest.raises(ValueError, match="not Hermitian"):
+        sk.evolve(H, lowering, 1)
