@@ -73,11 +73,11 @@ def test_units_and_shifts_do_not_matter(scale, method):
 def test_the_sparse_method_runs_on_expm_multiply_and_never_diagonalises(monkeypatch):
     from sparsekrylov.dynamics import exponential
 
-    calls, real = [], exponential.expm_multiply
+    H, calls, real = sk.ising(3), [], exponential.expm_multiply
     monkeypatch.setattr(
         exponential, "expm_multiply", lambda *a, **k: calls.append(1) or real(*a, **k)
     )
     monkeypatch.delattr(np.linalg, "eigh")
     monkeypatch.delattr(np.linalg, "eigvalsh")
-    sk.observability(sk.ising(3), "Z0", 2, 4, method="sparse")
+    sk.observability(H, "Z0", 2, 4, method="sparse")
     assert calls
