@@ -77,7 +77,7 @@ def test_the_sparse_method_runs_on_expm_multiply_and_never_diagonalises(monkeypa
     monkeypatch.setattr(
         exponential, "expm_multiply", lambda *a, **k: calls.append(1) or real(*a, **k)
     )
-    monkeypatch.delattr(np.linalg, "eigh")
-    monkeypatch.delattr(np.linalg, "eigvalsh")
+    for name in ("eigh", "eigvalsh"):
+        monkeypatch.setattr(np.linalg, name, lambda *_: pytest.fail("it diagonalised"))
     sk.observability(H, "Z0", 2, 4, method="sparse")
     assert calls
