@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from sparsekrylov import costs, memory, progress
+from sparsekrylov import costs, kernels, memory, progress
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.exponential import WORK_VECTORS, count_products, exponential
 from sparsekrylov.dynamics.lindbladian import Lindbladian
@@ -89,7 +89,8 @@ class DenseMotion(OpenMotion):
     def _propagator(self, time: float) -> np.ndarray:
         """Steps that differ only by the rounding of the times share one."""
         if self._latest is None or abs(self._latest[0] - time) > SAME_STEP * time:
-            self._latest = time, linalg.expm(time * self.G.matrix(self.u).toarray())
+            with kernels.one_thread_if_small(self.length):
+                self._latest = time, linalg.expm(time * self.G.matrix(self.u).toarray())
         return self._latest[1]
 
 

@@ -34,6 +34,7 @@ _MODULES = {
     "matrix_step": "strings_matrix",
     "dense_step": "strings_dense",
     "one_blas_thread": "blas",
+    "one_thread_if_small": "blas",
     "place_tile": "tiles",
     "sum_panels": "harmonics",
     "apply_batched_gate": "batched_gates",

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
+from sparsekrylov import kernels
 from sparsekrylov.linalg.eigenphases import POLE, cayley, widest_gap
 from sparsekrylov.linalg.storage import EPS
 
@@ -67,7 +68,8 @@ def _cayley_eigenvectors(stack: np.ndarray, poles: np.ndarray, tries: int = 4) -
     if not tries:
         raise np.linalg.LinAlgError("the eigenvectors of the unitary did not converge")
     try:
-        transforms = cayley(stack, poles)
+        with kernels.one_thread_if_small(stack.shape[-1]):
+            transforms = cayley(stack, poles)
     except np.linalg.LinAlgError:  # an eigenvalue sits exactly on the pole
         return _cayley_eigenvectors(stack, poles - 1, tries - 1)
     tangents, vectors = hermitian_eigensystem(transforms[0] if len(stack) == 1 else transforms)
@@ -88,5 +90,6 @@ def _separate(
     for label in np.flatnonzero(np.bincount(labels) > 1):
         own = np.flatnonzero(labels == label)
         block = elements[np.ix_(own, own)] + np.diag(values[own])
-        triangle, rotation = linalg.schur(block, check_finite=False)
+        with kernels.one_thread_if_small(len(own)):
+            triangle, rotation = linalg.schur(block, check_finite=False)
         values[own], vectors[:, own] = triangle.diagonal(), vectors[:, own] @ rotation

@@ -7,6 +7,7 @@ grows only with the logarithm of t.
 import numpy as np
 from scipy.linalg import expm
 
+from sparsekrylov import kernels
 from sparsekrylov.linalg.eigenvectors import unitary_eigensystem
 
 _TAYLOR_TERMS = 18  # give exp(x) to a rounding for |x| <= 1
@@ -32,7 +33,9 @@ def exponentials(h: np.ndarray, times: np.ndarray) -> Packets:
     for k in range(1, _TAYLOR_TERMS + 1):
         terms.append(h @ terms[-1] / (k * scale))
     first = rests[:, None] ** np.arange(len(terms)) @ np.array(terms)
-    return _by_squaring(expm(h / scale), steps.astype(np.int64), first)
+    with kernels.one_thread_if_small(len(h)):
+        step = expm(h / scale)
+    return _by_squaring(step, steps.astype(np.int64), first)
 
 
 def _by_squaring(step: np.ndarray, counts: np.ndarray, packets: np.ndarray) -> Packets:
