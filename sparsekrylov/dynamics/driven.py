@@ -44,9 +44,9 @@ class DrivenClosed(_Driven):
         size = self._H.dimension
         product = 2 * costs.CALL + 3 * costs.ARRAY_PASS * size**2 + 16 * size**3 / costs.FLOPS
         moving = count * stops * product
-        return Cost(
-            6 * costs.CALL + 4 * costs.EIGH * size**3 + moving, 64.0 * (2 + count) * size**2
-        )
+        real = self._H.is_real and (self._drive is None or self._drive.dtype == float)
+        entry = 64.0 * count + (64 if real else 96)
+        return Cost(6 * costs.CALL + 4 * costs.EIGH * size**3 + moving, entry * size**2)
 
     @cached_property
     def _undriven(self) -> WholeMotion:

@@ -31,7 +31,8 @@ def seconds(size: float, times: int, eigenvalues_known: bool = True) -> float:
 def working_bytes(size: int, times: int) -> float:
     """The caller still holds one stack of packets while the next is built."""
     together = max(_PACKET_ENTRIES // size, 1)
-    return size * (32.0 * _AT_ONCE + (48 * times if times <= together else 64 * together))
+    each = 48.0 * times if times <= together else 64.0 * together
+    return size * max(32 * _AT_ONCE + each / 2, 8 * _AT_ONCE + each)
 
 
 def packets(

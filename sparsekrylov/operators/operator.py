@@ -15,7 +15,7 @@ PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this ar
 # memory traffic, which the Pauli sum behind it would spare.
 _UNCACHED_DIMENSION, _FEW_ENTRIES = 2**12, 4
 # Of a sparse matrix: while its Pauli strings are sought, and afterwards with the heap that is left.
-_PREPARING_COPIES, _KEPT_COPIES = 4.4, 1.8
+_PREPARING_COPIES, _KEPT_COPIES = 4.7, 1.8
 
 
 class Operator:

@@ -211,7 +211,8 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
 
     def _overlaps_cost(self, count: int, longest: float) -> Cost:
         panels = Panels.for_bandwidth(longest, self.system.width_bound)
-        return self._motion_cost(min(count, _STOPS_PER_PANEL * panels.count), longest)
+        motion = self._motion_cost(min(count, _STOPS_PER_PANEL * panels.count), longest)
+        return motion + Cost(0, 8.0 * self.entries * (len(self.observables) > 1))
 
     def _span_cost(self, size: int) -> Cost:
         motion = self._motion_cost(size, size * MEAN_STEP / self._bandwidth)

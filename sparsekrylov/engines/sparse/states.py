@@ -17,6 +17,7 @@ from sparsekrylov.engines.sparse.recurrence import Recurrence, Span
 from sparsekrylov.linalg.gram_schmidt import Basis
 
 _SLOW_EIGH = 1024  # the dimension above which the recurrence competes on time
+_FREED_BYTES = 48e6  # of temporary arrays, which the allocator keeps
 _USUAL_SHARE = 0.1  # of the steps, at which the loss of orthogonality has to be mended
 
 
@@ -49,7 +50,7 @@ class SparseState(FindsStateCoefficients):
         orthogonalising = 2 * count * costs.GRAM_SCHMIDT * stored
         seconds = 2 * count * self.system.product_seconds + _USUAL_SHARE * orthogonalising
         risk = costs.SNAPSHOT_SPAN * size + (1 - _USUAL_SHARE) * orthogonalising
-        held = self.system.generator.action_bytes(stored)
+        held = self.system.generator.action_bytes(stored + min(stored / 4, _FREED_BYTES))
         return Cost(seconds, held, size <= _SLOW_EIGH, "shorter times need less", risk=risk)
 
     def _span(self, cap: int) -> Span:
