@@ -23,11 +23,11 @@ INPUTS, NOISE = 2, 3  # keys of the random streams
 _LARGE_OFFSET = 0.5  # of an observable's rms, from which its offset costs the rest precision
 
 
-class _UsualSite(int):
+class UsualSite(int):
     """The default of `input_sites`: site 0, but none where a circuit or channel takes the input."""
 
 
-USUAL_SITE = _UsualSite(0)
+USUAL_SITE = UsualSite(0)
 
 
 class Setup:
@@ -60,7 +60,7 @@ class Setup:
         self.drive = None if drive is None else self.operator(drive, "drive")
         self.driven_columns = system.input_columns or int(drive is not None)
         """How many numbers of the input set the dynamics."""
-        usual = isinstance(input_sites, _UsualSite) and system.input_columns
+        usual = isinstance(input_sites, UsualSite) and system.input_columns
         self._factors, self.sites = self._input_sites([] if usual else input_sites, factors)
         self.q, self.d = 2 ** len(self.sites), system.dimension >> len(self.sites)
         self.encoding = as_encoding(encoding, len(self.sites), self.scaling)

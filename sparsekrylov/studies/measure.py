@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import can_plan
 from sparsekrylov.operators.files import load_matrix
 from sparsekrylov.operators.states import is_bit_string
+from sparsekrylov.reservoir.setup import UsualSite
 from sparsekrylov.studies import catalogue, operands, released_names, sources, values
 from sparsekrylov.studies.fingerprint import changed, describe
 from sparsekrylov.studies.namespace import COUNT, LABELS, Claim
@@ -107,6 +109,15 @@ class StudyMeasure:
             describe(own, portable) | {"options": grids | changed(options, defaults, portable)}
             for portable in (False, True)
         ]
+
+    def check_system(self, system: System) -> None:
+        """The settings omit `input_sites = 0` as the default, but under a map it is not that."""
+        sites = self.options.get("input_sites") if self.built_in and system.input_columns else None
+        if not isinstance(sites, UsualSite) and describe(sites) == describe(0):
+            raise ValueError(
+                f"{self.name}: where a circuit or channel takes the input, a study needs "
+                "input_sites as a list; write [0]"
+            )
 
     def files(self, at: Mapping[str, Any]) -> dict[str, Path]:
         """For the piece `at` these labels, the file behind each name that has fields."""

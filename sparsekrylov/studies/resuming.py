@@ -24,13 +24,15 @@ def check_model(study: Study, stored: "Dataset") -> None:
     sketches = stored[SKETCH]
     for index, point in results.points(sketches.notnull().all("sketch")):
         try:
-            sketch = sketch_of(System(study.model.build(point)))
+            sketch = sketch_of(system := System(study.model.build(point)))
         except Exception as error:
             raise ValueError(
                 "every Hamiltonian that has stored results is built again, to see that the model "
                 f"is unchanged, and at {place(point)} that fails: {error}. "
                 "Restore it, or choose another output file"
             ) from error
+        for measure in study.measures.values():
+            measure.check_system(system)
         if not same_sketch(sketches.values[index], sketch):
             raise ValueError(f"at {place(point)}, {results.CHANGED_MODEL}. {results.ELSEWHERE}")
 

@@ -121,6 +121,7 @@ def _compute(run: RunSettings, H: Any, system: System, piece: Piece) -> Piece:
     at = study.model.fixed | piece.at
     paths = [split_name(path)[0] for path in measure.files(at).values()] if run.out else []
     digests = {f"{inputs.FILE}{path}": inputs.file_digest(path) for path in paths}
+    measure.check_system(system)
     arguments = measure.arguments(H, at)
     if measure.planned:
         arguments = _with_planned_method(measure, system, arguments, piece.method)

@@ -234,6 +234,15 @@ def test_a_function_is_needed_at_its_own_inputs_only():
     assert sk.run_study(study | {"model": lambda n: shifted}).ipc.item() == pytest.approx(expected)
 
 
+def test_a_resumed_study_notices_an_input_site_beside_the_map(tmp_path):
+    study = {"model": lambda n: sk.InputMap(damping), "qubits": 1, "V": 1, "T": 1, "noise": 0.1}
+    sk.run_study(study | {"measures": ["ipc"]}, tmp_path / "study.nc")
+    for sites in (0, [0]):
+        measures = {"ipc": {"input_sites": sites}}
+        with pytest.raises(ValueError, match="input_sites"):
+            sk.run_study(study | {"measures": measures}, tmp_path / "study.nc")
+
+
 def test_long_runs_take_the_maps_and_used_reservoirs_pickle():
     reservoir = sk.Reservoir(circuit_with_resets(Parameter("u"), 0.3), "X0", V=1)
     assert sk.plan(reservoir.run, u[:5]).method == "direct"
