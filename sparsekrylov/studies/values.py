@@ -46,7 +46,10 @@ def axis(value: Any, name: str) -> list[Any]:
     for item in items:
         if type(item) is int and abs(item) >= 2 ** (bits := 53 if floating else 63):
             raise ValueError(f"{name} must hold whole numbers below 2^{bits}, got {item}")
-    if {type(item) for item in items} not in ({str}, {bool}, {int}):
+    if name == "beta" and any(map(_is_inf, items)):  # the ground state, which comes last
+        finite = [item for item in items if not _is_inf(item)]
+        items = _numbers(finite, name).tolist() + [math.inf] * (len(items) - len(finite))
+    elif {type(item) for item in items} not in ({str}, {bool}, {int}):
         items = _numbers(items, name).tolist()
     repeated = [item for item, count in Counter(items).items() if count > 1]
     if repeated:

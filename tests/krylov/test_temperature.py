@@ -12,6 +12,7 @@ from quspin.operators import hamiltonian
 from scipy import linalg, sparse
 
 import sparsekrylov as sk
+from sparsekrylov.studies.values import axis
 
 CHAIN = sk.mixed_field_ising(4)
 RAISING = {"X1": 0.5, "Y1": 0.5j}
@@ -374,3 +375,9 @@ def test_a_study_sweeps_the_temperature(tmp_path):
     assert_allclose(
         warm.spread_complexity, sk.spread_complexity(CHAIN, "thermofield", [1, 2], beta=1).value
     )
+
+
+def test_a_study_sweeps_beta_down_to_the_ground_state():
+    assert axis(["inf", 0, 2], "beta") == [0, 2, np.inf]
+    with pytest.raises(ValueError, match="repeated"):
+        axis([np.inf, "inf"], "beta")
