@@ -34,6 +34,8 @@ class Coefficients:
     certified: Count | None = None
     errors: np.ndarray | None = None
     """Those of the chain's b_n, where the method knows better than the perturbed chains show."""
+    cut_short: bool = False
+    """Whether the chain was cut where more seemed not to matter, and `perturbed` a bit sooner."""
 
     def with_grade(self, grade: Count | None) -> "Coefficients":
         if grade is None:

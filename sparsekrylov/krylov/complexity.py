@@ -12,6 +12,7 @@ from sparsekrylov.dynamics.system import System, as_hamiltonian, as_system
 from sparsekrylov.engines.capabilities import FallsShort, HasChain
 from sparsekrylov.engines.chooser import Calculation, best_coefficients, planned
 from sparsekrylov.engines.coefficients import Coefficients, relative_error
+from sparsekrylov.engines.strings.truncation import leak
 from sparsekrylov.krylov import late_times
 from sparsekrylov.krylov.arnoldi import arnoldi_complexity, has_arnoldi_basis
 from sparsekrylov.krylov.methods import choice
@@ -137,6 +138,8 @@ def _errors(found: Coefficients, times: np.ndarray, moments: np.ndarray) -> np.n
     """From the same packet on the perturbed chains, cut where their coefficients mean nothing."""
     others = [x if found.determined is None else x.cut(found.determined) for x in found.perturbed]
     largest = np.max([np.abs(_moments(chain, times) - moments) for chain in others], axis=0)
+    if found.cut_short:
+        largest *= [leak(found.chain.b, time) for time in times]
     change = np.maximum.accumulate(largest / (1 + moments), axis=1)
     if found.determined is not None and (change > _PASSED).any():
         raise FallsShort(

@@ -113,6 +113,25 @@ def test_lanczos_errors_cover_the_rounding_of_a_change_of_basis(field, method):
     assert (abs(b.value - truth) <= 2 * b.error + 1e-7 * b.value).all()
 
 
+@pytest.mark.parametrize("field", [1e-4, 1e-5])
+def test_so_do_those_of_an_operator_that_is_not_hermitian(field):
+    terms = {"Z0 Z1": 1, "Z1 Z2": 1, "X0": field, "X1": 1.2 * field, "X2": 0.7 * field}
+    H, O = (
+        sk.hamiltonian(3, terms).toarray(),
+        literal.pauli(3, "Z0") + 0.5j * literal.pauli(3, "Z2"),
+    )
+    W = unitary_group.rvs(8, random_state=1)
+    b = sk.lanczos_coefficients(W @ H @ W.conj().T, W @ O @ W.conj().T, 5)
+    truth = long.thermal_lanczos(H, O, 5, 0, "wightman")[1][: len(b)]
+    assert len(b) >= 2 and (abs(b.value - truth) <= b.error + 1e-8 * b.value).all()
+
+
+def test_the_error_of_a_cut_chain_covers_a_nearly_conserved_operator():
+    H = sk.mixed_field_ising(4, hx=0.01, hz=1)
+    K, truth = (sk.krylov_complexity(H, "Z2", 300, method) for method in ("strings", "spectral"))
+    assert abs(K.value - truth.value) < K.error < 1e-3
+
+
 @pytest.mark.parametrize("digits", [8, 10, 12, None])
 def test_entries_that_were_saved_with_few_digits_add_no_dimensions(digits):
     Q = np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16)))[0]

@@ -69,4 +69,5 @@ class SparseNonHermitian(MatrixEngine[HamiltonianSystem], FindsAnyCoefficients):
         start = np.sum([c * motion.vectorise(A.array / O.norm) for c, A in O.parts], 0, complex)
         precision = max(rounding.carried(system, O), system.generator.rounding)
         bounds = system.width_bound, system.norm_bound, precision, self.allowed
-        return Recurrence(apply, start, count + 1, *bounds)
+        carried = rounding.from_a_change_of_basis(system.generator)
+        return Recurrence(apply, start, count + 1, *bounds, carried=carried)

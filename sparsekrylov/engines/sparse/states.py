@@ -38,9 +38,9 @@ class SparseState(FindsStateCoefficients):
             return H.apply(x[None], shift=H.centre)[0]
 
         width, precision = system.width_bound, max(H.rounding, self.rounding)
-        recurrence = Recurrence(
-            apply, self.state, count + 1, width, system.norm_bound, precision, system.dimension
-        )
+        bounds = width, system.norm_bound, precision, system.dimension
+        carried = rounding.from_a_change_of_basis(system.generator)
+        recurrence = Recurrence(apply, self.state, count + 1, *bounds, carried=carried)
         return recurrence.guarded(count, self._span)[0]
 
     def coefficients_cost(self, count: int) -> Cost:

@@ -254,7 +254,7 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
             return found
         truncation.require_reach(found.chain.b, 0, time, change)
         shorter = found.perturbed[0].cut(max(len(found.chain.b) - truncation.LAST, 0))
-        return replace(found, perturbed=[shorter], determined=None)
+        return replace(found, perturbed=[shorter], determined=None, cut_short=True)
 
     def _convergence_cost(self, time: float, change: truncation.Change) -> Cost:
         """A time that is out of reach is no shortage of memory, and the run names it."""

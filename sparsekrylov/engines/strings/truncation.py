@@ -30,16 +30,16 @@ _TIMES = np.sqrt(np.array([1, 2, 5, 7, 11, 13, 17]) / 17)
 def change_of_packet(b: np.ndarray, time: float) -> float:
     """The weight that reaches the last sites, times their distance from the first."""
     packets = np.vstack([*_chain(b).packets(time * _TIMES)])
-    return float((np.abs(packets[:, -LAST:]) ** 2).sum(axis=1).max() * len(b)) * _leak(b, time)
+    return float((np.abs(packets[:, -LAST:]) ** 2).sum(axis=1).max() * len(b)) * leak(b, time)
 
 
 def change_of_return(b: np.ndarray, time: float) -> float:
     """That of the autocorrelation, which holds until the packet is back from the last site."""
     whole, cut = (_chain(x).return_amplitude(time * _TIMES) for x in (b, b[:-LAST]))
-    return float(np.abs(whole - cut).max()) * _leak(b, time)
+    return float(np.abs(whole - cut).max()) * leak(b, time)
 
 
-def _leak(b: np.ndarray, time: float) -> float:
+def leak(b: np.ndarray, time: float) -> float:
     """The factor by which a faint weight at the end of the chain may draw more after it.
 
     It matters for an operator that is nearly conserved. That stays near the first site for much
