@@ -13,7 +13,7 @@ from sparsekrylov.display import words
 
 def grade(
     more: Annotated[
-        list[Path] | None, Argument(metavar="[FILE]...", help="The same as --hamiltonian.")
+        list[Path] | None, Argument(metavar="FILE", help="The same as --hamiltonian.")
     ] = None,
     qubits: options.Qubits = None,
     model: options.Model = None,
