@@ -70,6 +70,8 @@ def main(argv: list[str] | None = None) -> None:
     try:
         with progress.show_progress(), warnings.catch_warnings():
             warnings.simplefilter("ignore", InexactWarning)  # the commands print their brackets
+            # Python 3.12 and later object to QuSpin's docstrings when they first compile them.
+            warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*quspin")
             warnings.showwarning = output.print_warning
             app(argv, prog_name="sparsekrylov")
     except (ValueError, TypeError, MemoryError, ArithmeticError, OSError) as error:
