@@ -23,7 +23,7 @@ def over_seeds(data: "Dataset", is_ensemble: bool) -> "Dataset":
     value = data["value"].transpose(..., "seed")
 
     def array(name: str) -> np.ndarray:
-        return data[name].broadcast_like(value).transpose(*value.dims).values
+        return data.variables[name].set_dims(dict(data.sizes)).transpose(*value.dims).values
 
     known = ~np.isnan(value.values)
     seeds = known.sum(axis=-1)

@@ -50,8 +50,9 @@ def scaling_laws(name: str, means: "Dataset") -> list[Fit]:
     """
     if means.sizes.get("qubits", 0) < FEWEST_SIZES:
         return []
-    means = means.isel(qubits=np.isfinite(means["qubits"].values))  # not the infinite chain
-    means = means.sortby("qubits").transpose(..., "qubits")
+    qubits = means["qubits"].values
+    finite = np.flatnonzero(np.isfinite(qubits))  # not the infinite chain
+    means = means.isel(qubits=finite[qubits[finite].argsort()]).transpose(..., "qubits")
     lower, upper = (means.get(end, means["mean"]).values for end in ("lower", "upper"))
     sizes = means["qubits"].values.astype(int)
     error, own = means["error"].values, means["own_error"].values

@@ -152,11 +152,15 @@ def _chosen(stored: "Dataset", measures: str | Sequence[str] | None) -> list[str
     return names
 
 
+def _is_shown(means: "Dataset") -> np.ndarray:
+    """False at the points at which finished pieces have no value, such as b_n after the last."""
+    return np.asarray((means["seeds"].values > 0) | ~means["finished"].values)
+
+
 def _rows(means: "Dataset") -> "DataFrame":
-    """Without the points at which finished pieces have no value, such as b_n after the last."""
     import pandas as pd
 
-    wanted = ((means["seeds"] > 0) | ~means["finished"]).values
+    wanted = _is_shown(means)
     positions = np.argwhere(wanted).T
     labels = {
         axis: pd.Series(means[axis].values[index], dtype=object)
@@ -166,12 +170,12 @@ def _rows(means: "Dataset") -> "DataFrame":
 
 
 def _notes(name: str, means: "Dataset", count: int) -> Iterator[str]:
-    shown = (means["seeds"] > 0) | ~means["finished"]
+    shown = _is_shown(means)
     total = int(shown.sum())
-    if short := int((shown & means["incomplete"]).sum()):
+    if short := int((shown & means["incomplete"].values).sum()):
         lack = f"lack some of the {count} seeds" if count > 1 else "are missing"
         yield f"{name}: {short} of {total} points {lack}."
-    if "upper" in means and (wide := int((means["upper"] > means["lower"]).sum())):
+    if "upper" in means and (wide := int((means["upper"].values > means["lower"].values).sum())):
         yield f"{name}: {wide} of {total} points are only brackets."
 
 
