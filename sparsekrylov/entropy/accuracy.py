@@ -11,8 +11,6 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
-from scipy.spatial.distance import cdist
 
 from sparsekrylov import arguments, progress
 
@@ -38,6 +36,8 @@ def svm_accuracy(
 
     The choice is made on the rows `tuning`. A given `C` is not tuned.
     """
+    from scipy.ndimage import gaussian_filter
+
     folds = _folds(classes, seed)
     count, every = folds.max() + 1, np.arange(len(classes))
     penalties = _PENALTIES if C is None else (C,)
@@ -76,6 +76,8 @@ def svm_accuracy(
 
 def rbf_kernel(X: np.ndarray) -> Kernel:
     """exp(-|x - x'|^2 / s), where s is the summed variance of the columns at bandwidth 1."""
+    from scipy.spatial.distance import cdist
+
     X = X / (np.abs(X).max() or 1)  # so that no square overflows
     X = X / (X.var(axis=0).sum() ** 0.5 or 1)
     return lambda rows, bandwidth: np.exp(-(bandwidth**2) * cdist(X[rows], X[rows], "sqeuclidean"))
