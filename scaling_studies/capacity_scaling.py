@@ -1,7 +1,7 @@
 """What predicts the IPC: `krylov_capacity`, observability, or a guess that ignores H?
 
-It asks against size, across Hamiltonians and settings, and when choosing T or observables. The one
-constant of `krylov_capacity` was fitted to disordered chains, and to none of these Hamiltonians.
+It asks against size, over a (T, V) grid, across Hamiltonians, and when choosing T or observables.
+The one constant of `krylov_capacity` was fitted to disordered chains, and to none of these models.
 """
 
 import warnings
@@ -19,12 +19,14 @@ POINT = {"T": 20, "V": 30, "noise": 1e-3}
 COUPLINGS = [0.1, 0.2, 0.4, 0.7, 1]
 FULL = {
     "size": range(4, 13),
+    "grid": {"qubits": [4, 6, 8], "T": range(4, 41, 4), "V": [5, 10, 20, 30, 40, 60]},
     "fields": [0.25, 0.5, 1, 2],
     "family": {"qubits": [4, 6, 8], "T": [3, 20], "V": [10, 30], "noise": [1e-4, 1e-3, 1e-2]},
     "choice": 6,
 }
 QUICK = {
     "size": [3, 4],
+    "grid": {"qubits": [3], "T": [4, 20], "V": [5, 30]},
     "fields": [1],
     "family": {"qubits": [3], "T": [20], "V": [10, 30], "noise": [1e-3]},
     "choice": 3,
@@ -95,11 +97,11 @@ def points(path: str, settings: dict, measures: dict) -> pd.DataFrame:
     return table.assign(control=np.minimum(table["V"], 2.5 * table["T"]))
 
 
-def against_size(stem: str, model: str, sizes: range, reach: int) -> pd.DataFrame:
-    """At the POINT, with the default IPC up to `reach` qubits."""
+def against_size(stem: str, model: str, sizes: range, steps: dict[int, int]) -> pd.DataFrame:
+    """At the POINT. The IPC is the default one, except at the sizes that have `steps`."""
     rows, point = [], {name: [value] for name, value in POINT.items()}
     for n in sizes:
-        measures = {"ipc": {}} if n <= reach else {}
+        measures = {} if steps.get(n) == 0 else {"ipc": {"steps": steps[n]} if n in steps else {}}
         measures |= {"tasks": tasks} if n <= TASK_QUBITS else {}
         rows.append(points(f"{stem}_{model}_{n}", {"model": model, "qubits": n} | point, measures))
     return pd.concat(rows).set_index("qubits")[["ipc", "ipc_error", "memory", "narma", *PREDICTORS]]
@@ -108,7 +110,8 @@ def against_size(stem: str, model: str, sizes: range, reach: int) -> pd.DataFram
 def correlations(table: pd.DataFrame) -> pd.DataFrame:
     """Pearson's r of each predictor that varies, with each target."""
     varies = [name for name in PREDICTORS if table[name].nunique() > 1]
-    return table[[*TARGETS, *varies]].corr().loc[[*TARGETS], varies].rename_axis("target")
+    targets = [name for name in TARGETS if name in table]
+    return table[targets + varies].corr().loc[targets, varies].rename_axis("target")
 
 
 def across(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -165,14 +168,19 @@ def draw(sizes: dict[str, pd.DataFrame], families: pd.DataFrame):
     ):
         table = table.rename(index=TARGETS)
         table.plot.bar(ax=axes, color=PALETTE[: table.shape[1]], rot=0, width=0.8, legend=False)
-        axes.set(title=title, xlabel="", ylabel=label, ylim=(min(table.min(axis=None), 0), 1))
+        axes.set(title=title, xlabel="", ylabel=label, ylim=(min(1.2 * table.min(axis=None), 0), 1))
     whole.legend(*against[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
     return whole
 
 
 def main() -> None:
-    reach = {"type": int, "nargs": 2, "default": [12, 12], "help": "the IPC's last size, by model"}
-    options = parse(__doc__, "to 4 qubits instead of 12", reach=reach)
+    shorter = {
+        "nargs": "+",
+        "default": [],
+        "metavar": "QUBITS:STEPS",
+        "help": "shorten this model's run at a size; 0 steps leave its IPC out",
+    }
+    options = parse(__doc__, "to 4 qubits instead of 12", **dict.fromkeys(MODELS, shorter))
     warnings.filterwarnings("ignore", ".* still above rtol")
     stem, parts = options.out / "capacity_scaling", QUICK if options.quick else FULL
     runs = {}
@@ -181,15 +189,17 @@ def main() -> None:
         name, measures = model.__name__, {"ipc": ROUGH, "tasks": tasks}
         runs[name] = points(f"{stem}_{name}", parts["family"] | family, measures)
     families = pd.concat(runs, names=["family"]).reset_index("family")
+    grid = points(f"{stem}_grid", POINT | parts["grid"], {"ipc": ROUGH})
     tables = {
+        "grid": grid.groupby("qubits").apply(correlations, include_groups=False),
         "overall": families.groupby("family").apply(correlations, include_groups=False),
         "family": across(families, ["family", "qubits"]),
         "choice": choices(parts["choice"], parts["fields"]),
     }
-    sizes = {
-        model: against_size(stem, model, parts["size"], largest)
-        for model, largest in zip(MODELS, options.reach, strict=True)
-    }
+    sizes = {}
+    for model in MODELS:
+        steps = dict(map(int, each.split(":")) for each in getattr(options, model))
+        sizes[model] = against_size(stem, model, parts["size"], steps)
     tables["point"] = pd.concat(sizes, names=["model"])
     for name, table in tables.items():
         table.to_csv(f"{stem}_{name}.csv", float_format="%.4g")
