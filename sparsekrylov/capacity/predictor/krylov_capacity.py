@@ -48,7 +48,7 @@ def krylov_capacity(
     It counts the eigenvalues of a model of the features' covariance that lie above the noise. The
     model has the Gram matrix of the sampled observables, and their overlaps with the Pauli
     operators that the input sets. `.error` is that of the stochastic method's `samples` random
-    states; the model itself typically misses the IPC by 2.
+    states; the model itself misses the IPC by 1 or 2, and from 9 qubits often by 20% or more.
 
     H may be a `Lindblad`. `shots` add the noise that they have in the maximally mixed state. The
     model has no place for a `drive` or for `backaction`, and refuses them.
