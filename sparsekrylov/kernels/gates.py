@@ -1,6 +1,7 @@
 """Gates acting in place on the columns of a matrix."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -22,24 +23,36 @@ def apply_gates(gates: Gates, states: np.ndarray) -> None:
 
 
 def multiply_gates(gates: Gates, dimension: int) -> np.ndarray:
-    """The matrix of the gates, a few columns at a time."""
-    out = np.empty((dimension, dimension), complex)
-    width = _width(dimension)
-    split(_columns, dimension // width, len(gates) * dimension**2, gates, out, width)
+    """The matrix of the gates, a few columns at a time.
+
+    Diagonal gates at the start only scale the columns, so they act on one vector.
+    """
+    out, diagonal = np.empty((dimension, dimension), complex), np.ones(dimension, complex)
+    leading = list(takewhile(lambda gate: _is_diagonal(gate[0]), gates))
+    apply_gates(leading, diagonal)
+    rest, width = gates[len(leading) :], _width(dimension)
+    split(_columns, dimension // width, len(rest) * dimension**2, rest, diagonal, out, width)
     return out
 
 
 def multiply_bytes(dimension: int) -> float:
-    return 16.0 * dimension * (dimension + usable_threads() * _width(dimension)) + 1e5
+    return 16.0 * dimension * (dimension + 1 + usable_threads() * _width(dimension)) + 1e5
 
 
 def _width(dimension: int) -> int:
     return min(dimension, max(_CACHED // dimension, 8))
 
 
-def _columns(start: int, stop: int, gates: Gates, out: np.ndarray, width: int) -> None:
+def _is_diagonal(blocks: np.ndarray) -> bool:
+    return np.count_nonzero(blocks) == np.count_nonzero(blocks.diagonal(axis1=1, axis2=2))
+
+
+def _columns(
+    start: int, stop: int, gates: Gates, diagonal: np.ndarray, out: np.ndarray, width: int
+) -> None:
     for first in range(start * width, stop * width, width):
-        columns = np.eye(len(out), width, -first, dtype=complex)
+        columns = np.zeros((len(out), width), complex)
+        np.fill_diagonal(columns[first : first + width], diagonal[first : first + width])
         apply_gates(gates, columns)
         out[:, first : first + width] = columns
         del columns

@@ -47,6 +47,14 @@ def test_matrix_state_and_entropies(n, widest):
         close(sk.layer_entropies(circuit, keep), expected, 1e-8)
 
 
+@pytest.mark.parametrize("count", [3, 5])
+def test_matrix_of_a_circuit_that_starts_with_diagonal_gates(count):
+    rng = np.random.default_rng(0)
+    gates = [(np.diag(np.exp(1j * rng.random(2 ** len(x)))), x) for x in ([7, 0], [3], [1, 6, 2])]
+    gates = [*gates, (unitary_group.rvs(4, random_state=0), [0, 3]), gates[0]][:count]
+    close(sk.Circuit(8, [gates], phase=0.4).matrix(), np.exp(0.4j) * product(8, gates))
+
+
 def test_named_gates_match_qiskit():
     ours = [("H", 0), ("S", 1), ("T", 2), ("Y", 1), ("SWAP", [0, 2]), ("cnot", [2, 1])]
     ours += [("CCX", [1, 2, 0]), ("CP", [0, 1], 0.3), ("CRY", [2, 0], 0.5), ("RZX", [1, 2], 0.7)]
