@@ -127,8 +127,7 @@ def _product(fermions: tuple[int, ...]) -> tuple[str, complex]:
         bit = 1 << k // 2
         turns += k % 2 + 2 * bool(signs & bit)
         flips, signs = flips ^ bit, signs ^ (bit << k % 2) - 1
-    letters = (
-        " XZY"[(flips >> i & 1) + 2 * (signs >> i & 1)] for i in range(max(fermions) // 2 + 1)
-    )
-    string = " ".join(f"{letter}{i}" for i, letter in enumerate(letters) if letter != " ")
+    used = flips | signs
+    sites = [i for i in range(used.bit_length()) if used >> i & 1]
+    string = " ".join([f"{'IXZY'[(flips >> i & 1) + 2 * (signs >> i & 1)]}{i}" for i in sites])
     return string, 1j ** ((turns - (flips & signs).bit_count()) % 4)

@@ -16,7 +16,8 @@ from sparsekrylov.operators.text import written_terms
 MAX_QUBITS = 62  # a basis state is an int64
 _NEGLIGIBLE = 1e-15  # of the largest entry: a smaller coefficient is the rounding of the transform
 _MOST_FILL = 4  # strings for each pattern of flips, such as XX, YY, XY and YX on one bond
-_FACTOR = r"([IXYZ])_?([0-9]+)"
+_FACTOR = re.compile(r"([IXYZ])_?([0-9]+)")
+_STRING = re.compile(rf"I|{_FACTOR.pattern}([\s*]*{_FACTOR.pattern})*")
 
 
 class NotHermitian(ValueError):
@@ -214,18 +215,18 @@ def _factors(text: Any, qubits: int, name: str) -> tuple[str, list[int]]:
     if not isinstance(text, str):
         raise TypeError(f"{name} must have Pauli strings such as 'X0 X1' as keys, got {text!r}")
     clean = text.strip().upper()
-    if not re.fullmatch(rf"I|{_FACTOR}([\s*]*{_FACTOR})*", clean):
+    if not _STRING.fullmatch(clean):
         raise ValueError(f"{name} must be a Pauli string such as 'Z0' or 'X0 X1', got {text!r}")
-    factors = re.findall(_FACTOR, clean)
+    factors = _FACTOR.findall(clean)
     sites = [int(site) for _, site in factors]
-    if max(sites, default=-1) >= qubits:
+    if sites and max(sites) >= qubits:
         raise ValueError(
             f"{name} {text!r}: site {max(sites)} is out of range; "
             f"the {qubits} sites count from 0 to {qubits - 1}"
         )
     if len(set(sites)) < len(sites):
         raise ValueError(f"{name} {text!r} names a site twice")
-    return "".join(letter for letter, _ in factors), sites
+    return "".join([letter for letter, _ in factors]), sites
 
 
 def coefficient(value: Any, text: str, name: str) -> float:
