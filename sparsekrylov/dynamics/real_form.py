@@ -31,4 +31,8 @@ def conjugated(M: np.ndarray, K: np.ndarray) -> np.ndarray:
     """
     A, B = K.real.copy(), K.imag.copy()
     both = (M + M.mT) @ A
-    return A.T @ (both - M.mT @ (A - B)) + B.T @ (M @ (A + B) - both)
+    out = A.T @ (both - M.mT @ (A - B))
+    A += B  # in place from here on, to take no more memory than complex arithmetic
+    both -= M @ A
+    out -= B.T @ both
+    return out

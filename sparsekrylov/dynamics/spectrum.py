@@ -7,7 +7,7 @@ from scipy import sparse
 
 from sparsekrylov import progress
 from sparsekrylov.dynamics import symmetry
-from sparsekrylov.dynamics.real_form import pack
+from sparsekrylov.dynamics.real_form import conjugated, pack
 from sparsekrylov.linalg.blocks import Blocks, Pair, equal_blocks
 from sparsekrylov.linalg.storage import DENSE, Matrix, dense, product
 
@@ -53,7 +53,10 @@ class Spectrum:
     def _restore(self, pair: Pair, X: np.ndarray) -> np.ndarray:
         left, right = self.vectors[pair[0]], self.vectors[pair[1]]
         if np.iscomplexobj(left):
-            return left @ X @ right.conj().T
+            if pair[0] != pair[1]:
+                return left @ X @ right.conj().T
+            # V X V† is the transpose of K† X^T K with K = V^T, which needs no copy of V†.
+            return conjugated(pack(X).mT, left.T).mT
         if pair[0] != pair[1]:
             return left @ X.real.copy() @ right.T + 1j * (left @ X.imag.copy() @ right.T)
         return left @ pack(X) @ right.T
