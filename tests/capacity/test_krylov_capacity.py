@@ -127,3 +127,23 @@ def test_in_a_study_and_the_scaling_command(tmp_path, capsys):
 def test_bad_input(call, message):
     with pytest.raises((ValueError, TypeError, MemoryError), match=message):
         call()
+
+
+def test_a_large_observable_does_not_hide_a_small_one():
+    """The capacity of the small one adds to the 6 of the large one, however large that is."""
+    H, Z0 = sk.ising(3), literal.pauli(3, "Z0")
+    values = [sk.krylov_capacity(H, [x * Z0, "Z1"], 5, 6, 0.03).value for x in (1e3, 1e4)]
+    assert values[0] == pytest.approx(values[1], abs=1e-3)
+    for function in (sk.krylov_capacity, sk.reservoir_ipc):
+        with pytest.raises(ValueError, match="noise must be at least"):
+            function(H, [1e8 * Z0, "Z1"], 5, 6, 1e-3)
+
+
+def test_rounding_does_not_decide_a_prediction():
+    H, Z0 = MODELS["ising4"].toarray(), literal.pauli(4, "Z0")
+    with pytest.raises(ValueError, match="noise must be at least"):
+        sk.best_clock_cycle(H, "Z0", [0.1, 1], 12, 0)
+    assert sk.krylov_capacity(H, ["Z0", "Z0"], 10, 4, 0).value == pytest.approx(4)
+    expected = by_definition(H, [Z0], 0.4, 12, 2e-6, 0, {"Z": 1 / 3})
+    found = sk.krylov_capacity(H, "Z0", 0.4, 12, 2e-6, encoding="mixed")
+    assert found.value == pytest.approx(expected, abs=2e-3)

@@ -59,7 +59,7 @@ def estimate(record: Record, measurement: Measurement) -> Estimate:
     W = total.noise_whitening(measurement, lambda: (mean, channel.unit**2 * covariance))
     eigenvalues, vectors = np.linalg.eigh(covariance if W is None else W @ covariance @ W.T)
     level = total.rounding_level(eigenvalues[-1], count, channel.dtype)
-    w = total.weights(channel, eigenvalues, noise, level)
+    w = total.weights(channel.sizes, channel.unit, eigenvalues, noise, level)
     shares = w * eigenvalues.clip(0)
     matters = shares.max(axis=0, initial=0) > _MATTERS
     directions = (vectors if W is None else W.T @ vectors)[:, matters]

@@ -132,7 +132,7 @@ class Exact(CapacityMethod):
         eigenvalues, vectors = np.linalg.eigh(_covariance(terms, mean, state.covariance))
         largest = eigenvalues[-1] + np.vdot(terms, terms) * state.covariance.diagonal().max() / 10
         level = total.rounding_level(largest, count, np.dtype(float))
-        w = total.weights(channel, eigenvalues, self.noise, level)
+        w = total.weights(channel.sizes, channel.unit, eigenvalues, self.noise, level)
         value, error = w @ eigenvalues.clip(0), total.rounding_error(w, eigenvalues, level)
         shares = (w * eigenvalues).max(axis=0, initial=0)
         if self.options.max_delay is not None:

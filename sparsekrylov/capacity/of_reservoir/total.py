@@ -33,16 +33,19 @@ def hides_single_precision(channel: Channel, noise: np.ndarray) -> bool:
 
 
 def weights(
-    channel: Channel, eigenvalues: np.ndarray, noise: np.ndarray, level: float
+    sizes: np.ndarray, unit: float, eigenvalues: np.ndarray, noise: np.ndarray, level: float
 ) -> np.ndarray:
-    """w[noise, i] = 1 / (l_i + noise^2), or 0 in a direction that holds nothing but rounding."""
-    variances = (noise[:, None] / channel.unit) ** 2
+    """w[noise, i] = 1 / (l_i + noise^2), or 0 in a direction that holds nothing but rounding.
+
+    The observables have these `sizes`, and the eigenvalues are in the square of the `unit`.
+    """
+    variances = (noise[:, None] / unit) ** 2
     counts = (eigenvalues > level) | (variances >= _RESOLVED * level)
     if not counts.all():
         doubtful = (eigenvalues > level) & (eigenvalues < _GAP * level)
-        unlike = channel.unit > _ALIKE * channel.sizes.min(where=channel.sizes > 0, initial=np.inf)
+        unlike = unit > _ALIKE * sizes.min(where=sizes > 0, initial=np.inf)
         if doubtful.any() or unlike or (noise.any() and not (eigenvalues > level).any()):
-            least = channel.unit * (_RESOLVED * level) ** 0.5
+            least = unit * (_RESOLVED * level) ** 0.5
             raise ValueError(
                 f"noise must be at least {1.1 * least:.2g} for this reservoir, got "
                 f"{noise.min():g}: below that, rounding decides how many features are independent"

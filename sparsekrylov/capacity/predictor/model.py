@@ -21,6 +21,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from sparsekrylov import progress
 from sparsekrylov.capacity.grid import Cycle
+from sparsekrylov.capacity.of_reservoir import total
 from sparsekrylov.capacity.of_reservoir.moments import InputMoments
 from sparsekrylov.costs import Cost
 from sparsekrylov.engines.capabilities import Correlates
@@ -33,7 +34,6 @@ _SPREAD = 0.18
 _MEAN_AGE = 2  # in cycles, of earlier inputs with the weights 1/2, 1/4, ...
 _PAULIS = {"X": [[0, 1], [1, 0]], "Y": [[0, -1j], [1j, 0]], "Z": [[1, 0], [0, -1]]}
 _CONSTANT = 1e-20  # the variance under which the input does not set a Pauli operator
-_ROUNDING = 1e-13  # of the largest eigenvalue
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,15 @@ class FeatureModel:
     """At one T and V: response[source, k, time] over all cycles, and gram[k, l, i, j] within one.
 
     Sources are combinations of the input's Pauli operators with variance 1 and no covariance. Each
-    array has the variance of its sampling error for each observable beside it.
+    array has the variance of its sampling error for each observable beside it. The observables have
+    the rms `sizes`.
     """
 
     response: np.ndarray
     response_variance: np.ndarray
     gram: np.ndarray
     gram_variance: np.ndarray
+    sizes: np.ndarray
 
     def over(self, units: np.ndarray) -> "FeatureModel":
         """With each observable divided by its unit."""
@@ -56,6 +58,7 @@ class FeatureModel:
             self.response_variance / units**2,
             self.gram / np.outer(units, units)[..., None, None],
             self.gram_variance / units.min() ** 4,
+            self.sizes / units,
         )
 
     def capacity(self, chosen: list[int], noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,21 +72,24 @@ class FeatureModel:
         gram = self.gram[np.ix_(chosen, chosen)].swapaxes(1, 2).reshape(len(chosen) * V, -1)
         ages, size = len(windows) - V, len(gram)
         covariance = present.T @ present + earlier.T @ earlier / ages + (gram + gram.T) / 2
-        variance = self.response_variance[chosen]
+        variance, sizes = self.response_variance[chosen], self.sizes[chosen]
         if not variance.any():
-            return _total(np.linalg.eigvalsh(covariance), noise), np.zeros(len(noise))
+            return _total(np.linalg.eigvalsh(covariance), noise, sizes), np.zeros(len(noise))
         # Sampling adds its variance to each eigenvalue of `earlier`, and scatters them about that
         # by the Marchenko-Pastur law. The variance itself stands for its correlation in time.
         eigenvalues = np.linalg.eigvalsh(covariance - np.diag(np.repeat(variance, V)))
         scatter = variance.max() * (1 + 2 * np.sqrt(size / ages))
         scatter += 2 * np.sqrt(size * self.gram_variance[chosen].max())
-        low, value, high = (_total(eigenvalues + z * scatter, noise) for z in (-1, 0, 1))
+        low, value, high = (_total(eigenvalues + z * scatter, noise, sizes) for z in (-1, 0, 1))
         return value, np.maximum(high - value, value - low) / 2
 
 
-def _total(eigenvalues: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    l = eigenvalues[eigenvalues > max(_ROUNDING * eigenvalues[-1], 0)]
-    return (l / (l + noise[:, None] ** 2)).sum(axis=1)
+def _total(eigenvalues: np.ndarray, noise: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """A noise so low that rounding would decide is refused, as it is by `reservoir_ipc`."""
+    unit = sizes.max() or 1.0
+    l = eigenvalues.clip(0) / unit**2
+    level = total.rounding_level(l[-1], len(l), np.dtype(float))
+    return total.weights(sizes, unit, l, noise, level) @ l
 
 
 class Sources:
@@ -137,6 +143,7 @@ def feature_models(
             np.tensordot(sources.weights, c, 1) * sizes[:, None],
             np.sum(sources.weights**2, axis=0) @ np.mean(c_error**2, axis=2) * sizes**2,
             *gram,
+            sizes,
         )
         for (c, c_error), gram in zip(responses, grams, strict=True)
     ]
