@@ -162,3 +162,47 @@ def test_trajectories_are_not_trusted_with_a_conserved_quantity(monkeypatch):
     H = sk.hamiltonian(3, {"X0 X1": 1, "Z0": 0.5, "Z1": 0.7, "Z1 Z2": 0.6})
     channel = sk.Reservoir(H, "Z0", 2, 1)._channel
     assert np.array_equal(channel.warm_start(400, np.random.default_rng(0)), channel.start())
+
+
+@pytest.mark.parametrize(
+    ("far", "options"),
+    [(0.5, {}), (1, {"dtype": "float32"}), (1, {"initial_state": np.diag([1.0, 0] * 16) / 16})],
+)
+def test_a_checkpoint_is_foreign_although_its_run_begins_alike(far, options, tmp_path, monkeypatch):
+    """The first steps hardly feel the far end of the chain, or the precision."""
+
+    def capacity(far, **options):
+        bonds = {f"{P}{i} {P}{i + 1}": 1 for P in "XY" for i in range(5)}
+        H = sk.hamiltonian(6, bonds | {"Z5": far, "X0": 0.5})
+        return sk.reservoir_ipc(H, "Z0", 0.3, 3, 1e-3, steps=1000, **{"dtype": float} | options)
+
+    path, expected = tmp_path / "run.npz", capacity(1).value
+    monkeypatch.setattr(checkpoint, "INTERVAL", 0)
+    with checkpoint.kept_in(checkpoint.Checkpoint(path, path.write_bytes)):
+        assert capacity(far, **options).value != expected
+        assert capacity(1).value == expected
+
+
+def test_no_damaged_byte_of_a_checkpoint_is_believed(tmp_path):
+    path, array = tmp_path / "run.npz", np.arange(1234.0)
+    kept = checkpoint.Checkpoint(path, path.write_bytes)
+    kept.save(state=array)
+    whole = path.read_bytes()
+    for place, bit in itertools.product([*range(140), *range(-90, 0)], (1, 8)):
+        damaged = bytearray(whole)
+        damaged[place] ^= bit
+        path.write_bytes(damaged)
+        assert np.array_equal(kept.load().get("state", array), array)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("options", [{}, {"drive": "X1"}, {"backaction": 0.3, "shots": 100}])
+@pytest.mark.parametrize("decays", [False, True])
+def test_every_kind_of_run_knows_its_checkpoint(decays, options, dtype, tmp_path, monkeypatch):
+    H = sk.Lindblad(sk.ising(3), [0.3 * literal.pauli(3, "X2")]) if decays else sk.ising(3)
+    path, values = tmp_path / "run.npz", []
+    monkeypatch.setattr(checkpoint, "INTERVAL", 0)
+    for write in (path.write_bytes, lambda _: pytest.fail("it ran again")):
+        with checkpoint.kept_in(checkpoint.Checkpoint(path, write)):
+            values.append(sk.reservoir_ipc(H, "Z0", 2, 3, 1e-2, steps=600, dtype=dtype, **options))
+    assert values[0].value == values[1].value

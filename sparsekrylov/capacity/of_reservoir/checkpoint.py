@@ -1,12 +1,13 @@
 """Where a long run keeps its progress. Studies provide the place; other calls have none."""
 
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -23,9 +24,12 @@ class Checkpoint:
     def load(self) -> dict[str, np.ndarray]:
         """Nothing if it is absent or damaged."""
         try:
+            with ZipFile(self.path) as archive:
+                if archive.testzip():  # NumPy trusts an array's header before its checksum
+                    return {}
             with self.path.open("rb") as file, np.load(file) as arrays:
                 return dict(arrays)
-        except (OSError, ValueError, EOFError, BadZipFile):
+        except (OSError, ValueError, EOFError, RuntimeError, BadZipFile, zlib.error):
             return {}
 
     def save(self, **arrays: np.ndarray) -> None:

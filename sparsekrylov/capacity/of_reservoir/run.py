@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from sparsekrylov.reservoir.drivers.driver import Driver
 from sparsekrylov.reservoir.setup import INPUTS
 
 WARMING = 8  # steps of an approximate start for each of the run, which cost far less than it
-_SAME = 1e-4  # of the largest feature, up to which two runs differ only by rounding
+# By the bytes of a number: the difference of marks, which are of order 1, that is only rounding.
+_SAME = {4: 1e-4, 8: 1e-9}
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Run:
                 self._features[done:][rows] = values
                 if self._checkpoint and time.monotonic() - self._saved >= checkpoint.INTERVAL:
                     features = self._features[: done + rows.stop]
-                    self._checkpoint.save(state=self._state, features=features, mark=self._mark())
+                    self._checkpoint.save(state=self._state, features=features, mark=self._mark)
                     self._saved = time.monotonic()
         mean = self._features[washout:length].mean(axis=0)
         features = self._features[washout:length] - mean
@@ -77,14 +79,21 @@ class Run:
         stored = self._checkpoint.load() if self._checkpoint else {}
         if stored.keys() != {"state", "features", "mark"}:
             return False
-        old, new = stored["mark"], self._mark()
-        if old.shape != new.shape or np.abs(old - new).max() > _SAME * np.abs(new).max():
+        old, new, same = stored["mark"], self._mark, _SAME[self._channel.dtype.itemsize]
+        if old.shape != new.shape or not np.allclose(old, new, rtol=same, atol=same):
             return False
         self._state, self._features = stored["state"], stored["features"]
         return True
 
+    @cached_property
     def _mark(self) -> np.ndarray:
-        """The first two inputs and their features, which tell this run from any other."""
-        u, features = self._inputs(2), np.empty((2, self._channel.width))
-        self._driver.advance(self._channel.start(), u, features)
-        return np.column_stack([u, features])
+        """What tells this run from any other: its precision, start, first inputs and their effect.
+
+        They act on a random state, as the maximally mixed one is blind to sites far from the input.
+        """
+        channel, u, start = self._channel, self._inputs(2), self._channel.start()
+        psi, probe = np.random.default_rng(0).normal(size=(2, len(start)))
+        features, state = np.empty((2, channel.width)), np.outer(psi, psi) / (psi @ psi)
+        state = self._driver.advance(state, u, features)
+        parts = channel.dtype.itemsize, u, features, start @ probe, state @ probe
+        return np.concatenate(parts, axis=None)
