@@ -37,6 +37,7 @@ SNAPSHOT_SPAN = 5e-5  # an amplitude of a state, for the chance that its snapsho
 
 # Pauli strings
 STRING_TRIAL = 2e-2  # the first steps, from which the cost of the others is estimated
+STRING_PACKET_TRIAL = 0.3  # the same, with the search for the steps that a wave packet needs
 STRING_STEP = 3e-4  # any step on lists of strings
 STRING_PRODUCT = 1.1e-8  # the product of a term and a string, added to a hash table
 STRING_WORD = 3.5e-9  # and more for each word of its key

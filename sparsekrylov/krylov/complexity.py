@@ -108,7 +108,9 @@ def _complexity(
         result = Complexity(position + offset, errors[0], chosen, entropy, errors[1], amplitudes)
         return result.labelled(quantity, times=times)
 
-    among = choice(system, (seed.capability,), seed.operands, method, cost, "complexity")
+    among = choice(
+        system, (seed.capability,), seed.operands, method, cost, "complexity", packets=True
+    )
     return among.then(compute)
 
 

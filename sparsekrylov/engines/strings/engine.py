@@ -51,11 +51,13 @@ _ORTHOGONAL = 300  # steps, by which a system small enough to diagonalise has lo
 
 class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrade, FindsRate):
     method, accuracy, accurate_steps = "strings", 3e-10, _ORTHOGONAL
-    least_seconds = costs.STRING_TRIAL
+    options = ("packets",)
     takes_pairs = False
 
-    def __init__(self, system: System, observables: Sequence[Any]) -> None:
+    def __init__(self, system: System, observables: Sequence[Any], packets: bool = False) -> None:
+        """A job that follows wave `packets` takes longer to price."""
         self.system, self.observables = system, observables
+        self.least_seconds = costs.STRING_PACKET_TRIAL if packets else costs.STRING_TRIAL
 
     def volunteers(self, capabilities: tuple[type, ...]) -> bool:
         chains = capabilities == (FindsCoefficients,)
