@@ -9,7 +9,8 @@ import pytest
 import sparsekrylov as sk
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics import symmetry
-from sparsekrylov.engines.chooser import Choice
+from sparsekrylov.engines.capabilities import Engine
+from sparsekrylov.engines.chooser import Choice, only_way
 
 TIMES = np.linspace(0, 1, 5)
 
@@ -82,10 +83,20 @@ def test_selection_rules_need_one_parity_for_all_observables(observables, rules)
 
 
 def test_a_risk_counts_in_the_choice_but_not_in_the_time():
-    class Engine:
-        least_bytes = 0
-
     risky, safe = Engine(), Engine()
     costs = {risky: Cost(1, 0, risk=5), safe: Cost(3, 0)}
     plan = Choice({"risky": risky, "safe": safe}, "auto", costs.get, 2).plan()
     assert (plan.method, plan.costs["risky"].seconds) == ("safe", 1)
+
+
+def test_a_method_is_priced_only_where_that_can_change_the_choice():
+    def unpriced():
+        raise AssertionError("priced")
+
+    quick, slow_to_price = Engine(), Engine()
+    slow_to_price.least_seconds = 2
+    costs = {quick: lambda: Cost(1, 0), slow_to_price: unpriced}
+    choice = Choice({"quick": quick, "other": slow_to_price}, "auto", lambda x: costs[x](), 2)
+    assert choice.pick() == ("quick", quick)
+    assert only_way("spectral", unpriced, 2, lambda: 7).run() == 7
+    assert only_way("spectral", lambda: Cost(3, 0), 2, unpriced).choice.plan().method == "spectral"

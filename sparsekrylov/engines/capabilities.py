@@ -41,6 +41,10 @@ class Engine:
     """What users pass as `method=`."""
     options: ClassVar[tuple[str, ...]] = ()
     """The keywords that its constructor takes."""
+    least_seconds: float = 0.0
+    """The time that it takes to price. It is not priced if another method is faster still."""
+    checks_memory: bool = False
+    """Whether its steps check their own memory, so that it needs no price if it has no rival."""
 
     def volunteers(self, capabilities: tuple[type, ...]) -> bool:
         """Whether `auto` should consider it for a job with these needs."""

@@ -10,13 +10,12 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial, wraps
-from types import SimpleNamespace
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, get_args
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.system import System
-from sparsekrylov.engines.capabilities import CertifiesGrade, FallsShort
+from sparsekrylov.engines.capabilities import CertifiesGrade, Engine, FallsShort
 from sparsekrylov.engines.coefficients import Coefficients
 from sparsekrylov.engines.registry import offering
 from sparsekrylov.result import UNBOUNDED, Count
@@ -28,13 +27,20 @@ _CERTIFYING = 1.0  # seconds that are spent on repeating a count in exact arithm
 _WORTH_A_REFUSAL = 2**28  # bytes, under which a method is always priced closely
 
 
-class _Bounded(Protocol):
+class Candidate(Protocol):
+    """What the chooser asks of an `Engine`, or of a reservoir's methods, before it prices one."""
+
     @property
-    def least_bytes(self) -> float:
-        """Memory that the engine is sure to need, known without any work."""
+    def least_bytes(self) -> float: ...
+
+    @property
+    def least_seconds(self) -> float: ...
+
+    @property
+    def checks_memory(self) -> bool: ...
 
 
-Engine = TypeVar("Engine", bound=_Bounded)
+Method = TypeVar("Method", bound=Candidate)
 Answer = TypeVar("Answer")
 Arguments = ParamSpec("Arguments")
 
@@ -62,15 +68,15 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Choice(Generic[Engine]):
+class Choice(Generic[Method]):
     """The `engines` that could do a job of some `size`, by the names of their methods.
 
     `method` is the user's wish. Among engines that are all quick, the first is taken.
     """
 
-    engines: Mapping[str, Engine]
+    engines: Mapping[str, Method]
     method: str
-    cost: Callable[[Engine], Cost]
+    cost: Callable[[Method], Cost]
     size: Any
 
     def __post_init__(self) -> None:
@@ -94,11 +100,14 @@ class Choice(Generic[Engine]):
         refusal = memory.shortage(costs[name].bytes, job, None, "; ".join(advice), about)
         return Plan(None, costs, refusal)
 
-    def pick(self) -> tuple[str, Engine]:
+    def pick(self) -> tuple[str, Method]:
         """The method of `plan` and its engine, with no more pricing than it takes."""
+        names = list(self.engines) if self.method == "auto" else [self.method]
+        if len(names) == 1 and self.engines[names[0]].checks_memory:
+            return names[0], self.engines[names[0]]
         best: tuple[str, Cost] | None = None
-        for name in self.engines if self.method == "auto" else [self.method]:
-            if best and _rank(best[1]) <= _rank(Cost(self._least_seconds(name), 0)):
+        for name in names:
+            if best and _rank(best[1]) <= _rank(Cost(self.engines[name].least_seconds, 0)):
                 continue
             cost = self._price(name)
             better = not best or _rank(cost) < _rank(best[1])
@@ -107,21 +116,17 @@ class Choice(Generic[Engine]):
         name = best[0] if best else self.plan().require()
         return name, self.engines[name]
 
-    def then(self, compute: Callable[[str, Engine], Answer]) -> "Calculation[Answer]":
+    def then(self, compute: Callable[[str, Method], Answer]) -> "Calculation[Answer]":
         """`compute` gets the name of the method that is picked, and its engine."""
         return Calculation(self, compute)
 
     def _price(self, name: str) -> Cost:
         """A hopeless method is not priced closely, which would mean building H's matrix."""
-        least = self.engines[name].least_bytes
-        if least > _WORTH_A_REFUSAL and not memory.fits(least):
+        engine = self.engines[name]
+        if (least := engine.least_bytes) > _WORTH_A_REFUSAL and not memory.fits(least):
             return Cost(math.inf, least)
-        cost = self.cost(self.engines[name])
-        return replace(cost, seconds=max(cost.seconds, self._least_seconds(name)))
-
-    def _least_seconds(self, name: str) -> float:
-        """An engine that is slow to price says so, and is not priced if another is faster still."""
-        return getattr(self.engines[name], "least_seconds", 0.0)
+        cost = self.cost(engine)
+        return replace(cost, seconds=max(cost.seconds, engine.least_seconds))
 
 
 def _rank(cost: Cost) -> tuple[bool, float]:
@@ -149,17 +154,21 @@ class Calculation(Generic[Answer]):
         return replace(self, choice=choice).run()
 
 
-class _OnlyWay(Calculation[Answer]):
-    def run(self) -> Answer:
-        return self.compute(self.choice.method, None)
+@dataclass
+class _OnlyWay(Engine, Generic[Answer]):
+    """The engine of a job that has one method."""
+
+    cost: Callable[[], Cost]
+    compute: Callable[[], Answer]
+    checks_memory = True
 
 
 def only_way(
     method: str, cost: Callable[[], Cost], size: Any, compute: Callable[[], Answer]
 ) -> Calculation[Answer]:
     """A job with one method, whose steps check their own memory. Only `plan` asks for its cost."""
-    choice = Choice({method: SimpleNamespace(least_bytes=0)}, method, lambda _: cost(), size)
-    return _OnlyWay(choice, lambda *_: compute())
+    choice = Choice({method: _OnlyWay(cost, compute)}, method, lambda way: way.cost(), size)
+    return choice.then(lambda _, way: way.compute())
 
 
 def certified_grade(system: System, O: Any, cap: int, lower: int, upper: int) -> Count | None:

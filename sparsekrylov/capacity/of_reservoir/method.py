@@ -59,6 +59,7 @@ class CapacityMethod(ABC):
     """How many it tells apart."""
     refuses: ClassVar[tuple[str, ...]] = ()
     """The options that it cannot honour."""
+    least_seconds, checks_memory = 0.0, False  # as for an `Engine`
 
     def __init__(
         self, largest: Channel, measurement: Measurement, options: CapacityOptions

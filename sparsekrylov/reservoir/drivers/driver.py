@@ -18,6 +18,8 @@ _BATCH_STEPS = 4, 2048  # enough to share a pass over the feature maps; and more
 
 
 class Driver(ABC):
+    least_seconds, checks_memory = 0.0, False  # as for an `Engine`
+
     def __init__(self, channel: "Channel") -> None:
         self.setup, self.clock, self.width = channel.setup, channel.clock, channel.width
         self.least_bytes = channel.least_bytes
