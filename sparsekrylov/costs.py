@@ -70,7 +70,7 @@ RESIDUE_ELIMINATION = 4e-10  # an entry of a stored row, in eliminating one vect
 # Entropy
 EIGENVALUES = 5e-11  # D^3 of a real symmetric matrix, without its eigenvectors
 UNITARY_PHASES = 3e-10  # D^3 of a complex unitary matrix, without its eigenvectors
-GATE_AMPLITUDE = 1e-9  # an amplitude under one gate
+GATE_AMPLITUDE = 3e-10  # an amplitude under one gate
 EIGENPHASE = 1e-9  # one that is known from a formula, added to the pseudo-entropy
 
 # Studies

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import memory
+from sparsekrylov.circuits.gates import probe
 from sparsekrylov.circuits.unitary import Unitary, as_circuit, as_unitary
 from sparsekrylov.linalg.storage import EPS, dense
 from sparsekrylov.operators.algebra import across_cut
 from sparsekrylov.operators.convert import as_array, basis_of
 from sparsekrylov.operators.observables import each_observable
-from sparsekrylov.operators.operator import random_states
 from sparsekrylov.operators.optional import is_instance
 
 _EXACT = 20 * EPS  # on a random state, a smaller miss of sum K†K = 1 is rounding
@@ -65,7 +65,7 @@ def _checked(operators: list[Any], name: str) -> np.ndarray:
             f"got the shapes {[K.shape for K in arrays]}"
         )
     K = np.array([each for each in arrays if each.any()] or arrays, complex)
-    x = random_states(np.random.default_rng(0), 1, K.shape[1])[0]
+    x = probe(K.shape[1])
     image = ((K @ x).conj()[:, None] @ K).sum(axis=(0, 1)).conj()
     if np.linalg.norm(image - x) <= _EXACT * np.linalg.norm(x):  # spares two matrix products
         return K

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ class Circuit(Fixed):
     def __init__(self, qubits: int, layers: Iterable[Iterable[Any]] = (), phase: float = 0) -> None:
         self.qubits = arguments.integer(qubits, "qubits")
         self.phase = arguments.real(phase, "phase")
-        self._layers = tuple(tuple(as_gate(g, self.qubits) for g in layer) for layer in layers)
+        self._layers = tuple(tuple(map(as_gate, layer, repeat(self.qubits))) for layer in layers)
         self.rounding = _rounding(self.gates) * max(len(self.gates), 1) ** 0.5
 
     def __repr__(self) -> str:

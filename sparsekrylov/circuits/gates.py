@@ -71,21 +71,22 @@ def as_gate(value: Any, qubits: int) -> Any:
 
     It is a `Gate`, or a `BatchedGate` if the angle stands for many samples.
     """
-    if isinstance(value, Gate | BatchedGate):
+    if isinstance(value, (Gate, BatchedGate)):
         return value
-    if not isinstance(value, tuple | list) or len(value) not in (2, 3):
+    if not isinstance(value, (tuple, list)) or len(value) not in (2, 3):
         raise TypeError(
             "a layer is a list of gates, each (name, sites), (name, sites, angle) or "
             f"(matrix, sites); got the gate {reprlib.repr(value)}"
         )
     kind, sites, *angle = value
-    if type(sites) is not int or not 0 <= sites < qubits:
+    if type(sites) is int and 0 <= sites < qubits:
+        sites = (sites,)
+    elif not _is_pair(sites, qubits):
         sites = arguments.sites(sites, "a gate's sites", qubits)
     if angle and isinstance(angle[0], Samples):
         return BatchedGate.of(_terms(kind.upper()), sites, angle[0])
     if isinstance(kind, str):
-        matrix = _named(kind.upper(), angle)
-        gate = Gate(matrix[None], np.array(sites, np.int64, ndmin=1))
+        gate = Gate(matrix := _named(kind.upper(), angle), np.array(sites, np.int64))
     elif angle:
         raise TypeError("a gate given as a matrix takes no angle")
     else:
@@ -93,22 +94,32 @@ def as_gate(value: Any, qubits: int) -> Any:
         matrix = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
         gate = Gate.of(matrix, sites)
     if gate.blocks.shape != (1, size := 2 ** len(gate.sites), size):
+        shape = matrix.shape[isinstance(kind, str) :]
         raise ValueError(
-            f"the gate {kind if isinstance(kind, str) else 'matrix'} has shape {matrix.shape}, "
+            f"the gate {kind if isinstance(kind, str) else 'matrix'} has shape {shape}, "
             f"which does not fit the sites {gate.sites.tolist()}"
         )
     return gate
 
 
+def _is_pair(sites: Any, qubits: int) -> bool:
+    """Of two valid sites. Most gates have one or two, and a circuit is built gate by gate."""
+    if type(sites) not in (list, tuple) or len(sites) != 2:
+        return False
+    i, j = sites
+    return type(i) is type(j) is int and i != j and 0 <= i < qubits and 0 <= j < qubits
+
+
 def _named(name: str, angle: list[Any]) -> np.ndarray:
+    """Its one block."""
     terms = _terms(name)
     if len(angle) != (len(terms) > 1):
         raise ValueError(f"the gate {name} takes {'no' if angle else 'an'} angle")
     if not angle:
-        return terms[0].copy()
+        return terms.copy()
     factor = cmath.exp(0.5j * arguments.real(angle[0], f"the angle of {name}"))
-    factors = np.array([1, factor, factor.conjugate(), factor * factor])
-    return factors.dot(terms.reshape(4, -1)).reshape(terms.shape[1:])
+    factors = np.array((1, factor, factor.conjugate(), factor * factor), complex)
+    return factors.dot(terms.reshape(4, -1)).reshape(1, -1, terms.shape[2])
 
 
 @cache
@@ -137,13 +148,18 @@ def _terms(name: str) -> np.ndarray:
 
 def _defects(U: Any) -> np.ndarray:
     """The largest entry of (U†U - 1) x for a random x, for each matrix."""
-    x = _probe(U.shape[-1]) if U.shape[-1] <= _LONGEST_CACHED else _probe.__wrapped__(U.shape[-1])
+    x = probe(U.shape[-1])
     x = x if U.dtype == complex else x.real + x.imag
     if sparse.issparse(U):
         return np.abs((U @ x).conj() @ U - x.conj()).max()
     # einsum leaves NumPy's BLAS threads asleep, which would otherwise spin against SciPy's.
     image = np.einsum("...ij,j->...i", U, x).conj()
     return np.abs(np.einsum("...i,...ij->...j", image, U) - x.conj()).max(axis=-1)
+
+
+def probe(dimension: int) -> np.ndarray:
+    """A vector of random phases, always the same."""
+    return (_probe if dimension <= _LONGEST_CACHED else _probe.__wrapped__)(dimension)
 
 
 @lru_cache(16)

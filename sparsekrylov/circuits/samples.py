@@ -55,7 +55,7 @@ class BatchedGate:
         sites = np.array(sites, np.int64, ndmin=1)
         if terms.shape != (4, 2 ** len(sites), 2 ** len(sites)):
             angle._refuse()
-        return cls(terms, sites, angle._values)
+        return cls(terms, sites, np.ascontiguousarray(angle._values, float))
 
 
 def _elementwise(function: Any, reflected: bool = False) -> Callable[..., Any]:

@@ -152,10 +152,8 @@ class ParametrisedCircuit:
             rows = np.linspace(0, count - 1, _CHECKED_ROWS).astype(int)
             alone = np.array([self.state(values[k].copy(), name(k)) for k in rows])
             found = batched_states(self._function, values)
-            if found is not None and found.shape[1] == alone.shape[1]:
-                phases = np.vecdot(found[rows], alone)[:, None]
-                if np.linalg.norm(alone - phases * found[rows], axis=1).max() < _SAME_STATE:
-                    return found
+            if found is not None and same_states(found[rows], alone):
+                return found
             self._batches = False
         return np.array([self.state(values[k].copy(), name(k)) for k in range(count)])
 
@@ -174,6 +172,14 @@ class ParametrisedCircuit:
                 f"the function must keep one dimension, but {its_name} has {first} "
                 f"and {name} has {size}"
             )
+
+
+def same_states(first: np.ndarray, second: np.ndarray) -> bool:
+    """Row by row, up to a phase."""
+    if first.shape != second.shape:
+        return False
+    misses = second - np.vecdot(first, second)[:, None] * first
+    return bool(np.linalg.norm(misses, axis=1).max() < _SAME_STATE)
 
 
 def check_wires(first: Any, second: Any, *names: str) -> None:

@@ -44,7 +44,8 @@ class Floquet(Dynamics):
     def __init__(self, U: Any) -> None:
         source, self.memory_limit = as_unitary(U, "U"), memory.limit_of(U)
         self.basis = (2,) * source.qubits if isinstance(source, Circuit) else basis_of(U)
-        matrix = as_matrix(source.matrix(), "U")[0].astype(complex, copy=False)
+        fresh = isinstance(source, Circuit)  # whose gates are checked, and whose matrix is new
+        matrix = as_matrix(source.matrix(), "U", fresh)[0].astype(complex, copy=False)
         if sparse.issparse(matrix):
             matrix.eliminate_zeros()
         self.unitary = Operator(matrix, max(_ROUNDINGS * EPS, source.rounding))

@@ -5,7 +5,13 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments, memory
-from sparsekrylov.circuits.unitary import ParametrisedCircuit, as_unitary, phase_rounding
+from sparsekrylov.circuits.batch import batched_states
+from sparsekrylov.circuits.unitary import (
+    ParametrisedCircuit,
+    as_unitary,
+    phase_rounding,
+    same_states,
+)
 from sparsekrylov.linalg.eigenphases import cayley, matrix_phases, widest_gap
 from sparsekrylov.linalg.storage import dense
 from sparsekrylov.operators.observables import as_observable
@@ -15,6 +21,8 @@ _GAP_MARGIN = 1e3  # times the rounding: across a smaller gap, eigenvectors keep
 _SERIES_MISS = 1e-11  # of the observable's size: the rounding of a sum of some hundred terms
 _ZERO_COEFFICIENT = 1e-12  # of the observable's size: below it, a coefficient is rounding
 _OFF_GRID = np.array([0.1234567, 0.7071068, 1.3819660])  # periods; the last tests the period itself
+_FIRST_GRID, _SMALL_STATE = 16, 2**12  # such states cost less than building their circuit again
+_HELD_AMPLITUDES = 2**19  # of states that are found together: 8 MB
 
 
 def fourier_spectrum(
@@ -39,13 +47,24 @@ def fourier_spectrum(
     def state(turns: float) -> np.ndarray:
         return family.state(x := float(turns * period), f"the circuit at x = {x:g}")
 
-    O = as_observable(observable, len(state(0)), None)
+    last = state(_OFF_GRID[-1])
+    O = as_observable(observable, len(last), None)
     scale = max(abs(O.centre + end) for end in O.interval)
 
     def output(points: np.ndarray) -> np.ndarray:
-        return np.array([np.vdot(v, O.apply(v[None])).real for v in map(state, points)])
+        """From one circuit for all the points, if that also gives the state that is known."""
+        x = period * np.append(points, _OFF_GRID[-1])
+        states = batched_states(circuit_of_x, x) if len(x) * len(last) <= _HELD_AMPLITUDES else None
+        if states is None or not same_states(states[-1:], last[None]):
+            return np.array([np.vdot(v, O.apply(v[None])).real for v in map(state, points)])
+        return np.vecdot(states, O.apply(states)).real[:-1]
 
-    values, checks = output(np.arange(4) / 4), output(_OFF_GRID)
+    count = _FIRST_GRID if most >= _FIRST_GRID // 4 and len(last) <= _SMALL_STATE else 4
+    found = output(np.append(np.arange(count) / count, _OFF_GRID[:-1]))
+    values, checks = (
+        found[:count],
+        np.append(found[count:], np.vdot(last, O.apply(last[None])).real),
+    )
     while True:
         half = len(values) // 2
         degrees = np.arange(1 - half, half)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, memory, progress
+from sparsekrylov import arguments, kernels, memory, progress
 from sparsekrylov.circuits.unitary import ParametrisedCircuit
 from sparsekrylov.operators.pauli import count_qubits
 from sparsekrylov.result import Result
@@ -81,11 +81,8 @@ def entangling_capability(
 
 def meyer_wallach(states: np.ndarray) -> np.ndarray:
     """Q of each row, which is 4 det(rho_k) averaged over the sites k."""
-    qubits, total = count_qubits(states.shape[1], "the circuit"), np.zeros(len(states))
-    for site in range(qubits):
-        halves = states.reshape(len(states), 2**site, 2, -1)
-        up, down = (halves[:, :, bit].reshape(len(states), -1) for bit in (0, 1))
-        total += (np.vecdot(up, up) * np.vecdot(down, down)).real - abs(np.vecdot(up, down)) ** 2
+    qubits = count_qubits(states.shape[1], "the circuit")
+    total = kernels.site_determinants(np.ascontiguousarray(states, complex))
     return np.clip(4 * total / max(qubits, 1), 0, 1)
 
 

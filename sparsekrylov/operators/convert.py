@@ -161,18 +161,23 @@ def as_hermitian(value: Any, name: str) -> Operator:
     return Operator(matrix, rounding)
 
 
-def as_matrix(source: Any, name: str) -> tuple[Matrix, float]:
-    """A square copy in double precision, dense if small or well filled, and its own precision."""
+def as_matrix(source: Any, name: str, fresh: bool = False) -> tuple[Matrix, float]:
+    """A square copy in double precision, dense if small or well filled, and its own precision.
+
+    A `fresh` array is one that we have just made in that form, and needs no copy.
+    """
     if sparse.issparse(source) and max(source.shape) <= SMALL:
         source = source.toarray()
     if sparse.issparse(source) or isinstance(source, PauliMasks):
         return _as_sparse(source, name)
-    array = _square(as_array(source, name), name)
+    array = source if fresh else _square(as_array(source, name), name)
     if (
         len(array) > SMALL
         and np.count_nonzero(array[:: len(array) // SMALL]) < SMALL * len(array) / 4
     ):
         return _as_sparse(array, name)
+    if fresh:
+        return array, EPS
     memory.require(32.0 * array.size, f"a copy of {name}")
     return np.array(array, complex if array.dtype.kind == "c" else float, order="C"), precision_of(
         array

@@ -278,3 +278,35 @@ def joined(n):
 def test_errors(make, error, message):
     with pytest.raises(error, match=message):
         sk.pseudo_entropy(make())
+
+
+def random_gate(rng, sites):
+    """Dense, or mixing the basis states in pairs, or cycling them, or diagonal."""
+    size = 2 ** len(sites)
+    U = np.diag(np.exp(1j * rng.normal(size=size)))
+    match rng.integers(4):
+        case 0:
+            U = np.linalg.qr(rng.normal(size=(size, size)) @ U + 1j)[0]
+        case 1:
+            pair = rng.permutation(size)[:2]
+            U[pair] = [[0.6, 0.8j], [0.8j, 0.6]] @ U[pair]
+        case 2:
+            U = U[rng.permutation(size)]
+    return U, sites
+
+
+@pytest.mark.parametrize(
+    ("n", "groups"), [(1, [[0]]), (5, [range(5)]), (8, [range(4), range(4, 8)])]
+)
+def test_gates_of_every_pattern_act_as_their_matrices(n, groups):
+    rng = np.random.default_rng(n)
+    places = [rng.permutation(group)[: rng.integers(1, 4)] for group in groups * 30]
+    gates = [(np.diag([1, 1j]), [n - 1]), *(random_gate(rng, sites) for sites in places)]
+    U = np.exp(0.3j) * np.eye(2**n).reshape(*[2] * n, -1)
+    for matrix, sites in gates:
+        moved = np.moveaxis(U, sites, range(len(sites)))
+        moved = (matrix @ moved.reshape(len(matrix), -1)).reshape(moved.shape)
+        U = np.moveaxis(moved, range(len(sites)), sites)
+    circuit = sk.Circuit(n, [gates], 0.3)
+    close(circuit.matrix(), U.reshape(2**n, -1))
+    close(circuit.state(), U[..., 0].ravel())
