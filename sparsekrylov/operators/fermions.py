@@ -1,17 +1,27 @@
 """The Sachdev-Ye-Kitaev models, on qubits by the Jordan-Wigner transformation."""
 
 import math
-from itertools import combinations
+from contextlib import suppress
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from sparsekrylov import arguments, memory
-from sparsekrylov.operators.models import MOST_TERMS, checked_qubits, hamiltonian
-from sparsekrylov.operators.pauli import require_qubits
+from sparsekrylov.operators.models import (
+    MOST_MATRIX_QUBITS,
+    MOST_TERMS,
+    checked_qubits,
+    hamiltonian,
+    stored_operator,
+)
+from sparsekrylov.operators.pauli import MAX_QUBITS, PauliMasks, require_qubits
 from sparsekrylov.operators.pauli_sum import PauliSum
 from sparsekrylov.operators.sector_bases import on_basis, spin_basis
+
+_LETTERS = {("1", "0"): "X", ("1", "1"): "Y", ("0", "1"): "Z"}  # by the bits of a flip and a sign
+_POWERS_OF_I = np.array([1, 1j, -1, -1j])
 
 
 def majorana(n: int, k: int) -> PauliSum:
@@ -25,7 +35,7 @@ def majorana(n: int, k: int) -> PauliSum:
     n, k = checked_qubits(n), arguments.integer(k, "k", 0)
     if k >= 2 * n:
         raise ValueError(f"k must count the {2 * n} Majorana fermions from 0, got {k}")
-    return PauliSum(n, {_product((k,))[0]: 0.5**0.5})
+    return PauliSum(n, {_text(n, *_product(n, [k])[:2]): 0.5**0.5})
 
 
 def syk(
@@ -52,11 +62,17 @@ def syk(
         raise MemoryError(f"SYK with q = {q} on {n} qubits has too many terms")
     deviation = J * (math.factorial(q - 1) / (2 * n) ** (q - 1) / 2**q) ** 0.5
     couplings = np.random.default_rng(arguments.seed(seed)).standard_normal(count) * deviation
-    products = map(_product, combinations(range(2 * n), q))
-    terms = {
-        string: (phase * 1j ** (q // 2 % 4)).real * coupling
-        for (string, phase), coupling in zip(products, couplings, strict=True)
-    }
+    fermions = np.fromiter(chain.from_iterable(combinations(range(2 * n), q)), int).reshape(-1, q)
+    flips, signs, turns = _product(n, fermions.T if n <= MAX_QUBITS else fermions.T.astype(object))
+    turns = (turns + q // 2).astype(int)
+    if sector is None and not matrix_free and n <= MOST_MATRIX_QUBITS and J:
+        values = couplings * _POWERS_OF_I[turns % 4]
+        with suppress(MemoryError):
+            order = np.lexsort([signs, flips])
+            return stored_operator(PauliMasks(n, flips[order], signs[order], values[order]))
+    terms = {}
+    for x, z, turn, c in zip(flips.tolist(), signs.tolist(), turns, couplings, strict=True):
+        terms[_text(n, x, z)] = c * _POWERS_OF_I[(turn - (x & z).bit_count()) % 4].real
     return hamiltonian(n, terms, sector=sector, matrix_free=matrix_free)
 
 
@@ -120,14 +136,19 @@ def _kinds(removals: list[sparse.csr_array]) -> np.ndarray:
     return sum(numbered[1:], numbered[0]).data.astype(int) - 1
 
 
-def _product(fermions: tuple[int, ...]) -> tuple[str, complex]:
-    """The Pauli string and the phase of the product of sqrt(2) chi_k, in this order."""
-    flips = signs = turns = 0  # the product is i^turns X^flips Z^signs, with site i at bit i
+def _product(n: int, fermions: Any) -> tuple[Any, Any, Any]:
+    """That of sqrt(2) chi_k, in this order, as i^turns X^flips Z^signs. Each k may be an array.
+
+    Site 0 is the masks' highest bit.
+    """
+    flips = signs = turns = 0
     for k in fermions:
-        bit = 1 << k // 2
-        turns += k % 2 + 2 * bool(signs & bit)
-        flips, signs = flips ^ bit, signs ^ (bit << k % 2) - 1
-    used = flips | signs
-    sites = [i for i in range(used.bit_length()) if used >> i & 1]
-    string = " ".join([f"{'IXZY'[(flips >> i & 1) + 2 * (signs >> i & 1)]}{i}" for i in sites])
-    return string, 1j ** ((turns - (flips & signs).bit_count()) % 4)
+        place = n - 1 - k // 2
+        turns = turns + k % 2 + 2 * (signs >> place & 1)
+        flips, signs = flips ^ 1 << place, signs ^ 2**n - (2 << place >> k % 2)
+    return flips, signs, turns
+
+
+def _text(n: int, flips: int, signs: int) -> str:
+    bits = zip(f"{flips:0{n}b}", f"{signs:0{n}b}", strict=True)
+    return " ".join([f"{_LETTERS[pair]}{i}" for i, pair in enumerate(bits) if pair in _LETTERS])

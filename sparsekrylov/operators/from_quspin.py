@@ -29,6 +29,7 @@ _BLOCKS = {"kblock": "momentum", "pblock": "reflection", "zblock": "spin flip"}
 _DROPPED = 10 * EPS  # QuSpin's own product leaves out couplings up to this
 _ROUNDINGS = 100  # by which two sums of the same terms, in another order, may differ
 _CANCELLED = 1e-14  # of the sum of the couplings: what is left of terms that cancel
+_HELD_ENTRIES = 2**16  # of several terms, which are then summed at once
 
 
 def is_operator(value: Any) -> bool:
@@ -85,12 +86,13 @@ def pauli_matrix(factors: list[tuple[str, list[int], float]], basis: Any, name: 
     terms = [
         [p.lower().replace("i", "I") or "I", [[c * scale ** len(p.replace("I", "")), *(at or [0])]]]
         for p, at, c in factors
+        if c
     ]
     if broken := unconserved(_flat(terms), basis):
         raise _leaves_sector(name, broken)
     matrix = terms_matrix(terms, basis)
-    for part in (matrix.data.real, matrix.data.imag):
-        part[np.abs(part) < _CANCELLED * sum(abs(c) for *_, c in factors)] = 0
+    parts = matrix.data.view(float)
+    parts[np.abs(parts) < _CANCELLED * sum(abs(c) for *_, c in factors)] = 0
     return matrix
 
 
@@ -197,12 +199,20 @@ def _couplings(terms: list[Any]) -> np.ndarray:
 
 
 def terms_matrix(terms: list[Any], basis: Any) -> sparse.csr_array:
-    """Built by QuSpin at scale 1, where it drops nothing."""
-    from quspin.operators import hamiltonian
-
-    scale = _couplings(terms).max(initial=0) or 1.0
-    scaled = [[string, [[c / scale, *sites] for c, *sites in rows]] for string, rows in terms]
-    return sparse.csr_array(hamiltonian(scaled, [], basis=basis, **QUIET).tocsr()) * scale
+    """From QuSpin's entries of each term. Its own sum is slow, and drops tiny couplings."""
+    flat, parts, held, total = _flat(terms), [], 0, None
+    for count, (string, sites, coupling) in enumerate(flat, 1):
+        if coupling:
+            parts.append(basis.Op(string, sites, coupling, np.complex128))
+            held += len(parts[-1][0])
+        if held and (count == len(flat) or held > max(_HELD_ENTRIES, getattr(total, "nnz", 0))):
+            values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
+            parts, held = [], 0
+            more = sparse.csr_array((values, (rows, columns)), (basis.Ns, basis.Ns))
+            total = more if total is None else total + more
+    total = sparse.csr_array((basis.Ns, basis.Ns), dtype=complex) if total is None else total
+    total.eliminate_zeros()
+    return total
 
 
 def _pauli_sum(terms: list[Any], basis: Any) -> PauliMasks:

@@ -18,7 +18,7 @@ from sparsekrylov.operators.pauli import PauliMasks, parse_terms
 from sparsekrylov.operators.pauli_sum import Lattice, PauliSum, is_infinite
 from sparsekrylov.operators.sector_bases import blockade_basis, on_basis, spin_basis
 
-_MOST_MATRIX_QUBITS, _MOST_BASIS_QUBITS = 22, 30  # above these, QuSpin's take gigabytes and minutes
+MOST_MATRIX_QUBITS, _MOST_BASIS_QUBITS = 22, 30  # above these, QuSpin's take gigabytes and minutes
 MOST_TERMS = 10**5  # of a model, each of which takes some microseconds to parse
 
 
@@ -46,7 +46,7 @@ def hamiltonian(
             raise ValueError("a model in a sector is a sparse matrix; leave out matrix_free")
         factors = parse_terms(n, terms, "term")
         return _projected(factors, spin_basis(n, sector, len(factors)))
-    if n <= (_MOST_BASIS_QUBITS if matrix_free else _MOST_MATRIX_QUBITS):
+    if n <= (_MOST_BASIS_QUBITS if matrix_free else MOST_MATRIX_QUBITS):
         with suppress(MemoryError):
             return _quspin_operator(n, terms, matrix_free)
     return PauliSum(n, terms)
@@ -59,18 +59,25 @@ def _projected(factors: list[tuple[str, list[int], float]], basis: Any) -> Any:
 def _quspin_operator(n: int, terms: str | Mapping[str, float], matrix_free: bool) -> Any:
     factors = parse_terms(n, terms, "term")
     paulis = PauliMasks.from_factors(n, factors)
+    if not matrix_free:
+        return stored_operator(paulis)
     memory.require(100.0 * 2**n, f"a basis of {n} qubits")
-    # QuSpin's own construction would drop couplings under 1e-14, so it is given the matrix.
-    matrix = None if matrix_free else csr_matrix(paulis.matrix())
     from quspin import basis, operators
 
     options = {"basis": basis.spin_basis_1d(n), "dtype": paulis.coefficients.dtype.type, **QUIET}
-    if matrix is not None:
-        return operators.hamiltonian([matrix], [], **options)
     static = [
         [p.lower().replace("i", "I") or "I", [[c, *(at or [0])]]] for p, at, c in factors if c
     ]
     return operators.quantum_LinearOperator(static, **options)
+
+
+def stored_operator(paulis: PauliMasks) -> Any:
+    """QuSpin's own construction would drop couplings under 1e-14, so it is given the matrix."""
+    memory.require(100.0 * 2**paulis.qubits, f"a basis of {paulis.qubits} qubits")
+    matrix = paulis.matrix()
+    from quspin.basis import spin_basis_1d
+
+    return on_basis(matrix, spin_basis_1d(paulis.qubits))
 
 
 def ising(
@@ -171,6 +178,8 @@ def pxp(
             raise ValueError("an infinite PXP chain needs blockade=False, and has no sectors")
         return Lattice(_between(1, {0, 2}, omega) | {"Z0": shift})
     n = checked_qubits(n)
+    if blockade and sector is None:
+        return _blockaded(blockade_basis(n, periodic, None), omega, 2 * shift)
     terms = {f"Z{i}": shift for i in range(n)} | {"I": -n * shift}
     if blockade:  # the projection on its basis does the work of the P
         basis = blockade_basis(n, periodic, sector)
@@ -182,6 +191,18 @@ def pxp(
     return hamiltonian(n, terms, sector=sector)
 
 
+def _blockaded(basis: Any, omega: float, detuning: float) -> Any:
+    """Each state is joined to those of the basis that differ from it on one site."""
+    excited = 2**basis.N - 1 - basis.states.astype(np.int64)  # QuSpin inverts the bits; these rise
+    images = excited[:, None] ^ 1 << np.arange(basis.N + 1) >> 1  # the state itself comes first
+    columns = np.searchsorted(excited[:-1], images)
+    values = np.full(images.shape, omega)
+    values[:, 0] = -detuning * np.bitwise_count(excited)
+    kept = excited[columns] == images
+    starts = np.append(0, np.cumsum(kept.sum(axis=1)))
+    return on_basis(csr_matrix((values[kept], columns[kept], starts), [basis.Ns] * 2), basis)
+
+
 def _between(site: int, neighbours: set[int], omega: float) -> dict[str, float]:
     """omega X on the site, times P on each of its `neighbours`."""
     subsets = [x for size in range(3) for x in combinations(sorted(neighbours), size)]
@@ -190,7 +211,7 @@ def _between(site: int, neighbours: set[int], omega: float) -> dict[str, float]:
 
 def is_best_matrix_free(qubits: float) -> bool:
     """For commands and studies: a matrix would be slow, and the model is not yet a `PauliSum`."""
-    return 15 <= qubits <= _MOST_MATRIX_QUBITS
+    return 15 <= qubits <= MOST_MATRIX_QUBITS
 
 
 def checked_qubits(n: Any, power: int = 1) -> int:

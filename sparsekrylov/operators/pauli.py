@@ -160,12 +160,14 @@ class PauliMasks:
 
     def columns(self, states: np.ndarray) -> sparse.csc_array:
         """Some columns of the matrix."""
-        images, amplitudes = self.images(states)
+        return self._columns(*self.images(states))
+
+    def _columns(self, images: np.ndarray, amplitudes: np.ndarray) -> sparse.csc_array:
         index = np.int32 if max(images.size, 2**self.qubits) < 2**31 else np.int64
         starts = np.arange(0, images.size + 1, images.shape[1], dtype=index)
-        shape = 2**self.qubits, len(states)
+        shape = 2**self.qubits, len(images)
         columns = sparse.csc_array(
-            (amplitudes.ravel(), images.astype(index).ravel(), starts), shape
+            (amplitudes.ravel(), images.astype(index, copy=False).ravel(), starts), shape
         )
         columns.eliminate_zeros()
         return columns
@@ -178,11 +180,27 @@ class PauliMasks:
         return out
 
     def matrix(self) -> sparse.csr_array:
-        size, width = 2**self.qubits, len(np.unique(self.flips))
-        need = size * (width * (12 + 3 * self.coefficients.itemsize) + 40.0)
+        """A string's signs factor over two halves of the sites, so one product sums all terms."""
+        flips, groups = np.unique(self.flips, return_inverse=True)
+        size, width, low = 2**self.qubits, len(flips), 2 ** -(-self.qubits // 2)
+        need = size * (width * (12 + 3 * self.coefficients.itemsize) + 40.0) + 80 * low * len(
+            groups
+        )
         advice = "models take matrix_free=True" if width > 1 else ""
         memory.require(need, f"a sparse matrix on {self.qubits} qubits", advice=advice)
-        return self.columns(np.arange(size)).tocsr()
+        outer, inner = (
+            1.0 - 2 * (np.bitwise_count(self.signs[:, None] & part) & 1)
+            for part in (np.arange(0, size, low), np.arange(low))
+        )
+        rows = groups[:, None] + width * np.arange(size // low)
+        starts = np.arange(0, rows.size + 1, size // low)
+        terms = sparse.csc_array(
+            ((self.coefficients[:, None] * outer).ravel(), rows.ravel(), starts),
+            (width * size // low, len(groups)),
+        )
+        amplitudes = (terms @ inner).reshape(-1, width, low).swapaxes(1, 2).reshape(size, width)
+        states = np.arange(size, dtype=np.int32 if size < 2**31 else np.int64)
+        return self._columns(states[:, None] ^ flips.astype(states.dtype), amplitudes).tocsr()
 
 
 def parse_terms(

@@ -80,11 +80,12 @@ def blockade_basis(n: int, periodic: bool, sector: Any) -> Any:
 
 
 def on_basis(matrix: Any, basis: Any) -> Any:
-    """A matrix as a QuSpin `hamiltonian`, which is real if it can be."""
+    """A matrix as a QuSpin `hamiltonian`, which is real if it can be. It takes the matrix over."""
     from quspin.operators import hamiltonian
 
-    matrix = csr_matrix(matrix)
-    matrix = matrix if matrix.data.imag.any() else matrix.real.copy()
+    matrix = matrix if type(matrix) is csr_matrix else csr_matrix(matrix)
+    if matrix.dtype.kind == "c" and not matrix.data.imag.any():
+        matrix.data = matrix.data.real.copy()
     return hamiltonian([matrix], [], basis=basis, dtype=matrix.dtype.type, **QUIET)
 
 

@@ -77,7 +77,8 @@ class Terms:
             for j, factor in enumerate(factors):
                 if (key := factor.matrix.tobytes()) not in kinds:
                     kinds[key] = len(matrices)
-                    matrices.append(np.pad(factor.matrix, (0, largest - len(factor.matrix))))
+                    matrices.append(np.zeros((largest, largest), complex))
+                    matrices[-1][: len(factor.matrix), : len(factor.matrix)] = factor.matrix
                 table[:, t, j] = factor.site, kinds[key], factor.fermion
         couplings = np.array([coupling for coupling, _ in merged], complex)
         return cls(np.array(sizes), couplings, table[0], table[1], table[2], np.array(matrices))
@@ -160,7 +161,8 @@ class _ProductStates:
         """By which numbers of particles the terms change each group of sites."""
         steps = np.abs(self._levels[:, None] - self._levels)
         longest = (steps * (terms.matrices != 0)).max(axis=(1, 2))[terms.kinds]
-        most = [(longest * np.isin(terms.sites, g)).sum(axis=1).max(initial=0) for g in groups]
+        inside = (np.bincount(group, minlength=len(terms.sizes))[terms.sites] for group in groups)
+        most = [(longest * each).sum(axis=1).max(initial=0) for each in inside]
         grid = [2 * int(each) + 1 for each in most]
         turns = _angles(grid, groups, len(terms.sizes))[1].T
         values, sizes = zip(*(self._element(terms, turn) for turn in turns), strict=True)

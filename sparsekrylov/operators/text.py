@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from typing import Any
 
 from sparsekrylov import arguments
@@ -56,9 +56,6 @@ def pauli_strings(sites: Any, max_weight: int, letters: str = "XYZ") -> list[str
                 f"{len(places)} sites have {count:,} Pauli strings up to weight {weight}; "
                 f"the limit is {_MOST_STRINGS:,}"
             )
-    return [
-        " ".join(f"{letter}{site}" for letter, site in zip(word, where, strict=True))
-        for weight in weights
-        for where in combinations(places, weight)
-        for word in product(letters, repeat=weight)
-    ]
+    factors = [[f"{letter}{site}" for letter in letters] for site in places]
+    words = (product(*where) for weight in weights for where in combinations(factors, weight))
+    return list(map(" ".join, chain.from_iterable(words)))

@@ -35,6 +35,27 @@ def test_syk_is_its_sum_of_majorana_products(q):
     products = [reduce(np.matmul, each) for each in combinations(chi, q)]
     H = 1j ** (q // 2) * np.tensordot(couplings, products, 1)
     assert_allclose(sk.syk(4, q, J=2, seed=3).toarray(), H, atol=1e-14)
+    assert_allclose(sk.syk(4, q, J=2, seed=3, matrix_free=True).dot(H[0]), H @ H[0], atol=1e-14)
+
+
+@pytest.mark.parametrize("n", [62, 63, 70])
+def test_majorana_strings_longer_than_a_machine_word(n):
+    terms, middle = sk.syk(n, 2).terms, " ".join(f"Z{i}" for i in range(1, n - 1))
+    couplings = np.random.default_rng(0).standard_normal(comb(2 * n, 2)) / (8 * n) ** 0.5
+    assert len(terms) == len(couplings) and terms["Z0"] == pytest.approx(-couplings[0])
+    assert terms[f"Y0 {middle} Y{n - 1}"] == pytest.approx(couplings[2 * n - 2])
+
+
+def test_a_sector_whose_terms_are_summed_in_several_rounds_is_quspins_own():
+    from quspin.operators import hamiltonian
+
+    H = sk.xxz(16, periodic=True, sector={"magnetisation": 0, "reflection": -1})
+    static = [
+        [p + p, [[c, i, (i + 1) % 16] for i in range(16)]]
+        for p, c in zip("xyz", [1, 1, 0.5], strict=True)
+    ]
+    quiet = {"check_herm": False, "check_symm": False, "check_pcon": False}
+    assert abs(H.tocsr() - hamiltonian(static, [], basis=H.basis, **quiet).tocsr()).max() < 1e-13
 
 
 def test_complex_syk_is_its_sum_of_fermion_products_and_conserves_the_charge_exactly():
