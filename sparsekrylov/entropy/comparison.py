@@ -41,6 +41,7 @@ _KERNEL_WORK = 400**2 * 2**20  # rows^2 x D, which is some ten seconds
 _TUNING_ROWS = 600  # they rank the settings to about 0.01, and an SVM of them takes milliseconds
 _MOST_ENTANGLED_QUBITS = 22  # beyond, even the smallest samples take many minutes
 _ENTROPY_WORK = 2**31  # rows x D^(3/2), a few seconds
+_STACKED_AMPLITUDES = 2**14  # of small states that share each call to NumPy, within the cache
 
 
 def compare_feature_maps(
@@ -273,20 +274,23 @@ def _state_entropies(
         entangled[sample], transition[sample[overlaps > states.ORTHOGONAL]] = 0, 0
         return entangled, transition, entangled
     half = list(range(qubits // 2))
-    for row in progress.track(sample, "state entropies"):
-        U = encoding.unitary(row)
-        try:
-            if not (isinstance(U, Circuit) and U.layers):
-                # One layer, from a product state.
-                last = across_cut(prepared_state(U, "U"), half)
-                transition[row] = 0 if abs(last[0, 0]) > states.ORTHOGONAL else transition[row]
-            else:
-                values, last = states.walk_layers(U, half)
-                transition[row] = values.mean()
-        except states.OrthogonalStates:
-            last = across_cut(prepared_state(U, "U"), half)
-        entangled[row] = states.entanglement(last)
-        spread[row] = meyer_wallach(last.reshape(1, -1))[0]
+    step = max(_STACKED_AMPLITUDES >> qubits, 1) if encoding.map else 1
+    for start in progress.track(range(0, len(sample), step), "state entropies"):
+        rows = sample[start : start + step]
+        U: Any = encoding.unitary(rows[0])
+        if encoding.map or (isinstance(U, Circuit) and U.layers):
+            walk = encoding.map.walk(encoding.rows[rows]) if encoding.map else U.walk()
+            memory.require(
+                states.walk_bytes(U, len(half)), f"each layer entropy of {qubits} qubits"
+            )
+            stacks = (x.reshape(len(rows), 2 ** len(half), -1).copy() for x in walk)
+            values, last = states.walk_layers(stacks, U.rounding, strict=False)
+            transition[rows] = values.mean(axis=0)
+        else:  # one layer, from a product state
+            last = across_cut(prepared_state(U, "U"), half)[None]
+            transition[rows[abs(last[:, 0, 0]) > states.ORTHOGONAL]] = 0
+        entangled[rows] = states.entanglement(last)
+        spread[rows] = meyer_wallach(last.reshape(len(rows), -1))
     return entangled, transition, spread
 
 

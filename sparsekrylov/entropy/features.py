@@ -16,6 +16,7 @@ from sparsekrylov.entropy.maps import IQP, MAPS, FeatureMap, Layers, log_softmax
 from sparsekrylov.entropy.pseudo import Entropies, entropies, entropies_cost
 from sparsekrylov.linalg.storage import EPS
 
+_CACHED_ENTRIES = 2**15  # of a kernel, whose deviations stay in the cache
 SCALES = ("sigmoid", "unit")
 SMALLER = "choose fewer features (--features, --pca), or other maps such as amplitude (--map)"
 
@@ -200,7 +201,9 @@ def kernel_concentration(K: Any) -> tuple[float, float]:
     if K.ndim != 2 or not K.shape[0] == K.shape[1] > 1:
         raise ValueError(f"K must be a square matrix of two rows or more, got shape {K.shape}")
     others = K.reshape(-1)[1:].reshape(len(K) - 1, -1)[:, :-1]
-    return float(others.mean()), float(others.var())
+    mean, step = others.mean(), max(_CACHED_ENTRIES // len(K), 1)
+    deviations = ((others[i : i + step] - mean).ravel() for i in range(0, len(others), step))
+    return float(mean), float(sum(np.einsum("i,i", x, x) for x in deviations) / others.size)
 
 
 def simplex_entropy(x: Any) -> Any:

@@ -1,6 +1,7 @@
 """The Angle, Amplitude and IQP feature maps, each on all rows of a data set at once."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -31,6 +32,10 @@ class FeatureMap(ABC):
     @abstractmethod
     def layers(self, parameters: np.ndarray) -> Layers:
         """The circuit of one row."""
+
+    def walk(self, parameters: np.ndarray) -> Iterator[np.ndarray]:
+        """As `Circuit.walk`, with a state for each row. A map of product states needs none."""
+        raise NotImplementedError
 
     @abstractmethod
     def entropies(self, parameters: np.ndarray) -> Entropies: ...
@@ -127,6 +132,15 @@ class Amplitude(FeatureMap):
         tree = self._tree(parameters)
         return tuple((Gate.of(R, range(site + 1)),) for site, R in enumerate(tree))
 
+    def walk(self, parameters: np.ndarray) -> Iterator[np.ndarray]:
+        states = np.zeros(parameters.shape)
+        states[:, 0] = 1
+        yield states
+        for R in self._tree(parameters):
+            branches = states.reshape(*R.shape[:3], -1)[..., 0]
+            branches[...] = branches[..., :1] * R[..., 0]
+            yield states
+
     def entropies(self, parameters: np.ndarray) -> Entropies:
         rows, size = parameters.shape
         need = self.entropy_bytes(rows, size.bit_length() - 1)
@@ -183,9 +197,19 @@ class IQP(FeatureMap):
         diagonal = kernels.phase_factors(*_signed_sums(row), self._polynomial(row)).reshape(
             -1, 1, 1
         )
-        H = as_gate(("H", 0), 1).blocks
-        hadamards = tuple(Gate(H, site) for site in np.arange(qubits)[:, None])
-        return hadamards, (Gate(diagonal, np.arange(qubits)),), hadamards
+        return _hadamards(qubits), (Gate(diagonal, np.arange(qubits)),), _hadamards(qubits)
+
+    def walk(self, parameters: np.ndarray) -> Iterator[np.ndarray]:
+        rows, qubits = parameters.shape
+        states = np.zeros((rows, 2**qubits), complex)
+        states[:, 0] = 1
+        yield states
+        states[:] = 2 ** (-qubits / 2)
+        yield states
+        states *= kernels.phase_factors(*_signed_sums(parameters), self._polynomial(parameters))
+        yield states
+        kernels.apply_gates(_hadamards(qubits), states, rows)
+        yield states
 
     def entropies(self, parameters: np.ndarray) -> Entropies:
         widths = branch_width(EPS / 8 * np.abs(parameters).sum(axis=1) ** 2)
@@ -238,6 +262,10 @@ MAPS = {"angle": Angle(), "amplitude": Amplitude(), "iqp": IQP(False), "iqp-prin
 def log_softmax(logs: np.ndarray) -> np.ndarray:
     shifted = logs - logs.max(axis=-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+
+
+def _hadamards(qubits: int) -> tuple[Gate, ...]:
+    return tuple(as_gate(("H", site), qubits) for site in range(qubits))
 
 
 def _angle_of_odds(x: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Entropies of states: von Neumann's, and the pseudo-entropy of a transition between two."""
 
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -28,6 +30,7 @@ _RANK_MARGIN = 20  # times the rounding: what a product state keeps of a second 
 _NEGLIGIBLE_WEIGHT = 1e-6  # an eigenvalue times the overlap: its side of the cut hardly matters
 _CUT_SLOPE = 0.3  # Im / |Re| within which a negative Jordan block's eigenvalues scatter
 _CUT_OFFSET = 1e-7  # about the root of the rounding: nearer to zero, they are of a zero eigenvalue
+_STACKED_AMPLITUDES = 2**12  # of the small states of several layers, which share each call to NumPy
 _VON_NEUMANN_BYTES, _TRANSITION_BYTES = 52, 68  # of working memory, for each amplitude
 
 
@@ -40,14 +43,15 @@ def von_neumann_entropy(state: Any, keep: Any = None) -> float:
 
     `state` is a vector, a density matrix or a circuit, and is normalised. A vector costs one
     Hermitian eigenproblem on the smaller side of the cut. Of a matrix, only the entries that the
-    partial trace sums and the first row and column are read and checked.
+    partial trace sums and the first row and column are read and checked; no other entry can change
+    the answer.
 
     >>> round(von_neumann_entropy([1, 0, 0, 1], keep=[0]), 4)
     0.6931
     """
     array, sites, precision = _read(state, keep, "state", _VON_NEUMANN_BYTES)
     if array.ndim == 1:
-        return 0.0 if sites is None else entanglement(across_cut(_unit(array), sites))
+        return 0.0 if sites is None else entanglement(across_cut(_unit(array), sites)[None]).item()
     size, slack = (
         2 ** len(sites) if sites is not None else array.shape[0],
         _MATRIX_SLACK + 100 * precision,
@@ -58,10 +62,9 @@ def von_neumann_entropy(state: Any, keep: Any = None) -> float:
     )
     scale, x = np.abs(array.diagonal()).sum(), np.cos(np.arange(size) ** 2.0)  # as good as random
     edge = dense(array[:1, :] - array[:, :1].conj().T)  # which a partial trace might hide
-    if (
-        not max(np.abs(reduced @ x - (x @ reduced).conj()).max(), np.abs(edge).max())
-        <= slack * scale
-    ):
+    require_finite(edge, "state")
+    asymmetry = max(np.abs(reduced @ x - (x @ reduced).conj()).max(), np.abs(edge).max())
+    if not asymmetry <= slack * scale:
         raise ValueError("state must be a vector or a density matrix, but it is not Hermitian")
     weights = np.linalg.eigvalsh(reduced)
     if not scale or min(weights[0], array.diagonal().real.min()) < -slack * scale:
@@ -69,7 +72,7 @@ def von_neumann_entropy(state: Any, keep: Any = None) -> float:
             "state must be a vector or a density matrix, "
             f"but it {'has a negative eigenvalue' if scale else 'is zero'}"
         )
-    return _shannon(weights)
+    return float(_shannon(weights))
 
 
 def transition_entropy(phi: Any, psi: Any, keep: Any = None) -> complex:
@@ -88,7 +91,7 @@ def transition_entropy(phi: Any, psi: Any, keep: Any = None) -> complex:
         raise ValueError(f"phi and psi must be vectors of one length, got {a.shape} and {b.shape}")
     require_same_sites(basis_of(phi), basis_of(psi), "phi", "psi")
     A, B = (across_cut(v, sites) if sites is not None else v[:, None] for v in (_unit(a), _unit(b)))
-    return _transition(A, B, max(rounding, other), "phi and psi")
+    return _transitions(A[None], B[None], max(rounding, other), lambda _: "phi and psi").item()
 
 
 def layer_entropies(circuit: Any, keep: Any = None) -> np.ndarray:
@@ -108,21 +111,31 @@ def layer_entropies(circuit: Any, keep: Any = None) -> np.ndarray:
     sites = arguments.sites(
         range(layered.qubits // 2) if keep is None else keep, "keep", layered.qubits
     )
-    return walk_layers(layered, sites)[0]
-
-
-def walk_layers(circuit: Circuit, sites: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    """The layers' entropies, and the last state across the cut."""
     memory.require(
-        walk_bytes(circuit, len(sites)), f"each layer entropy of {circuit.qubits} qubits"
+        walk_bytes(layered, len(sites)), f"each layer entropy of {layered.qubits} qubits"
     )
-    states = (across_cut(state, sites).copy() for state in circuit.walk())
-    before, values = next(states), []
-    for layer, after in enumerate(states, 1):
-        subject = f"the states before and after layer {layer}"
-        values.append(_transition(after, before, circuit.rounding, subject))
-        before = after
-    return np.array(values, complex), before
+    stacks = (across_cut(state, sites)[None].copy() for state in layered.walk())
+    return walk_layers(stacks, layered.rounding)[0][:, 0]
+
+
+def walk_layers(
+    stacks: Iterator[np.ndarray], rounding: float, strict: bool = True
+) -> tuple[np.ndarray, np.ndarray]:
+    """The entropies [layer, circuit] and the last states, from a stack of states for each layer.
+
+    Orthogonal states are an error if `strict`, and otherwise give NaN.
+    """
+    last, values = next(stacks), list[complex]()
+
+    def subject(k: int) -> str:
+        return f"the states before and after layer {(len(values) + k) // len(last) + 1}"
+
+    while new := list(islice(stacks, max(_STACKED_AMPLITUDES // last.size, 1))):
+        after, before = (np.concatenate(x) if x[1:] else x[0] for x in (new, [last, *new[:-1]]))
+        values.extend(_transitions(after, before, rounding, subject, strict))
+        last = new[-1]
+        del after, before
+    return np.array(values, complex).reshape(-1, len(last)), last
 
 
 def walk_bytes(circuit: Circuit, kept: int) -> float:
@@ -130,37 +143,72 @@ def walk_bytes(circuit: Circuit, kept: int) -> float:
     return circuit.state_bytes() + 16.0 * (3 * circuit.dimension + 2 * side**2)
 
 
-def entanglement(amplitudes: np.ndarray) -> float:
-    """Of a state given as a matrix across the cut."""
-    A = amplitudes if len(amplitudes) <= amplitudes.shape[1] else amplitudes.T
-    return 0.0 if _is_product(A, EPS) else _shannon(np.linalg.eigvalsh(A @ A.conj().T))
+def entanglement(amplitudes: np.ndarray) -> np.ndarray:
+    """Of a stack of states, each given as a matrix across the cut."""
+    A = amplitudes if amplitudes.shape[1] <= amplitudes.shape[2] else amplitudes.mT
+    if (product := _is_product(A, EPS)).all():
+        return np.zeros(len(A))
+    return np.where(product, 0, _shannon(np.linalg.eigvalsh(A @ A.conj().mT)))
 
 
-def _transition(A: np.ndarray, B: np.ndarray, rounding: float, subject: str) -> complex:
-    A, B = (A, B) if len(A) <= A.shape[1] else (A.T, B.T)  # both sides share their eigenvalues
-    overlap = np.vdot(B, A)
-    size = abs(overlap) * EPS / rounding
-    if size > ORTHOGONAL and (_is_product(A, rounding) or _is_product(B, rounding)):
-        return 0j
-    if abs(overlap) <= max(_NEARLY_ORTHOGONAL, _OVERLAP_MARGIN * rounding):
+def _transitions(
+    A: np.ndarray,
+    B: np.ndarray,
+    rounding: float,
+    subject: Callable[[int], str],
+    strict: bool = True,
+) -> np.ndarray:
+    """Between two stacks of states across the cut. Both sides of it share their eigenvalues."""
+    overlaps = np.vecdot(B.reshape(len(B), -1), A.reshape(len(A), -1))
+    A, B = (A, B) if A.shape[1] <= A.shape[2] else (A.mT, B.mT)
+    sizes, product = np.abs(overlaps), _is_product(A, rounding) | _is_product(B, rounding)
+    product &= sizes * EPS / rounding > ORTHOGONAL
+    needed = ~product & (sizes > max(_NEARLY_ORTHOGONAL, _OVERLAP_MARGIN * rounding))
+    if strict and not (defined := product | needed).all():
+        k = int(defined.argmin())
         raise OrthogonalStates(
-            f"{subject} are orthogonal, or too nearly so (overlap {abs(overlap):.2g}), "
+            f"{subject(k)} are orthogonal, or too nearly so (overlap {sizes[k]:.2g}), "
             "so their transition entropy is undefined"
         )
-    T = A @ B.conj().T / overlap
-    values = np.linalg.eigvals(T if T.imag.any() else T.real).astype(complex)
-    values, perturbation = values[np.abs(values) > EPS / abs(overlap)], rounding / abs(overlap)
+    found = np.where(product, 0, complex(np.nan, np.nan))
+    if needed.any():
+        rows = slice(None) if needed.all() else needed
+        T = A[rows] @ B[rows].conj().mT / overlaps[rows, None, None]
+        found[rows] = _trace_entropies(T, sizes[rows, None], rounding)
+    if (unsure := needed & np.isnan(found)).any():
+        raise ValueError(
+            f"for {subject(int(unsure.argmax()))}, an eigenvalue is so near the negative axis, "
+            "where the entropy jumps, that rounding decides its side; use double precision"
+        )
+    return found
+
+
+def _trace_entropies(T: np.ndarray, overlaps: np.ndarray, rounding: float) -> np.ndarray:
+    """-Tr(T log T) of each matrix, or NaN if rounding decides on which side of the cut it is.
+
+    Real arithmetic keeps the real eigenvalues of a real matrix exactly on the axis.
+    """
+    values, is_complex = np.empty(T.shape[:2], complex), T.imag.any(axis=(1, 2))
+    for rows, matrices in ((is_complex, T), (~is_complex, T.real)):
+        if rows.any():
+            values[rows] = np.linalg.eigvals(matrices if rows.all() else matrices[rows])
+    perturbation, kept = rounding / overlaps, np.abs(values) > EPS / overlaps
+    values[~kept] = 1  # which adds as little as 0 does
     if values.real.min() > 0:  # far from the cut
-        return complex(-values @ np.log(values))
-    _merge_defective(values, T, _SPLIT_MARGIN * perturbation)
+        return -(values * np.log(values)).sum(axis=1)
+    for k in np.flatnonzero(_near_cut(values).any(axis=1)):
+        own = values[k, kept[k]]
+        _merge_defective(own, T[k], _SPLIT_MARGIN * perturbation[k, 0])
+        values[k, kept[k]] = own
     logarithms, errors = np.log(values), perturbation * (1 + 1 / np.abs(values))
     logarithms.imag[on_cut(logarithms.imag, branch_width(3 * errors))] = -np.pi
-    if ((logarithms.imag > np.pi - errors) & (np.abs(values * overlap) > _NEGLIGIBLE_WEIGHT)).any():
-        raise ValueError(
-            f"for {subject}, an eigenvalue is so near the negative axis, where the entropy jumps, "
-            "that rounding decides its side; use double precision"
-        )
-    return complex(-values @ logarithms)
+    unsure = (logarithms.imag > np.pi - errors) & (np.abs(values) * overlaps > _NEGLIGIBLE_WEIGHT)
+    unsure &= values.real < 0
+    return np.where(unsure.any(axis=1), np.nan, -(values * logarithms).sum(axis=1))
+
+
+def _near_cut(values: np.ndarray) -> np.ndarray:
+    return (values.imag > 0) & (values.imag < -_CUT_SLOPE * values.real - _CUT_OFFSET)
 
 
 def _merge_defective(values: np.ndarray, T: np.ndarray, perturbation: float) -> None:
@@ -169,9 +217,7 @@ def _merge_defective(values: np.ndarray, T: np.ndarray, perturbation: float) -> 
     They scatter by a root of the perturbation, yet their mean and their summed squares about it
     move only in first order. And T - z is singular, within the perturbation, for each z among them.
     """
-    for k in np.flatnonzero(
-        (values.imag > 0) & (values.imag < -_CUT_SLOPE * values.real - _CUT_OFFSET)
-    ):
+    for k in np.flatnonzero(_near_cut(values)):
         order = np.argsort(np.abs(values - values[k]))
         offsets, counts = values[order] - values[k], np.arange(1, len(values) + 1)
         squares = np.abs(np.cumsum(offsets**2) - np.cumsum(offsets) ** 2 / counts)
@@ -185,22 +231,25 @@ def _merge_defective(values: np.ndarray, T: np.ndarray, perturbation: float) -> 
                 break
 
 
-def _is_product(A: np.ndarray, rounding: float) -> bool:
-    """Whether a normalised matrix has rank 1 within rounding."""
-    if len(A) == 1:
-        return True
-    i, j = divmod(int(np.abs(A).argmax()), A.shape[1])
-    row, column = A[i] / A[i, j], A[:, j]
-    if np.abs(A[i - 1] - column[i - 1] * row).max() > _RANK_MARGIN * rounding:
-        return False
-    residual = np.multiply.outer(column, row)
+def _is_product(A: np.ndarray, rounding: float) -> np.ndarray:
+    """Whether each normalised matrix has rank 1 within rounding."""
+    each, slack = np.arange(len(A)), _RANK_MARGIN * rounding
+    if A.shape[1] == 1:
+        return np.ones(len(A), bool)
+    i, j = np.divmod(np.abs(A).reshape(len(A), -1).argmax(axis=1), A.shape[2])
+    row, column = A[each, i] / A[each, i, j, None], A[each, :, j]
+    likely = np.abs(A[each, i - 1] - column[each, i - 1, None] * row).max(axis=1) <= slack
+    if not likely.any():  # as one row mostly shows
+        return likely
+    residual = np.multiply(column[:, :, None], row[:, None], order="C")
     residual -= A
-    return bool(np.linalg.norm(residual) <= _RANK_MARGIN * rounding)
+    residual = residual.reshape(len(A), -1)
+    return likely & (np.vecdot(residual, residual).real <= slack**2)
 
 
-def _shannon(weights: np.ndarray) -> float:
-    p = weights[weights > 0] / weights.sum()
-    return max(0.0, float(-p @ np.log(p)))
+def _shannon(weights: np.ndarray) -> np.ndarray:
+    p = np.where(weights > 0, weights / weights.sum(axis=-1, keepdims=True), 1)
+    return np.maximum(0 - np.vecdot(p, np.log(p)), 0.0)
 
 
 def _read(state: Any, keep: Any, name: str, work: int) -> tuple[Any, list[int] | None, float]:

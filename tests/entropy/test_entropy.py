@@ -268,3 +268,25 @@ def test_a_part_of_a_matrix_that_is_no_density_matrix_is_refused(entry, value):
     rho[entry] = value
     with pytest.raises(ValueError, match=r"not Hermitian|finite"):
         sk.von_neumann_entropy(rho, keep=[0])
+
+
+def test_only_the_entries_that_the_partial_trace_sums_reach_the_entropy():
+    A = np.random.default_rng(0).normal(size=(8, 8, 2)) @ [1, 1j]
+    rho = A @ A.conj().T
+    right = sk.von_neumann_entropy(sk.partial_trace(rho, [0, 2]))
+    for i, j in np.ndindex(8, 8):
+        read = not (i ^ j) & 2 or not i * j
+        for value in (np.nan, rho[i, j] + 1j):
+            spoilt = rho.copy()
+            spoilt[i, j] = value
+            if read:
+                with pytest.raises(ValueError, match=r"not Hermitian|finite"):
+                    sk.von_neumann_entropy(spoilt, keep=[0, 2])
+            else:
+                close(sk.von_neumann_entropy(spoilt, keep=[0, 2]), right)
+
+
+def test_the_error_names_the_layer_among_many():
+    layers = [[("RY", 0, 0.1), ("CZ", [0, 7])]] * 20 + [[("X", 1)], [("H", 1)]]
+    with pytest.raises(ValueError, match="layer 21 are orthogonal"):
+        sk.layer_entropies(sk.Circuit(8, layers))

@@ -273,3 +273,32 @@ def test_memory_estimates_cover_the_peak(job, monkeypatch):
 def test_errors(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize(("name", "features"), [("iqp", 9), ("iqp-printed", 2), ("amplitude", 11)])
+def test_state_entropies_of_all_rows_are_those_of_each_circuit(name, features):
+    X = np.random.default_rng(0).uniform(size=(40, features))
+    found = sk.analyse_feature_maps(X, maps=name, scale="unit")[1]
+    for x, row in zip(X, found.itertuples(), strict=True):
+        U = sk.encode(x, name, "unit")
+        close(complex(row.re_transition, row.im_transition), sk.layer_entropies(U).mean(), 1e-8)
+        close(row.von_neumann, sk.von_neumann_entropy(U, range(U.qubits // 2)))
+        each = (sk.partial_trace(U.state(), [site]) for site in range(U.qubits))
+        close(row.meyer_wallach, 2 - 2 * np.mean([np.vdot(rho, rho).real for rho in each]))
+
+
+def test_concentration_of_a_large_kernel():
+    K = np.random.default_rng(0).uniform(size=(300, 300)) * 1e-20 + np.eye(300)
+    pairs = K[~np.eye(300, dtype=bool)]
+    np.testing.assert_allclose(sk.kernel_concentration(K), [pairs.mean(), pairs.var()], 1e-12)
+
+
+def test_a_fourier_spectrum_is_the_same_from_single_circuits():
+    def circuit(x):
+        return sk.Circuit(2, [[("RY", 0, 9 * x), ("CRX", [0, 1], 2 * x + 1), ("RXY", [1, 0], x)]])
+
+    batched = sk.fourier_spectrum(circuit, "Z1")
+    close(batched, sk.fourier_spectrum(lambda x: circuit(float(x)), "Z1"))
+    close(batched, sk.fourier_spectrum(lambda x: circuit(x * isinstance(x, float)), "Z1"))
+    state = circuit(0.77).state()
+    close(np.exp(0.77j * batched[0]) @ batched[1], abs(state) ** 2 @ [1, -1, 1, -1])
