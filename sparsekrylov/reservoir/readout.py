@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsekrylov import arguments, memory
+from sparsekrylov import arguments, kernels, memory
 from sparsekrylov.reservoir.whitening import as_states, recorded, triangle, whiten
 
 _FOLDS = 5  # stretches that cross-validation scores, each after training on all before it
@@ -79,7 +79,9 @@ def train_readout(
     train, held = slice(first, split), slice(split, len(S))
     if split - first < 2 or (test and len(S) - split < 2):
         raise ValueError(f"too few samples: {len(S)} rows leave too few after a washout of {first}")
-    ridge = _validated_ridge(S[train], y[train]) if validated else ridge
+    if validated:
+        with kernels.one_thread_if_small(S.shape[1]):  # threads only slow its many small QRs
+            ridge = _validated_ridge(S[train], y[train])
     white = whiten(S[train], rounding)
     if not ridge and len(white.factor) >= split - first - 1:
         raise ValueError(

@@ -14,6 +14,7 @@ from sparsekrylov.reservoir.setup import INPUTS
 
 _DIVERGED = 10  # a NARMA series that stays bounded is of order 1, and one beyond this has run away
 _MACKEY_GLASS_STEPS = 10  # of the integration in each unit of time, which is good to about 1e-6
+_LONGEST_STRETCH = 500  # steps that are summed at once, in which x decays by exp(-5)
 _TRANSIENT = 500  # units of time in which the series reaches its attractor
 
 
@@ -98,14 +99,13 @@ def narma_task(
     """
     order = arguments.integer(order, "order", 2)
     u, now, _ = _history(steps, order - 1, seed)
-    s = (arguments.real(amplitude, "amplitude") * (1 + u) / 2).tolist()
-    y = [0.0] * order
-    for t in range(order - 1, len(s)):
-        if order == 2:
-            y.append(0.4 * y[t] + 0.4 * y[t] * y[t - 1] + 0.6 * s[t] ** 3 + 0.1)
-        else:
-            drive = 1.5 * s[t - order + 1] * s[t] + 0.1
-            y.append(y[t] * (0.3 + 0.05 * sum(y[-order:])) + drive)
+    s = arguments.real(amplitude, "amplitude") * (1 + u) / 2
+    y, last, total = [0.0] * order, 0.0, 0.0
+    drives = 0.6 * s[1:] ** 3 if order == 2 else 1.5 * s[: 1 - order] * s[order - 1 :]
+    for drive, oldest in zip((drives + 0.1).tolist(), y, strict=False):  # y grows as it is read
+        last = last * (0.4 + 0.4 * oldest if order == 2 else 0.3 + 0.05 * total) + drive
+        total += last - oldest
+        y.append(last)
     targets = np.array(y[order:])
     if not (np.abs(targets) <= _DIVERGED).all():
         raise ValueError(f"NARMA diverges at order {order} and amplitude {amplitude}; lower one")
@@ -139,20 +139,35 @@ def mackey_glass(steps: int, delay: int = 17, spacing: int = 1) -> np.ndarray:
     steps, delay = arguments.integer(steps, "steps"), arguments.integer(delay, "delay")
     spacing, fine = arguments.integer(spacing, "spacing"), _MACKEY_GLASS_STEPS
     count, lag, h = fine * (_TRANSIENT + steps * spacing), fine * delay, 1 / fine
-    memory.require(80.0 * (count + lag), f"a series of {steps:,} steps")
+    memory.require(20.0 * (count + lag), f"a series of {steps:,} steps")
 
-    def slope(x: float, y: float) -> float:
-        return 0.2 * y / (1 + y**10) - 0.1 * x
+    def step(x: Any, start: Any, middle: Any, end: Any) -> Any:
+        """Of the classical Runge-Kutta method, given the first term of dx/dt at three times."""
+        k1 = start - 0.1 * x
+        k2 = middle - 0.1 * (x + h / 2 * k1)
+        k3 = middle - 0.1 * (x + h / 2 * k2)
+        return x + h / 6 * (k1 + 2 * (k2 + k3) + end - 0.1 * (x + h * k3))
 
-    # The classical Runge-Kutta method, with cubic Hermite interpolation of the past.
-    x, slopes = [1.2] * (lag + 1), [0.0] * lag
-    for n in range(count):
-        slopes.append(k1 := slope(x[-1], x[n]))
-        past = (x[n] + x[n + 1]) / 2 + (n >= lag) * h / 8 * (slopes[n] - slopes[n + 1])
-        k2 = slope(x[-1] + h / 2 * k1, past)
-        k3 = slope(x[-1] + h / 2 * k2, past)
-        x.append(x[-1] + h / 6 * (k1 + 2 * k2 + 2 * k3 + slope(x[-1] + h * k3, x[n + 1])))
-    return np.array(x[lag + fine * _TRANSIENT :: fine * spacing][:steps])
+    def gain(y: np.ndarray) -> np.ndarray:
+        return 0.2 * y / (1 + y**10)
+
+    # A step is linear in x and in the gains, which are known a delay ahead. So a stretch of steps
+    # is a geometric sum. The past is interpolated by Hermite's cubics.
+    decay, *weights = step(*np.eye(4))
+    stretch = min(lag - 1, _LONGEST_STRETCH)
+    powers = decay ** np.arange(1, stretch + 1)
+    x, slopes = (np.full(lag + count + stretch, 1.2), np.zeros(lag + count + stretch))
+    slopes[lag] = gain(x[0]) - 0.1 * x[lag]
+    for n in range(0, count, stretch):
+        past, rates = x[n : n + stretch + 1], slopes[n : n + stretch + 1]
+        bends = h / 8 * (rates[:-1] - rates[1:])
+        bends[: max(lag - n, 0)] = 0  # the history is constant
+        ends, middles = gain(past), gain((past[:-1] + past[1:]) / 2 + bends)
+        added = weights[0] * ends[:-1] + weights[1] * middles + weights[2] * ends[1:]
+        new = slice(lag + n + 1, lag + n + stretch + 1)
+        x[new] = powers * (x[lag + n] + (added / powers).cumsum())
+        slopes[new] = ends[1:] - 0.1 * x[new]
+    return x[lag + fine * _TRANSIENT :: fine * spacing][:steps].copy()
 
 
 def _stretched(u: np.ndarray, input_range: Any) -> np.ndarray:

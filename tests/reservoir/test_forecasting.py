@@ -162,6 +162,22 @@ def test_mackey_glass_obeys_its_equation():
     assert np.array_equal(sk.mackey_glass(20, spacing=4), x[::4])
 
 
+@pytest.mark.parametrize("delay", [1, 17, 60])
+def test_mackey_glass_is_runge_kutta_step_by_step(delay):
+    def slope(x, y):
+        return 0.2 * y / (1 + y**10) - 0.1 * x
+
+    lag, h = 10 * delay, 0.1
+    x, slopes = [1.2] * (lag + 1), [0.0] * lag
+    for n in range(5300):
+        slopes.append(k1 := slope(x[-1], x[n]))
+        past = (x[n] + x[n + 1]) / 2 + (n >= lag) * h / 8 * (slopes[n] - slopes[n + 1])
+        k2 = slope(x[-1] + h / 2 * k1, past)
+        k3 = slope(x[-1] + h / 2 * k2, past)
+        x.append(x[-1] + h / 6 * (k1 + 2 * k2 + 2 * k3 + slope(x[-1] + h * k3, x[n + 1])))
+    assert sk.mackey_glass(31, delay) == pytest.approx(x[lag + 5000 :: 10], abs=1e-10)
+
+
 def test_the_transformer_gives_each_sequence_its_last_features_and_its_own_noise():
     X = u.reshape(8, 5)
     clean = sk.ReservoirTransformer(OPEN, ["Z0", "X1"], T=2, V=3).fit(X)

@@ -48,6 +48,13 @@ def test_narma_follows_its_recurrence():
     assert y[9] == pytest.approx(0.4 * y[8] * (1 + y[7]) + 0.6 * (0.1 + 0.1 * u[9]) ** 3 + 0.1)
 
 
+def test_narma_keeps_its_recurrence_to_the_end_of_a_long_series():
+    u, y = sk.narma_task(50_000)
+    s, sums = 0.1 * (1 + u), np.convolve(y, np.ones(10), "valid")[:-1]
+    expected = y[9:-1] * (0.3 + 0.05 * sums) + 1.5 * s[1:-9] * s[10:] + 0.1
+    assert np.abs(y[10:] - expected).max() < 1e-14
+
+
 def test_a_reservoir_learns_the_tasks():
     reservoir = sk.Reservoir(sk.ising(4), ["Z0", "Z1", "Z2", "Z3"], 10, 10)
     series = 300 + np.sin(0.3 * np.arange(2000)) + np.sin(0.73 * np.arange(2000))
