@@ -12,7 +12,7 @@ from sparsekrylov.dynamics.lindbladian import Dissipator, Lindbladian
 from sparsekrylov.dynamics.open_motions import ChebyshevMotion, DenseMotion
 from sparsekrylov.dynamics.real_form import conjugated, pack
 from sparsekrylov.dynamics.whole_motion import MotionByInput, Readers, WholeMotion
-from sparsekrylov.linalg.storage import dense, shifted
+from sparsekrylov.linalg.storage import dense, product, shifted
 from sparsekrylov.operators.operator import Operator
 
 _WIDTH_STEPS = 16  # parts of the input's range, each with the series for its own widest spectrum
@@ -42,8 +42,8 @@ class DrivenClosed(_Driven):
 
     def cost(self, time: float, stops: int, count: int = 1) -> Cost:
         size = self._H.dimension
-        product = 2 * costs.CALL + 3 * costs.ARRAY_PASS * size**2 + 16 * size**3 / costs.FLOPS
-        moving = count * stops * product
+        each = 2 * costs.CALL + 3 * costs.ARRAY_PASS * size**2 + 16 * size**3 / costs.FLOPS
+        moving = count * stops * each
         real = self._H.is_real and (self._drive is None or self._drive.dtype == float)
         entry = 64.0 * count + (64 if real else 96)
         return Cost(6 * costs.CALL + 4 * costs.EIGH * size**3 + moving, entry * size**2)
@@ -63,12 +63,18 @@ class _Eigenbasis(WholeMotion):
         self._energies, self._vectors = np.linalg.eigh(H)
         self._last: tuple[float | None, Any] = None, None  # a time, and its propagator
 
-    def advance(self, x: np.ndarray, time: float) -> np.ndarray:
+    def kraus(self, time: float) -> np.ndarray:
+        return self._propagator(-time).conj().T[None]
+
+    def _propagator(self, time: float) -> np.ndarray:
         if self._last[0] != time:
-            U = self._vectors * np.exp(-1j * time * self._energies) @ self._vectors.conj().T
-            self._last = time, U
+            turned = np.exp(-1j * time * self._energies[:, None]) * self._vectors.conj().T
+            self._last = time, product(self._vectors, np.ascontiguousarray(turned))
+        return self._last[1]
+
+    def advance(self, x: np.ndarray, time: float) -> np.ndarray:
         M = x.reshape(*x.shape[:-1], self.size, self.size)
-        return conjugated(M, self._last[1]).reshape(x.shape)
+        return conjugated(M, self._propagator(time)).reshape(x.shape)
 
     advance_all = advance
 
@@ -76,14 +82,13 @@ class _Eigenbasis(WholeMotion):
         self, x: np.ndarray, times: np.ndarray, readers: Readers
     ) -> tuple[np.ndarray, np.ndarray]:
         vectors, adjoint = self._vectors, self._vectors.conj().T
-        rho, waves = (
-            adjoint @ self.matrix(x) @ vectors,
-            np.exp(-1j * times[:, None] * self._energies),
-        )
+        rho = self.matrix(conjugated(x.reshape(self.size, -1), vectors).ravel())
+        waves = np.exp(-1j * times[:, None] * self._energies)
         weights = ((adjoint @ (O @ vectors)).conj() * rho for O in readers.matrices)
         values = np.array([np.vecdot(waves, waves @ each).real for each in weights])
-        turned = vectors * waves[-1]
-        return pack(turned @ rho @ turned.conj().T).ravel(), values
+        rho *= waves[-1, :, None]
+        rho *= waves[-1].conj()
+        return conjugated(pack(rho), adjoint).ravel(), values
 
 
 class DrivenOpen(_Driven):

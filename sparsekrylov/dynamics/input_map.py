@@ -154,6 +154,9 @@ class _KrausMotion(WholeMotion):
     def advance_state(self, x: np.ndarray, time: float) -> np.ndarray:
         return self._apply([stage.conj().mT for stage in self._stages], x, time)
 
+    def kraus(self, time: float) -> np.ndarray | None:
+        return self._stages[0] if len(self._stages) == round(time) == 1 else None
+
     def _apply(self, stages: Stages, x: np.ndarray, time: float) -> np.ndarray:
         M: Any = x.reshape(*x.shape[:-1], self.size, self.size)
         for stage in stages * round(time):

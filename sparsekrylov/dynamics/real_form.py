@@ -24,11 +24,13 @@ def unpack(packed: np.ndarray, mirror: np.ndarray) -> np.ndarray:
 
 
 def conjugated(M: np.ndarray, K: np.ndarray) -> np.ndarray:
-    """The real form of K† O K, from that of O or of a stack of them.
+    """The real form of K† O K, from that of O or of a stack of them. K need not be square.
 
     With K = A + iB it is A^T (M A + M^T B) + B^T (M B - M^T A). Gauss's trick makes that five real
     products, where complex arithmetic takes eight.
     """
+    if K.dtype.kind != "c":
+        return K.T @ (M @ K)
     A, B = K.real.copy(), K.imag.copy()
     both = (M + M.mT) @ A
     out = A.T @ (both - M.mT @ (A - B))

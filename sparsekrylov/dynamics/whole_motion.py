@@ -50,6 +50,10 @@ class WholeMotion(Motion):
         """`advance` of each row of x."""
         return np.array([self.advance(row, time) for row in x])
 
+    def kraus(self, time: float) -> np.ndarray | None:
+        """K[operator, row, column] with rho(time) = sum K rho K†, if those are at hand."""
+        return None
+
     def sample(
         self, x: np.ndarray, times: np.ndarray, readers: Readers
     ) -> tuple[np.ndarray, np.ndarray]:

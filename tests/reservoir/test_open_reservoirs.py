@@ -65,6 +65,7 @@ def test_references(name):
         (0, {"Y0": 1, "Z1 X2": 2}, [1], None),
         (0, "X1", [], 0.7),
         (0, None, [0], 0.7),
+        (0, "Y2", [2, 0], 0.7),
     ],
 )
 def test_follows_the_definition(rate, drive, sites, backaction, method):
@@ -180,6 +181,30 @@ def test_a_map_of_two_inputs_has_an_exact_capacity():
         sk.reservoir_ipc(channel, ["X0", "Y0"], V=1, noise=0.02, steps=x) for x in (None, 3000)
     )
     assert exact.method == "exact" and abs(exact.value - run.value) < 4 * run.error < 0.1
+
+
+@pytest.mark.parametrize("V", [1, 3])
+@pytest.mark.parametrize("H", [COMPLEX, sk.ising(3).toarray()])
+def test_a_complex_input_state_under_a_drive_and_under_kraus_operators(H, V):
+    def state(x):
+        return np.array([np.cos(x), np.exp(1j * x) * np.sin(x)])
+
+    def kraus(x, weights=(0.6, 0.8)):
+        U = expm(-1j * (H + x * literal.pauli(3, "X1")))
+        return [weights[0] * literal.pauli(3, "Y1") @ U, weights[1] * U]
+
+    for source, weights, drive in [(H, (0, 1), "X1"), (kraus, (0.6, 0.8), None)]:
+        rho, expected = np.eye(8) / 8, []
+        for x in u[:4]:
+            for site in (2, 0):
+                rho = literal.replace_site(rho, site, np.outer(state(x), state(x).conj()))
+            for _ in range(V):
+                rho = sum(K @ rho @ K.conj().T for K in kraus(x, weights))
+                expected.append(np.vdot(literal.pauli(3, "Y1"), rho).real)
+        reservoir = sk.Reservoir(
+            source, "Y1", V, V, drive=drive, input_sites=[2, 0], encoding=state
+        )
+        assert reservoir.run(u[:4], "direct").ravel() == pytest.approx(expected, abs=1e-12)
 
 
 def test_a_unitary_of_the_input_with_a_replaced_site():

@@ -11,6 +11,7 @@ import numpy as np
 
 from sparsekrylov import costs, progress
 from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics.real_form import conjugated
 from sparsekrylov.dynamics.whole_motion import Readers, WholeMotion
 from sparsekrylov.reservoir.channels.channel import Channel
 from sparsekrylov.reservoir.channels.replacement import expectation_rows, with_inputs
@@ -63,18 +64,34 @@ class WholeStateChannel(Channel):
     ) -> tuple[np.ndarray, np.ndarray]:
         """The state after one input, and the features if they are `read`."""
         setup, times, motion = self.setup, self.clock.times, motion or self._motion(u)
-        x = with_inputs(setup, self._input_state(u), M) if setup.sites else M.ravel()
         values = np.empty((len(setup.observables), len(times)))
         if self._disturbance:
+            x = self._start(M, u, motion, times[0])
             for j in range(len(times)):
-                x = self._disturbance(motion.advance_state(x, times[0]))
+                x = self._disturbance(motion.advance_state(x, times[0]) if j else x)
                 values[:, j] = self._readers.rows @ x
-        elif read:
-            x, values = motion.sample(x, times, self._readers)
+        elif read and len(times) > 1:
+            x, values = motion.sample(self._with_inputs(M, u), times, self._readers)
         else:
-            x = motion.advance_state(x, self.clock.T)
+            x = self._start(M, u, motion, self.clock.T)
+            if read:
+                values[:, 0] = self._readers.rows @ x
         whole = x.reshape(self.dimension, -1)
         return setup.without_inputs(whole) if setup.sites else whole, values.ravel()
+
+    def _with_inputs(self, M: np.ndarray, u: np.ndarray) -> np.ndarray:
+        return with_inputs(self.setup, self._input_state(u), M) if self.setup.sites else M.ravel()
+
+    def _start(self, M: np.ndarray, u: np.ndarray, motion: WholeMotion, time: float) -> np.ndarray:
+        """The whole state, so long after the input.
+
+        Kraus operators that have taken in a pure input state are narrower, and so cheaper to apply.
+        """
+        psi = self.setup.encoding.states(u[None])[0]
+        if not self.setup.sites or len(psi) > 1 or (kraus := motion.kraus(time)) is None:
+            return motion.advance_state(self._with_inputs(M, u), time)
+        narrow = (np.tensordot(psi[0], K.T[self.setup.layout], 1).conj() for K in kraus)
+        return np.ravel(sum(conjugated(M, K) for K in narrow))
 
     @cached_property
     def cycle_cost(self) -> Cost:

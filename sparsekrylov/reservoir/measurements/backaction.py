@@ -5,6 +5,7 @@ on each measured site.
 """
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,16 +39,23 @@ class Pointers:
                         "with backaction each site is measured along one axis, but the observables "
                         f"name two on site {setup.qubits - bit.bit_length()}; use two reservoirs"
                     )
-        states = np.arange(self._size)
-        self._actions = [
-            (states ^ x, np.where(states & z, -1.0, 1.0)) for x, z in self._letters.values()
-        ]
+        states, letters = np.arange(self._size), self._letters.values()
+        self._flips = [(states ^ x, np.where(states & z, -1.0, 1.0)) for x, z in letters if x]
+        self._along_z = sum(z for x, z in letters if not x)
+
+    @cached_property
+    def _damping(self) -> np.ndarray:
+        """Of each entry, by all the pointers along Z."""
+        spins = np.arange(self._size, dtype=np.int32) & self._along_z
+        differing = np.bitwise_count(spins ^ spins[:, None])
+        return math.exp(-self._strength * self._strength / 2) ** differing.astype(float)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """M -> (1 - p) M + p P M P, which multiplies coherences by 1 - 2p = exp(-g^2 / 2)."""
         M = rows.reshape(-1, self._size, self._size)
-        for partner, signs in self._actions:
-            turned = M.take(partner, 1).take(partner, 2) if partner[0] else M
+        M = M * self._damping if self._along_z else M
+        for partner, signs in self._flips:
+            turned = M.take(partner, 1).take(partner, 2)
             M = (1 - self._flipped) * M + self._flipped * np.outer(signs, signs) * turned
         return M.reshape(rows.shape)
 
