@@ -7,48 +7,21 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
-from typing import NamedTuple
+
+import numpy as np
 
 from sparsekrylov import memory
+from sparsekrylov.tables.rows import NUMERAL, Row, Rows
 
 _DELIMITERS = "\t;,| "  # the earlier one wins a tie
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 200_000, 200  # reach past any title, and take no time
 _OTHER_FORMATS = (".gz", ".zip", ".npy", ".npz", ".parquet", ".h5", ".nc", ".mat", ".pdf", ".pkl")
 MISSING = re.compile(r"(?!Na$)(?i:|n[/.]?a\.?|nan|<na>|null|\?|--|#.*([!?]|N/A))")  # Na: sodium
-NUMERAL = re.compile(  # what is meant as a number, even if it is no valid one, like 5% or 1.2.3
-    r"(?!\d\d?\.\d\d?\.\d\d(\d\d)?$|\d{4}\.\d\d\.\d\d$)"  # no date
-    r"[-+(]?[$€£]? ?-?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?( ?[%$€£)-]| [^\W\d]\S{0,4})?"
-)
 
 
-class Row(NamedTuple):
-    """Cells without stray spaces, up to the last filled one. `length` counts the empty ones too."""
-
-    line: int
-    cells: list[str]
-    length: int
-
-    @classmethod
-    def of(cls, line: int, raw: list[str]) -> "Row":
-        if " " not in (text := "".join(raw)) and text.isprintable():  # no white space of any kind
-            cells = raw.copy()
-        else:
-            cells = [cell.strip() if "\t" in cell else " ".join(cell.split()) for cell in raw]
-        while cells and not cells[-1]:
-            cells.pop()
-        return cls(line, cells, len(raw))
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
-
-    @property
-    def has_numbers(self) -> bool:
-        return any(map(NUMERAL.fullmatch, self.cells))
-
-
-def read_rows(path: Path, delimiter: str | None, encoding: str) -> tuple[list[Row], str]:
+def read_rows(path: Path, delimiter: str | None, encoding: str) -> tuple[Rows, str]:
     """The rows of a text file that are not empty, and its delimiter."""
     if delimiter is not None and len(delimiter) != 1:
         raise ValueError(f"delimiter must be one character, got {delimiter!r}")
@@ -66,18 +39,23 @@ def read_rows(path: Path, delimiter: str | None, encoding: str) -> tuple[list[Ro
             "'CSV UTF-8' or .xlsx, or name its encoding (--encoding), such as cp1252 or utf-16"
         ) from None
     delimiter = delimiter or _find_delimiter(text)
-    need = 7.0 * len(text) + 80 * text.count(delimiter) + 330 * text.count("\n")
-    memory.require(need, f"reading {path}")
-    return [row for row in _split(text, delimiter) if row.cells], delimiter
+    codes = np.frombuffer(text.encode(), np.uint8)  # counting these is faster than `str.count`
+    cells, rows = (np.count_nonzero(codes == x.encode()[-1]) for x in (delimiter, "\n"))
+    memory.require(7.0 * len(text) + 80 * cells + 330 * rows, f"reading {path}")
+    if '"' in text or delimiter not in _DELIMITERS.strip(" "):
+        return Rows.of_cells(_split(text, delimiter)), delimiter
+    lines = text.split("\n")
+    return Rows.of_texts(lines, delimiter, np.arange(1, len(lines) + 1)), delimiter
 
 
-def _split(text: str, delimiter: str) -> Iterator[Row]:
+def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line and cells. Those may be quoted, and a run of spaces is one delimiter."""
     reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 1
     try:
         for raw in reader:
             if reader.line_num > line and any("\n" in c and c.count(delimiter) > 1 for c in raw):
                 raise csv.Error("a quotation mark is not closed")
-            yield Row.of(line, raw)
+            yield line, raw
             line = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(f"line {line}: {error}") from None
@@ -85,11 +63,14 @@ def _split(text: str, delimiter: str) -> Iterator[Row]:
 
 def _find_delimiter(text: str) -> str:
     """The one that leaves most digits in numbers. Titles and comments have no say."""
-    sample = re.sub(r"(?m)^(# |[A-Za-z ]+: ).*|\A[A-Za-z].*(?=\n.)", "", text[:_SAMPLE_CHARACTERS])
+    sample = text[:_SAMPLE_CHARACTERS]
+    if not any(x in sample for x in _DELIMITERS if x != ","):
+        return ","
+    sample = re.sub(r"(?m)^(# |[A-Za-z ]+: ).*|\A[A-Za-z].*(?=\n.)", "", sample)
     digits = dict.fromkeys(_DELIMITERS, 0)
     for delimiter in filter(sample.__contains__, digits):
         with suppress(ValueError):  # a wrong delimiter may leave a quotation open
-            for row in islice(_split(sample, delimiter), _SAMPLE_ROWS):
+            for row in starmap(Row.of, islice(_split(sample, delimiter), _SAMPLE_ROWS)):
                 # Between commas, "1 350" is rather the halves of two numbers with decimal commas.
                 whole = [
                     c for c in row.cells if c[-1:] != "," and not (delimiter == "," and " " in c)
@@ -128,10 +109,11 @@ def parse_either(cell: str) -> float:
     return parse(cell, ",") if math.isnan(value := parse(cell, ".")) else value
 
 
-def decimal_mark(rows: list[Row], columns: Iterable[int], delimiter: str) -> str:
+def decimal_mark(rows: Rows, columns: Iterable[int], delimiter: str) -> str:
     """The mark of the first number that can be read in one way only."""
-    doubtful = ""
-    for line, cell in ((row.line, row.cell(k)) for row in rows for k in columns):
+    doubtful, comma = "", "." if rows.separator == "," else ","
+    marked = (rows[k] for k, text in enumerate(rows.texts) if "." in text or comma in text)
+    for line, cell in ((row.line, row.cell(k)) for row in marked for k in columns):
         if "." in cell or "," in cell:
             marks = [mark for mark in ".," if not math.isnan(parse(cell, mark))]
             if len(marks) == 1:

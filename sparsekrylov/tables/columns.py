@@ -63,7 +63,8 @@ def find_features(
     coordinates = y_ if x_ and (z_ or x_ & classes or not y_ & classes) else set()
     for k, name in words.items():
         x, shown = numbers[k], names[k] or f"column {k + 1}"
-        whole, distinct = not (x % 1).any(), len(np.unique(x)) == len(x)
+        whole = _is_whole(x)
+        distinct = whole and len(np.unique(x)) == len(x)
         outcome = _OUTCOME.fullmatch(name) and k not in coordinates
         index = _INDEX.fullmatch(name) and (names[k] or not features)
         numbered = (headerless and k == min(words)) or re.search(" (no|nr|number|code|key)$", name)
@@ -124,8 +125,12 @@ def _repeats(cells: list[str]) -> bool:
     return len(classes) <= max(half, 2) and sum(counts[cell] for cell in classes) > half
 
 
+def _is_whole(x: np.ndarray) -> bool:
+    return bool((np.rint(x) == x).all())
+
+
 def _holds_classes(x: np.ndarray) -> bool:
-    return not (x % 1).any() and 2 <= len(np.unique(x)) <= min(_MOST_CLASSES, len(x) / 2)
+    return _is_whole(x) and 2 <= len(np.unique(x)) <= min(_MOST_CLASSES, len(x) / 2)
 
 
 def _counts_rows(x: np.ndarray) -> bool:

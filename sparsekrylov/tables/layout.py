@@ -1,13 +1,15 @@
 """Where the tables of a file are: a header is a line without numbers above a row of numbers."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import islice, pairwise
 from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
 
-from sparsekrylov.tables.cells import NUMERAL, Row, is_word, parse_either
+from sparsekrylov.tables.cells import is_word, parse_either
+from sparsekrylov.tables.rows import NUMERAL, Row, Rows
 
 _CAPTION = re.compile(r"[^\W\d][\w ]*:( |$)")  # Source: UCI, 2019
 _USUAL_NAMES = ("name", "id", "sample", "label", "class", "target", "kind", "type")
@@ -21,41 +23,74 @@ class Section(NamedTuple):
 
     titles: list[Row]
     header: Row | None
+    rows: Rows
+    skipped: list[Row]
+
+
+class _Outline(NamedTuple):
+    """A `Section` that lacks the middle of each long stretch of ordinary rows."""
+
+    titles: list[Row]
+    header: Row | None
     rows: list[Row]
     skipped: list[Row]
 
 
-def find_sections(lines: list[Row], delimiter: str, header: bool | None) -> list[Section]:
+def find_sections(lines: Rows, delimiter: str, header: bool | None) -> list[Section]:
     """The tables of a file. `header` says whether the first has one, if the user knows."""
-    rows = [row for row in lines if not _is_comment(row, delimiter)]
+    ordinary, kept = _are_ordinary(lines), np.ones(len(lines), bool)
+    kept[[k for k in np.flatnonzero(~ordinary) if _is_comment(lines[k], delimiter)]] = False
+    rows, start = lines.take(kept), int(kept.argmax()) if kept.any() else 0
     if not any(row.has_numbers for row in rows):
         raise ValueError("no row holds a number" if rows else "the file is empty, or all comments")
-    first, above = rows[0], lines[lines.index(rows[0]) - 1]
+    first, above = rows[0], lines[start - 1]
     names = [cell for cell in (above.cells[0].lstrip("# "), *above.cells[1:]) if cell]
     commented = above.line < first.line and 1 < len(names) == len(first.cells)
     if header is not False and commented and first.has_numbers and all(map(is_word, names)):
-        rows.insert(0, Row.of(above.line, names))  # numpy.savetxt writes its header as a comment
+        kept[start - 1] = True  # numpy.savetxt writes its header as a comment
+        rows = lines.take(kept).with_first(names)
     elif header is not False and delimiter in " \t" and _has_unnamed_index(rows):
-        rows[0] = Row.of(first.line, ["", *first.cells])
-    if header is None and delimiter == "," and _may_be_one_column(rows[:_SAMPLE]):
+        rows = rows.with_first(["", *first.cells])
+    if header is None and delimiter == "," and _may_be_one_column(rows.between(0, _SAMPLE)):
         raise ValueError("the commas may be decimal marks (--delimiter ';'), or not (--no-header)")
-    sections, kept = _divide(rows, header), {row.line for row in rows}
-    for comment in (row for row in lines if row.line not in kept):
+    sections = _divide(rows, ordinary[kept], header)
+    for comment in lines.take(~kept):
         earlier = [each for each in sections if (each.header or each.rows[0]).line < comment.line]
         (earlier[-1].skipped if earlier else sections[0].titles).append(comment)
     return sections
 
 
-def usual_width(rows: list[Row]) -> int:
-    return mode(sorted((len(row.cells) for row in rows[:_SAMPLE]), reverse=True))
+def usual_width(rows: Iterable[Row]) -> int:
+    return mode(sorted((len(row.cells) for row in islice(rows, _SAMPLE)), reverse=True))
 
 
-def _divide(rows: list[Row], header: bool | None) -> list[Section]:
-    """A header under a title or an empty line starts a new table. Other text is a bad row."""
+def _are_ordinary(rows: Rows) -> np.ndarray:
+    """Which rows surely hold a number, and are neither a comment nor a caption."""
+    mark, point = re.escape(rows.separator), "[.]" if rows.separator == "," else "[.,]"
+    number = rf" *+-?+[0-9]++{point}?+[0-9]*+(?:[eE][-+]?+[0-9]++)?+ *+(?:{mark}|\Z)"
+    no_remark = rf"(?! *+[\s#])(?:[^{mark}:]*+{mark}|(?= *+[0-9])[^{mark}]*+{mark})"
+    return rows.matching(rf"{number}|{no_remark}(?:[^{mark}]*+{mark})*?{number}")
+
+
+def _divide(rows: Rows, ordinary: np.ndarray, header: bool | None) -> list[Section]:
+    """A header under a title or an empty line starts a new table. Other text is a bad row.
+
+    An ordinary row right below another only continues its table, so most need no look.
+    """
     top, named = _find_start(rows, header)
-    table, texts = Section(rows[:top], rows[top] if named else None, [], []), list[Row]()
+    if named and rows[top].has_numbers:  # then its repeats look ordinary too
+        ordinary = ordinary & (np.array(rows.column(0), object) != rows[top].cells[0])
+    continues = np.append(False, ordinary[1:] & ordinary[:-1] & (np.diff(rows.lines) == 1))
+    continues[: top + named + 1] = False
+    # Where a stretch starts and ends, its rows are compared with others.
+    near_an_end = np.convolve(~np.append(continues, False), np.ones(_SAMPLE + 1))[1 : len(rows) + 1]
+    table, texts = _Outline(rows.between(0, top), rows[top] if named else None, [], []), list[Row]()
     sections = [table]
-    for k, row in enumerate(rows[top + named :], top + named):
+    for k in np.flatnonzero(near_an_end)[top + named :].tolist():
+        row = rows[k]
+        if continues[k]:
+            table.rows.append(row)
+            continue
         names = table.header.cells if table.header else []
         repeated = row.cells == names and not all(map(NUMERAL.fullmatch, names))
         caption = _CAPTION.match(row.cells[0]) and ":" not in (table.rows or [row])[0].cells[0]
@@ -69,12 +104,12 @@ def _divide(rows: list[Row], header: bool | None) -> list[Section]:
             and (apart or len(row.cells) > usual_width(table.rows or [row]))
         )
         if table.rows and (other or len(texts) > 1) and _is_header(texts[-1], row):
-            sections.append(table := Section(texts[:-1], texts[-1], [], []))
+            sections.append(table := _Outline(texts[:-1], texts[-1], [], []))
             texts = []
         for text in texts:
             (table.skipped if text.cells == names else table.rows).append(text)
         may_start = header is None and (apart or not table.rows) and is_word(row.cells[0])
-        if may_start and all(_oddities(rows[k : k + _SAMPLE])[:2]):  # like country,2019,2020
+        if may_start and all(_oddities(rows.between(k, k + _SAMPLE))[:2]):  # like country,2019,2020
             raise _names_or_data(row)
         table.rows.append(row)
         texts = []
@@ -83,14 +118,20 @@ def _divide(rows: list[Row], header: bool | None) -> list[Section]:
     last = table.rows[-1]
     footer = texts and (texts[0].line > last.line + 1 or len(texts[0].cells) == 1 < len(last.cells))
     (table.skipped if footer else table.rows).extend(texts)
-    return sections
+    return [_filled_in(each, rows) for each in sections]
 
 
-def _find_start(rows: list[Row], header: bool | None) -> tuple[int, bool]:
+def _filled_in(table: _Outline, rows: Rows) -> Section:
+    inside = (table.rows[0].line <= rows.lines) & (rows.lines <= table.rows[-1].line)
+    inside[np.searchsorted(rows.lines, [row.line for row in table.skipped])] = False
+    return Section(table.titles, table.header, rows.take(inside), table.skipped)
+
+
+def _find_start(rows: Rows, header: bool | None) -> tuple[int, bool]:
     """The index of the first line below the titles, and whether that is a header."""
     for k, (row, below) in enumerate(pairwise(rows if header is not False else [])):
         above = rows[k - 1]
-        if _is_header(row, below) and all(_is_title(title, row) for title in rows[:k]):
+        if _is_header(row, below) and all(_is_title(title, row) for title in islice(rows, k)):
             stacked = above.line + 1 == row.line and 1 < len(above.cells) == len(row.cells)
             if stacked and not above.has_numbers and above.cells[0][:1] != "#":
                 raise ValueError(
@@ -99,7 +140,9 @@ def _find_start(rows: list[Row], header: bool | None) -> tuple[int, bool]:
             return k, True
         if row.has_numbers and not is_word(row.cells[0]) and len(row.cells) > 1:
             break
-    width = usual_width([row for row in rows if row.has_numbers])
+        if len(row.cells) > 2 and not _is_title(row, row):  # nor a title of any later header
+            break
+    width = usual_width(row for row in rows if row.has_numbers)
     top = next(k for k, r in enumerate(rows) if len(r.cells) >= width or not is_word(r.cells[0]))
     above = rows[top - 1]
     if all(is_word(cell) and cell[0].isalpha() for cell in rows[top].cells):
@@ -109,7 +152,7 @@ def _find_start(rows: list[Row], header: bool | None) -> tuple[int, bool]:
             f"line {above.line} has too few cells to be the header of {width} columns; a name is "
             "missing, or commas are both delimiters and decimal marks (--delimiter, --no-header)"
         )
-    if header is None and any(_oddities(rows[top : top + _SAMPLE])):
+    if header is None and any(_oddities(rows.between(top, top + _SAMPLE))):
         raise _names_or_data(rows[top])
     return top, bool(header)
 
@@ -120,15 +163,12 @@ def _is_comment(row: Row, delimiter: str) -> bool:
     return first[:1] == "#" and bool(re.match(r"#[\s#]", first) or (alone and is_word(first)))
 
 
-def _has_unnamed_index(rows: list[Row]) -> bool:
+def _has_unnamed_index(rows: Rows) -> bool:
     """R's write.table writes one name too few, and starts each row with a number of its own."""
-    first, *others = rows
-    longer = (
-        first.length > 1
-        and not first.has_numbers
-        and all(row.length == first.length + 1 for row in others)
-    )
-    return longer and len({r.cells[0] for r in others if r.cells[0].isdecimal()}) == len(others)
+    first = rows[0]
+    if first.length == 1 or first.has_numbers or (rows.lengths[1:] != first.length + 1).any():
+        return False
+    return len({*filter(str.isdecimal, rows.column(0)[1:])}) == len(rows) - 1
 
 
 def _may_be_one_column(rows: list[Row]) -> bool:

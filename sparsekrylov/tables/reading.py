@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -13,10 +12,13 @@ import numpy as np
 
 from sparsekrylov import arguments, memory
 from sparsekrylov.tables import cells, workbooks
-from sparsekrylov.tables.cells import MISSING, NUMERAL, Row, is_word
+from sparsekrylov.tables.cells import MISSING, is_word
 from sparsekrylov.tables.columns import Notes, find_features
 from sparsekrylov.tables.layout import Section, find_sections, usual_width
+from sparsekrylov.tables.rows import NUMERAL, Row, Rows
 from sparsekrylov.tables.selection import choose_columns, choose_rows
+
+_FEW_CELLS = 1000  # are converted one by one in less time than pandas needs to start
 
 
 class TableWarning(UserWarning):
@@ -78,19 +80,19 @@ def read_table(
         given = given or [str(k + 1) for k in range(usual_width(section.rows))]
         names = [name or f"column {k + 1}" for k, name in enumerate(given)]
         indices = choose_rows(section.rows, rows, len(names))
-        chosen = [section.rows[k] for k in indices]
+        chosen = section.rows.take(indices)
         # Columns are judged on the whole table, so that no choice of rows changes the features.
         used, target = choose_columns(given, section.rows, features, exclude, label, notes)
         mark = decimal or cells.decimal_mark(section.rows, used, delimiter)
-        values = {k: _numbers(section.rows, k, mark, notes) for k in used}
+        values = _numbers(section.rows, used, mark, notes)
         if features is None:
             seek = label is True and target is None
             used, outcome = find_features(dict(enumerate(given)), values, seek, notes)
             target = outcome if seek else target
         if not used:
             raise ValueError(f"no column of numbers is left as a feature, among {names}")
-        X = np.column_stack([values[k] for k in used])[indices]
-        for i, j in np.argwhere(np.isnan(X)):
+        X = np.column_stack([values[k][indices] for k in used])
+        for i, j in np.argwhere(np.isnan(X)) if np.isnan(X).any() else ():
             cell = chosen[i].cell(used[j])
             raise ValueError(
                 f"line {chosen[i].line}, column {names[used[j]]!r}: "
@@ -105,8 +107,8 @@ def read_table(
         notes[f"Constant, and kept as features: {', '.join(names[k] for k in flat)}."] = False
     for note in filter(notes.get, notes):
         warnings.warn(f"{path}: {note}", TableWarning, stacklevel=2)
-    name, places = None if target is None else names[target], np.array([r.line for r in chosen])
-    return Table(X, y, tuple(names[k] for k in used), name, places, tuple(notes))
+    name = None if target is None else names[target]
+    return Table(X, y, tuple(names[k] for k in used), name, chosen.lines, tuple(notes))
 
 
 def _section(sections: list[Section], table: Any, notes: Notes) -> Section:
@@ -132,21 +134,23 @@ def _section(sections: list[Section], table: Any, notes: Notes) -> Section:
     return section
 
 
-def _numbers(rows: list[Row], column: int, mark: str, notes: Notes) -> np.ndarray:
-    """NaN marks a cell that is no finite number. Plain numbers are converted all at once."""
-    texts = [row.cell(column) for row in rows]
-    if not "".join(texts).encode().translate(None, f"-+eE0123456789{mark}".encode()):
-        with suppress(ValueError):
-            values = np.array(texts if mark == "." else [x.replace(",", ".") for x in texts], float)
-            return np.where(np.isfinite(values), values, np.nan)
+def _numbers(rows: Rows, columns: list[int], mark: str, notes: Notes) -> dict[int, np.ndarray]:
+    """NaN marks a cell that is no finite number."""
+    plain = rows.plain_numbers(columns, mark) if len(rows) * len(columns) > _FEW_CELLS else {}
+    plain = {k: x for k, x in plain.items() if np.isfinite(x).all()}
+    return {k: plain[k] if k in plain else _parsed(rows.column(k), mark, notes) for k in columns}
+
+
+def _parsed(texts: list[str], mark: str, notes: Notes) -> np.ndarray:
     if grouped := re.search(rf"(?m)^[-+]?\d+[{'.,'.replace(mark, '')}]\d{{3}}$", "\n".join(texts)):
         notes[f"{grouped[0]!r} is read as thousands: the decimal mark is {mark!r}."] = True
     return np.array([cells.parse(cell, mark) for cell in texts])
 
 
-def _labels(rows: list[Row], column: int, notes: Notes) -> np.ndarray:
+def _labels(rows: Rows, column: int, notes: Notes) -> np.ndarray:
     """Equal numbers are one label, as are words that differ only in case. Letters are not."""
-    lines = {row.cell(column): row.line for row in rows}
+    texts = rows.column(column)
+    lines = dict(zip(texts, rows.lines.tolist(), strict=True))
     numerical, spellings, labels = not any(map(is_word, lines)), dict[Any, str](), {}
     for cell, line in lines.items():
         if MISSING.fullmatch(cell) or (numerical and not NUMERAL.fullmatch(cell)):
@@ -157,7 +161,7 @@ def _labels(rows: list[Row], column: int, notes: Notes) -> np.ndarray:
         key = value if abs(value) < 2**53 else cell.lower() if len(cell) > 1 else cell
         labels[cell] = spellings.setdefault(key, cell)
     notes |= {f"The label {a!r} is read as {b!r}.": True for a, b in labels.items() if a != b}
-    return np.array([labels[row.cell(column)] for row in rows], object)
+    return np.array([*map(labels.get, texts)], object)
 
 
 def _lines(rows: list[Row]) -> str:

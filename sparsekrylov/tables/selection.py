@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from itertools import islice
+from itertools import filterfalse, islice
 from statistics import mode
 from typing import Any
 
@@ -10,8 +10,9 @@ import numpy as np
 
 from sparsekrylov import arguments
 from sparsekrylov.tables import cells
-from sparsekrylov.tables.cells import NUMERAL, Row, is_word
+from sparsekrylov.tables.cells import is_word
 from sparsekrylov.tables.columns import Notes, find_label
+from sparsekrylov.tables.rows import NUMERAL, Rows
 
 _TEXT_SAMPLE = 200  # filled cells that tell a column of text from one of numbers
 _LAST_ROWS = 10  # where a spreadsheet's totals stand
@@ -21,24 +22,26 @@ _SUMMARY = re.compile(
 )
 
 
-def choose_rows(table: list[Row], wanted: Any, width: int) -> np.ndarray:
+def choose_rows(table: Rows, wanted: Any, width: int) -> np.ndarray:
     """The indices of the wanted rows, each of which must fit the table."""
     if isinstance(wanted, int | np.integer):
         raise ValueError(f"rows must be a slice or a list, such as slice({wanted}) or [{wanted}]")
-    every = np.arange(len(table))
-    indices = every if wanted is None else every[wanted] if isinstance(wanted, slice) else wanted
-    indices = arguments.integers(indices, "rows", 0).ravel()
-    if not 0 < len(indices) == len(np.intersect1d(indices, every)):
-        raise ValueError(f"rows must be some of the table's {len(table)} rows, each named once")
-    usual = mode(row.length for row in table)
-    for row in map(table.__getitem__, indices.tolist()):
-        filled = len(row.cells)
-        if filled > width or row.length < width or filled < width < usual != row.length:
-            raise ValueError(
-                f"line {row.line} has {filled} cells, but the table has {width} columns; "
-                "a delimiter may be missing or extra. Mend it, or choose other rows (--rows)"
-            )
-    for row in table[-_LAST_ROWS:] if wanted is None else ():
+    every = indices = np.arange(len(table))
+    if wanted is not None:
+        indices = every[wanted] if isinstance(wanted, slice) else wanted
+        indices = arguments.integers(indices, "rows", 0).ravel()
+        if not 0 < len(indices) == len(np.intersect1d(indices, every)):
+            raise ValueError(f"rows must be some of the table's {len(table)} rows, each named once")
+    filled, length = table.filled[indices], table.lengths[indices]
+    unfit = (filled > width) | (length < width)
+    if (filled < width).any() and width < (usual := mode(table.lengths.tolist())):
+        unfit |= (filled < width) & (length != usual)
+    for row in map(table.__getitem__, indices[unfit]):
+        raise ValueError(
+            f"line {row.line} has {len(row.cells)} cells, but the table has {width} columns; "
+            "a delimiter may be missing or extra. Mend it, or choose other rows (--rows)"
+        )
+    for row in table.between(-_LAST_ROWS, None) if wanted is None else ():
         name = next(filter(None, row.cells))
         if _SUMMARY.fullmatch(name) and sum(name in other.cells for other in table) == 1:
             raise ValueError(f"line {row.line} looks like a summary; choose the rows (--rows)")
@@ -46,7 +49,7 @@ def choose_rows(table: list[Row], wanted: Any, width: int) -> np.ndarray:
 
 
 def choose_columns(
-    header: list[str], table: list[Row], features: Any, exclude: Any, label: Any, notes: Notes
+    header: list[str], table: Rows, features: Any, exclude: Any, label: Any, notes: Notes
 ) -> tuple[list[int], int | None]:
     """The named features, or else the columns of numbers, and a label that is named or text."""
     names = [name or f"column {k + 1}" for k, name in enumerate(header)]
@@ -54,7 +57,7 @@ def choose_columns(
     every = features is None or [*features] == ["*"]
     used = [] if every else [k for k in _find(features, names) if k in free]
     others = {k: header[k] for k in free if k not in used}
-    texts = {k: [row.cell(k) for row in table] for k in others if _is_text(table, k)}
+    texts = {k: table.column(k) for k in others if _is_text(table, k)}
     target = find_label(others, texts, notes) if label is True else None
     if label not in (True, False, None):
         target, *more = _find([label], names)
@@ -87,8 +90,11 @@ def _find(wanted: Any, names: list[str]) -> list[int]:
     return found
 
 
-def _is_text(rows: list[Row], column: int) -> bool:
+def _is_text(rows: Rows, column: int) -> bool:
     """Whether it is empty, or has more words than numbers."""
-    sample = [*islice(filter(None, (row.cell(column) for row in rows)), _TEXT_SAMPLE)]
-    others = [cell for cell in sample if not NUMERAL.fullmatch(cell)]
+    filled = filter(None, (row.cell(column) for row in rows))
+    sample = [*islice(filled, _TEXT_SAMPLE // 2)]
+    if others := [*filterfalse(NUMERAL.fullmatch, sample)]:  # else the other half cannot outvote it
+        sample += (more := [*islice(filled, _TEXT_SAMPLE // 2)])
+        others += filterfalse(NUMERAL.fullmatch, more)
     return not sample or sum(map(is_word, others)) > len(sample) - len(others)

@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from sparsekrylov.tables.cells import Row, normal
+from sparsekrylov.tables.cells import normal
+from sparsekrylov.tables.rows import Rows
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def read_sheet(path: Path, sheet: str | None, decimal: str, notes: dict[str, bool]) -> list[Row]:
+def read_sheet(path: Path, sheet: str | None, decimal: str, notes: dict[str, bool]) -> Rows:
     """The rows that are not empty, of the first sheet unless one is named."""
     import pandas as pd
 
@@ -30,5 +31,4 @@ def read_sheet(path: Path, sheet: str | None, decimal: str, notes: dict[str, boo
         raise ValueError(f"sheet must be one of {names}, got {sheet!r}")
     if sheet is None and len(names) > 1:
         notes[f"Only the first of the sheets {names} was read; choose with --sheet."] = True
-    rows = (Row.of(line, [*map(text, raw)]) for line, raw in enumerate(frame.to_numpy(), 1))
-    return [row for row in rows if row.cells]
+    return Rows.of_cells((line, [*map(text, raw)]) for line, raw in enumerate(frame.to_numpy(), 1))

@@ -331,3 +331,44 @@ def test_the_algerian_forest_fires():
     assert (sk.compare_feature_maps(table.X, table.y)["kernel_mean"] < 0.99).all()
     with pytest.raises(ValueError, match="line 171 has 13 cells"):
         sk.read_table(FIRES, table=2)
+
+
+def long_table(rows=400):
+    """Long enough for pandas to convert it, and for its middle to need no look."""
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(rows, 3)) * 10.0 ** rng.integers(-30, 30, (rows, 3))
+    return values, ["a,b,c", *(",".join(map(repr, row)) for row in values.tolist())]
+
+
+@pytest.mark.parametrize("marks", [",.", ";,", "\t.", " .", "|,"])
+def test_a_long_table_is_read_to_the_last_bit(read, marks):
+    values, lines = long_table()
+    table = read("\n".join(lines).translate(str.maketrans(",.", marks)))
+    np.testing.assert_array_equal(table.X, values)
+
+
+@pytest.mark.parametrize("remark", ["# restart,2", "a,b,c", ""])
+def test_a_remark_deep_in_a_long_table_is_no_row(read, remark):
+    values, lines = long_table()
+    table = read("\n".join([*lines[:200], remark, *lines[200:]]))
+    np.testing.assert_array_equal(table.X, values)
+    assert table.lines.tolist() == [*range(2, 201), *range(202, 403)]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        *("1,2", "1,2,3,4", "1,,3", "x,y,z", "Source: 1,2,3"),
+        *(f"1,{cell},3" for cell in ["inf", "1e999", "NA", "True", "1e", "1d5", "0x1", "1_0"]),
+    ],
+)
+def test_a_bad_row_deep_in_a_long_table_is_named(read, bad):
+    lines = long_table()[1]
+    with pytest.raises(ValueError, match="line 201"):
+        read("\n".join([*lines[:200], bad, *lines[200:]]))
+
+
+def test_a_second_table_below_a_long_one_is_found(read):
+    values, lines = long_table()
+    table = read("\n".join([*lines[:200], "", "d,e,f", *lines[200:]]), table=2)
+    np.testing.assert_array_equal(table.X, values[199:])
