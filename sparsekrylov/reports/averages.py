@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sparsekrylov.reports.quantities import Samples
+
 if TYPE_CHECKING:
     from xarray import Dataset
 
 
-def over_seeds(data: "Dataset", is_ensemble: bool) -> "Dataset":
+def over_seeds(data: Samples, is_ensemble: bool) -> "Dataset":
     """The mean of the seeds that have a `value`, at each point of the other axes.
 
     `seeds` counts them, `spread` is their standard deviation, and `own_error` is the mean of their
@@ -20,30 +22,27 @@ def over_seeds(data: "Dataset", is_ensemble: bool) -> "Dataset":
     """
     import xarray as xr
 
-    value = data["value"].transpose(..., "seed")
-
-    def array(name: str) -> np.ndarray:
-        return data.variables[name].set_dims(dict(data.sizes)).transpose(*value.dims).values
-
-    known = ~np.isnan(value.values)
+    labels, arrays = data
+    known = ~np.isnan(arrays["value"])
     seeds = known.sum(axis=-1)
-    mean, spread = _moments(value.values, known)
+    mean, spread = _moments(arrays["value"], known)
     own_error = (
-        _moments(array("error"), known)[0] if "error" in data else np.where(seeds, 0, np.nan)
+        _moments(arrays["error"], known)[0] if "error" in arrays else np.where(seeds, 0, np.nan)
     )
     ends = {}
-    if "upper" in data:
-        upper, upper_spread = _moments(array("upper"), known)
+    if "upper" in arrays:
+        upper, upper_spread = _moments(arrays["upper"], known)
         ends = {"lower": mean, "upper": upper}
         mean, spread = np.where(upper == mean, mean, np.nan), np.fmax(spread, upper_spread)
     error = (
         np.hypot(spread / np.sqrt(np.maximum(seeds, 1)), own_error) if is_ensemble else own_error
     )
     found = {"mean": mean, "error": error, **ends, "seeds": seeds, "spread": spread}
-    found |= {"own_error": own_error, "incomplete": seeds < value.sizes["seed"]}
-    found["finished"] = array("finished").all(axis=-1)
-    axes = value.dims[:-1]
-    return xr.Dataset({k: (axes, x) for k, x in found.items()}, {x: value[x].values for x in axes})
+    found |= {"own_error": own_error, "incomplete": seeds < data.seeds}
+    found["finished"] = arrays["finished"].all(axis=-1)
+    axes = (*labels,)[:-1]
+    variables = {k: xr.Variable(axes, np.asarray(x), fastpath=True) for k, x in found.items()}
+    return xr.Dataset(variables, {x: labels[x] for x in axes})
 
 
 def _moments(values: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

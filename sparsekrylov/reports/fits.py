@@ -1,6 +1,7 @@
 """Exponential and power-law scaling with the number of qubits."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,15 +51,18 @@ def scaling_laws(name: str, means: "Dataset") -> list[Fit]:
     """
     if means.sizes.get("qubits", 0) < FEWEST_SIZES:
         return []
-    qubits = means["qubits"].values
+    held = means.variables
+    qubits, dims = held["qubits"].values, held["mean"].dims
     finite = np.flatnonzero(np.isfinite(qubits))  # not the infinite chain
-    means = means.isel(qubits=finite[qubits[finite].argsort()]).transpose(..., "qubits")
-    lower, upper = (means.get(end, means["mean"]).values for end in ("lower", "upper"))
-    sizes = means["qubits"].values.astype(int)
-    error, own = means["error"].values, means["own_error"].values
+    order = finite[qubits[finite].argsort()]
+    lower, upper, error, own = (
+        np.moveaxis(held.get(x, held["mean"]).values, dims.index("qubits"), -1)[..., order]
+        for x in ("lower", "upper", "error", "own_error")
+    )
+    sizes = qubits[order].astype(int)
     usable = (lower > error) & np.isfinite(upper) & (upper <= WIDEST_BRACKET * lower)
     usable &= ~(lower < 0).any(axis=-1, keepdims=True)
-    labels = {str(axis): means[axis].values.tolist() for axis in means["mean"].dims[:-1]}
+    labels = {str(axis): held[axis].values.tolist() for axis in dims if axis != "qubits"}
     found = []
     for index in map(tuple, np.argwhere(usable.sum(axis=-1) >= FEWEST_SIZES)):
         at = {axis: labels[axis][k] for axis, k in zip(labels, index, strict=True)}
@@ -76,6 +80,13 @@ def _abscissa(law: str, qubits: Any) -> np.ndarray:
     return np.asarray(qubits, float) if law == EXPONENTIAL else np.log(qubits)
 
 
+@lru_cache
+def _least_squares(law: str, sizes: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The design matrix and its pseudo-inverse, which all points with these sizes share."""
+    design = np.column_stack([np.ones(len(sizes)), _abscissa(law, sizes)])
+    return design, np.linalg.pinv(design)
+
+
 def _fit(
     name: str,
     at: dict[str, Any],
@@ -91,8 +102,7 @@ def _fit(
     count has none. A parameter's error is the larger of what the random errors and the scatter
     about the line give, plus the most that the biases could do.
     """
-    design = np.column_stack([np.ones(len(y)), _abscissa(law, sizes)])
-    weights = np.linalg.pinv(design)
+    design, weights = _least_squares(law, tuple(sizes.tolist()))
     offset, slope = line = weights @ y
     misfit = np.linalg.norm(y - design @ line) / np.sqrt(len(y) - 2)
     variances = np.maximum(weights**2 @ random**2, misfit**2 * (weights**2).sum(axis=1))

@@ -1,8 +1,8 @@
 """The quantities in a study's Dataset, each with its error or its bracket."""
 
 import json
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -20,11 +20,25 @@ _COLUMNS = ("measure", "value", "mean", "error", "seeds", "spread", "own_error",
 _RESERVED = (*_COLUMNS, "finished", "incomplete")
 
 
+class Samples(NamedTuple):
+    """A quantity for every seed: `value`, `error` or `upper`, and whether a piece is `finished`.
+
+    The `arrays` have an axis for each of the `labels`, of which the seeds come last.
+    """
+
+    labels: dict[str, np.ndarray]
+    arrays: dict[str, np.ndarray]
+
+    @property
+    def seeds(self) -> int:
+        return len(self.labels["seed"])
+
+
 def names(stored: "Dataset") -> list[str]:
     """Of all quantities: the measures, and their parts such as `complexity_entropy`."""
     measures, found = results.names(stored), []
-    for name, array in stored.data_vars.items():
-        if array.dtype.kind in "biufc" and name != SKETCH:
+    for name in stored.data_vars:
+        if stored.variables[name].dtype.kind in "biufc" and name != SKETCH:
             ending = next((x for x in _EVIDENCE if str(name).endswith(x)), "")
             found.append(str(name) if name in measures else str(name).removesuffix(ending))
     return [x for x in dict.fromkeys(found) if x in stored or f"{x}_lower" in stored]
@@ -36,51 +50,59 @@ def measure_of(stored: "Dataset", name: str) -> str | None:
     return next((x for x in results.names(stored) if held & {*results.variables(stored, x)}), None)
 
 
-def read(stored: "Dataset", name: str) -> dict[str, "Dataset"]:
-    """`value`, `error` or `upper`, and whether each piece is `finished`, for every seed.
-
-    A complex quantity gives two, NAME_real and NAME_imag.
-    """
-    import xarray as xr
-
-    def part(ending: str) -> Any:
-        return None if name + ending in results.names(stored) else stored.get(name + ending)
-
-    value = stored[name if name in stored else f"{name}_lower"]
-    data, measure = xr.Dataset({"value": value}), measure_of(stored, name)
-    if (upper := part("_upper")) is not None:
-        data["upper"] = upper
-    elif (error := part("_error")) is not None:
-        data["error"] = error
-    finished = results.finished(stored, measure) if measure else value.notnull()
-    data["finished"] = finished.all([x for x in finished.dims if x not in value.dims])
-    if measure:
-        data = _on_own_labels(data, results.notes(stored, measure))
-    data = data.drop_vars([x for x in data.coords if x not in data.dims])
-    data = data.assign_coords({x: data[x].values for x in data.dims})
-    data = data if "seed" in data.dims else data.expand_dims(seed=[0])
-    if value.dtype.kind != "c":
-        return {name: data}
-    known = data["value"].notnull()
-    return {
-        f"{name}_real": data.assign(value=data["value"].real),
-        f"{name}_imag": data.assign(value=data["value"].imag.where(known)),
+def read(stored: "Dataset", name: str) -> dict[str, Samples]:
+    """A complex quantity gives two, NAME_real and NAME_imag."""
+    held, measure, measures = stored.variables, measure_of(stored, name), results.names(stored)
+    value = held[name if name in stored else f"{name}_lower"]
+    labels = {
+        str(x): held[x].values if x in held else np.arange(size) for x, size in value.sizes.items()
     }
+    labels["seed"] = labels.pop("seed", np.zeros(1, int))
+    arrays = {"value": _along(labels, value.dims, value.values)}
+    parts = (x for x in ("upper", "error") if f"{name}_{x}" in held)
+    if part := next((x for x in parts if f"{name}_{x}" not in measures), None):
+        evidence = held[f"{name}_{part}"]
+        arrays[part] = _along(labels, evidence.dims, evidence.values)
+    if measure:
+        method = held[f"{measure}_method"]
+        lost = tuple(k for k, x in enumerate(method.dims) if x not in value.dims)
+        kept = [x for x in method.dims if x in value.dims]
+        arrays["finished"] = _along(labels, kept, np.all(method.values != "", axis=lost))
+        labels, arrays = _on_own_labels(Samples(labels, arrays), value.dims, method.attrs)
+    else:
+        arrays["finished"] = ~np.isnan(arrays["value"])
+    if value.dtype.kind != "c":
+        return {name: Samples(labels, arrays)}
+    z = arrays["value"]
+    halves = {"real": z.real, "imag": np.where(np.isnan(z), np.nan, z.imag)}
+    return {f"{name}_{key}": Samples(labels, arrays | {"value": x}) for key, x in halves.items()}
 
 
 def without_clashes(stored: "Dataset") -> "Dataset":
     """With other names for the axes that are named like a column of the report."""
-    return stored.rename({x: f"{x}_" for x in stored.dims if x in _RESERVED})
+    renamed = {x: f"{x}_" for x in stored.dims if x in _RESERVED}
+    return stored.rename(renamed) if renamed else stored
 
 
-def _on_own_labels(data: "Dataset", notes: Mapping[str, Any]) -> "Dataset":
+def _along(labels: Mapping[str, np.ndarray], dims: Sequence[Any], array: Any) -> np.ndarray:
+    """The array with these `dims` in the order of the `labels`, repeated along those it lacks."""
+    every = [*dims, *(x for x in labels if x not in dims)]
+    array = np.reshape(array, np.shape(array) + (1,) * (len(every) - len(dims)))
+    turned = array.transpose([every.index(x) for x in labels])
+    return np.broadcast_to(turned, [*map(len, labels.values())])
+
+
+def _on_own_labels(data: Samples, dims: Sequence[Any], notes: Mapping[str, Any]) -> Samples:
     """Without the labels that only other measures asked for."""
     own = json.loads(notes["asked"]) | json.loads(notes["grids"])
-    for axis in own.keys() & data["value"].dims:
-        others = [x for x in data["value"].dims if x != axis]
-        filled = data["value"].notnull().any(others).values
-        data = data.isel({axis: filled | np.isin(data[axis].values, own[axis])})
-    return data
+    labels, arrays = data
+    for k, axis in enumerate(labels):
+        if axis in own and axis in dims and not {*labels[axis].tolist()} <= {*own[axis]}:
+            empty = np.isnan(arrays["value"]).all(axis=(*{*range(len(labels))} - {k},))
+            kept = ~empty | np.isin(labels[axis], own[axis])
+            labels = labels | {axis: labels[axis][kept]}
+            arrays = {key: x.compress(kept, k) for key, x in arrays.items()}
+    return Samples(labels, arrays)
 
 
 def select(stored: "Dataset", at: Mapping[str, Any]) -> "Dataset":

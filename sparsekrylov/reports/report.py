@@ -113,11 +113,11 @@ def report_study(
     stored = quantities.without_clashes(stored)
     each = {key: x for name in names for key, x in quantities.read(stored, name).items()}
     for axis in at or {}:
-        if not any({axis, f"{axis}_"} & {*x.dims} for x in each.values()):
+        if not any({axis, f"{axis}_"} & x.labels.keys() for x in each.values()):
             raise ValueError(f"{axis} is no axis of {', '.join(names)}, so it cannot be chosen")
-    count = max(x.sizes["seed"] for x in each.values())
+    count = max(x.seeds for x in each.values())
     means = {name: averages.over_seeds(x, count > 1) for name, x in each.items()}
-    notes = [note for name in means for note in _notes(name, means[name], each[name].sizes["seed"])]
+    notes = [note for name in means for note in _notes(name, means[name], each[name].seeds)]
     notes += _notes_on_pieces(stored, names) + [alike] * bool(alike)
     if count == 1:
         notes.append("There is one seed, so these are no averages, and the errors are their own.")
@@ -154,7 +154,7 @@ def _chosen(stored: "Dataset", measures: str | Sequence[str] | None) -> list[str
 
 def _is_shown(means: "Dataset") -> np.ndarray:
     """False at the points at which finished pieces have no value, such as b_n after the last."""
-    return np.asarray((means["seeds"].values > 0) | ~means["finished"].values)
+    return np.asarray((means.variables["seeds"].values > 0) | ~means.variables["finished"].values)
 
 
 def _rows(means: "Dataset") -> "DataFrame":
@@ -170,12 +170,12 @@ def _rows(means: "Dataset") -> "DataFrame":
 
 
 def _notes(name: str, means: "Dataset", count: int) -> Iterator[str]:
-    shown = _is_shown(means)
+    shown, held = _is_shown(means), means.variables
     total = int(shown.sum())
-    if short := int((shown & means["incomplete"].values).sum()):
+    if short := int((shown & held["incomplete"].values).sum()):
         lack = f"lack some of the {count} seeds" if count > 1 else "are missing"
         yield f"{name}: {short} of {total} points {lack}."
-    if "upper" in means and (wide := int((means["upper"].values > means["lower"].values).sum())):
+    if "upper" in means and (wide := int((held["upper"].values > held["lower"].values).sum())):
         yield f"{name}: {wide} of {total} points are only brackets."
 
 
@@ -183,7 +183,7 @@ def _notes_on_pieces(stored: "Dataset", names: list[str]) -> list[str]:
     notes = []
     for name in names:
         measure = quantities.measure_of(stored, name)
-        failures = stored.get(f"{measure}_failure")
+        failures = stored.variables.get(f"{measure}_failure")
         if failures is not None and len(texts := failures.values[failures.values != ""]):
             notes.append(
                 f"{measure}: {len(texts)} pieces failed, which may bias the mean of the others. "
