@@ -34,6 +34,7 @@ _ENTRIES = {  # the numbers of each kind of Matrix Market entry, in words and as
     "pattern": ("no value", []),
     **dict.fromkeys(["integer", "unsigned-integer"], ("one whole number", [r"-?+\d++"])),
 }
+_ANY_DIGIT = bytes.maketrans(b"123456789", b"0" * 9)
 _BYTES_PER_ENTRY = 200.0  # its line of text twice, and the entry with its mirror image twice
 _DAMAGED = (ValueError, EOFError, KeyError, NotImplementedError, BadZipFile, zlib.error)
 
@@ -146,7 +147,9 @@ def _check_entries(text: bytes, layout: str, field: str) -> None:
     entry = r"[ \t]++".join([r"\d++"] * 2 * (layout == "coordinate") + numbers)
     header = re.match(rb"(?:\s*+%.*+)*+\s*+.*+", text)  # up to the end of the line of sizes
     other_line = re.compile(rf"\n(?![ \t]*+(?:{entry})?[ \t\r]*+$)(.*)".encode(), re.MULTILINE)
-    if header and (bad := other_line.search(text, header.end())):
+    start = header.end() if header else len(text)
+    forms = {*BytesIO(text[start:].translate(_ANY_DIGIT))}  # lines that differ in more than digits
+    if other_line.search(b"\n".join([b"", *forms])) and (bad := other_line.search(text, start)):
         line, shown = text.count(b"\n", 0, bad.end()) + 1, bad[1].strip()[:80].decode("latin-1")
         place = "a row, a column and " * (layout == "coordinate")
         raise ValueError(f"by the first line, line {line} must hold {place}{words}; got {shown!r}")

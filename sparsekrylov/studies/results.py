@@ -34,7 +34,7 @@ STATE_A_VERSION = ". If the change cannot alter its values, give the measure the
 
 def names(results: "Dataset") -> list[str]:
     """Of the measures."""
-    tracked = (str(name) for name, x in results.data_vars.items() if "settings_key" in x.attrs)
+    tracked = (str(name) for name, x in results.variables.items() if "settings_key" in x.attrs)
     return [name.removesuffix("_method") for name in tracked]
 
 
@@ -42,8 +42,8 @@ def notes(results: "Dataset", name: str) -> dict[str, Any]:
     return results.variables[f"{name}_method"].attrs
 
 
-def finished(results: "Dataset", name: str) -> Any:
-    return results[f"{name}_method"] != ""
+def finished(results: "Dataset", name: str) -> np.ndarray:
+    return np.asarray(results.variables[f"{name}_method"].values != "")
 
 
 def done(results: "Dataset", name: str) -> np.ndarray:
@@ -53,7 +53,8 @@ def done(results: "Dataset", name: str) -> np.ndarray:
         axis: np.array([positions[axis][x] for x in labels if x in positions[axis]], int)
         for axis, labels in asked.items()
     }
-    return finished(results, name).isel(spots).transpose(*asked).values
+    dims = results.variables[f"{name}_method"].dims
+    return finished(results, name).transpose([*map(dims.index, asked)])[np.ix_(*spots.values())]
 
 
 def variables(results: "Dataset", name: str) -> list[str]:
@@ -293,10 +294,11 @@ def _extended(results: "Dataset", axes: dict[str, list[Any]]) -> "Dataset":
     """A copy that has at least these labels."""
     old = _positions(results)
     labels = {axis: np.array(joined([*old.get(axis, ())], new)) for axis, new in axes.items()}
-    texts = {name: "" for name, x in results.data_vars.items() if x.dtype == object}
+    texts = {name: "" for name in results.data_vars if results.variables[name].dtype == object}
     grown = {axis: x for axis, x in labels.items() if axis in old and x.tolist() != [*old[axis]]}
-    results = results.reindex(grown, fill_value=texts)
-    return results.assign_coords({axis: x for axis, x in labels.items() if axis not in old})
+    results = results.reindex(grown, fill_value=texts) if grown else results.copy(deep=True)
+    new = {axis: x for axis, x in labels.items() if axis not in old}
+    return results.assign_coords(new) if new else results
 
 
 def _add(results: "Dataset", name: str, axes: tuple[str, ...], dtype: Any) -> np.ndarray:

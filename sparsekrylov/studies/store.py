@@ -185,5 +185,7 @@ def _read(out: Path) -> "Dataset | None":
             f"{out} is not a stored study, or is damaged; it is left as it is"
         ) from None
     pieces.check_format(version, out)
-    texts = {name: x.astype(object) for name, x in stored.data_vars.items() if x.dtype.kind in "UT"}
-    return stored.assign(texts).drop_encoding()
+    for variable in map(stored.variables.__getitem__, stored.data_vars):
+        if variable.dtype.kind in "UT":
+            variable.data = variable.values.astype(object)
+    return stored.drop_encoding()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sparsekrylov.tables.workbooks import SUFFIXES
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
 MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _SAFE = re.compile(
@@ -27,13 +27,19 @@ def write_table(path: str | PathLike[str], frame: "DataFrame") -> None:
     if path.suffix.lower() in SUFFIXES:
         raise ValueError(f"tables are written as CSV, so path must not name a workbook: {path}")
     frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=_as_text)
-    text = frame.apply(lambda c: c if c.dtype.kind in "biufc" else c.map(_as_text))
+    text = frame.apply(_cells)
     partial = path.with_name(f".{path.name}.partial")
     try:
         text.to_csv(partial, index=False, encoding="utf-8-sig")
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _cells(column: "Series") -> "Series":
+    if column.dtype == float:
+        return column.astype(object)  # Python writes the same digits as NumPy, in less time
+    return column if column.dtype.kind in "biufc" else column.map(_as_text)
 
 
 def _as_text(cell: Any) -> Any:
