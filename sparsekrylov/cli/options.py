@@ -14,7 +14,7 @@ from sparsekrylov import arguments
 from sparsekrylov.cli import files
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.operators.files import load_hamiltonian, load_matrix, names_a_file
-from sparsekrylov.studies import file_patterns, seeds, sources, values
+from sparsekrylov.studies import file_patterns, sources, values
 from sparsekrylov.studies.signature import signature
 from sparsekrylov.studies.sources import MODELS
 
@@ -82,8 +82,8 @@ class Source:
         parameters = self._parameters(name)
         point = {"qubits": qubits, "seed": self.seed or 0}
         model = sources.parse_model(name, [qubits], [point["seed"]], parameters, Path.cwd())
-        system = System(model.build(point), self.memory_limit)
-        if self.seed and seeds.ignores_seed(model):
+        system = System(model.build(point, for_library=True), self.memory_limit)
+        if self.seed and model.ignores_seed:
             warnings.warn(
                 f"--seed changes nothing, since {name} has no disorder with these parameters",
                 stacklevel=1,

@@ -14,7 +14,6 @@ import numpy as np
 from sparsekrylov.display.view import spread_indices
 from sparsekrylov.display.words import uncertain
 from sparsekrylov.result import Complexity, Count
-from sparsekrylov.tables import write_table
 
 _FORMATS = (".png", ".pdf", ".svg", ".eps", ".jpg")
 
@@ -101,6 +100,8 @@ def write_counts(rows: list[dict[str, Any]], csv: Path | None) -> None:
     """The column `grade` is empty where there is only a bracket."""
     if csv:
         import pandas as pd
+
+        from sparsekrylov.tables import write_table
 
         cells = [row if row.get("exact") else row | {"grade": None} for row in rows]
         cells = [{key: x for key, x in row.items() if key != "fields"} for row in cells]

@@ -140,8 +140,9 @@ class Calculation(Generic[Answer]):
     choice: Choice[Any]
     compute: Callable[[str, Any], Answer]
 
-    def run(self) -> Answer:
-        name, engine = self.choice.pick()
+    def run(self, picked: str | None = None) -> Answer:
+        """`picked` is what the choice picks, if the caller has asked it already."""
+        name, engine = (picked, self.choice.engines[picked]) if picked else self.choice.pick()
         try:
             return self.compute(name, engine)
         except FallsShort:
@@ -274,6 +275,11 @@ def plan(measure: Callable[..., Any], *args: Any, **kwargs: Any) -> Plan:
     function, args, kwargs = _unbound(measure, args, kwargs)
     with memory.within(memory.limit_of(*args, *kwargs.values())):
         return _PREPARATIONS[function](*args, **kwargs).choice.plan()
+
+
+def prepared(call: partial[Answer]) -> Calculation[Answer]:
+    """The `Calculation` that this call of a `planned` function would run."""
+    return _PREPARATIONS[call.func](*call.args, **call.keywords)
 
 
 def _unbound(

@@ -4,8 +4,9 @@ X, Y and Z are Pauli matrices, and sites count from 0.
 """
 
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from itertools import combinations
 from typing import Any
 
@@ -20,6 +21,7 @@ from sparsekrylov.operators.sector_bases import blockade_basis, on_basis, spin_b
 
 MOST_MATRIX_QUBITS, _MOST_BASIS_QUBITS = 22, 30  # above these, QuSpin's take gigabytes and minutes
 MOST_TERMS = 10**5  # of a model, each of which takes some microseconds to parse
+_bare = ContextVar("without_quspin", default=False)
 
 
 def hamiltonian(
@@ -52,6 +54,19 @@ def hamiltonian(
     return PauliSum(n, terms)
 
 
+@contextmanager
+def without_quspin() -> Iterator[None]:
+    """In this block a model on all states of its qubits is the matrix that QuSpin would hold.
+
+    It is for a model that no code of the user's sees. QuSpin takes a third of a second to load.
+    """
+    token = _bare.set(True)
+    try:
+        yield
+    finally:
+        _bare.reset(token)
+
+
 def _projected(factors: list[tuple[str, list[int], float]], basis: Any) -> Any:
     return on_basis(pauli_matrix(factors, basis, "the model"), basis)
 
@@ -74,7 +89,10 @@ def _quspin_operator(n: int, terms: str | Mapping[str, float], matrix_free: bool
 def stored_operator(paulis: PauliMasks) -> Any:
     """QuSpin's own construction would drop couplings under 1e-14, so it is given the matrix."""
     memory.require(100.0 * 2**paulis.qubits, f"a basis of {paulis.qubits} qubits")
-    matrix = paulis.matrix()
+    matrix: Any = paulis.matrix()
+    if _bare.get() and matrix.data.any():
+        matrix.basis = (2,) * paulis.qubits
+        return matrix
     from quspin.basis import spin_basis_1d
 
     return on_basis(matrix, spin_basis_1d(paulis.qubits))

@@ -174,4 +174,4 @@ def _prepare(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-    import quspin.operators  # noqa: F401
+    import numba  # noqa: F401

@@ -12,6 +12,7 @@ import numpy as np
 from sparsekrylov.dynamics.system import System
 from sparsekrylov.engines.chooser import can_plan
 from sparsekrylov.operators.files import load_matrix
+from sparsekrylov.operators.from_quspin import is_operator
 from sparsekrylov.operators.states import is_bit_string
 from sparsekrylov.reservoir.setup import UsualSite
 from sparsekrylov.studies import catalogue, operands, released_names, sources, values
@@ -87,6 +88,13 @@ class StudyMeasure:
         """The observables, the state and the drive, where they are functions of the size."""
         given = [*operands.listed(self.observables), *map(self.options.get, ("state", "drive"))]
         return list(filter(operands.is_function, given))
+
+    @property
+    def may_need_quspin(self) -> bool:
+        """Whether H may meet the user's code, or an operator on a QuSpin basis."""
+        given = [*operands.listed(self.observables), *self.options.values()]
+        given += [x for each in given if isinstance(each, list | tuple) for x in each]
+        return self.has_user_code or any(operands.is_function(x) or is_operator(x) for x in given)
 
     def function_values(self, qubits: int) -> list[Any]:
         """Sketches of what those functions return."""

@@ -108,7 +108,7 @@ def make_plans(
                 continue
             try:
                 if system is None:
-                    H = study.model.build(piece.at)
+                    H = study.model.build(piece.at, not study.may_need_quspin)
                     system = System(H, limit).among(piece.at["qubits"])
                 arguments = measure.arguments(H, study.model.fixed | piece.at)
                 choice = PlannedMethod(

@@ -16,24 +16,12 @@ if TYPE_CHECKING:
 _PLACES_SHOWN = 3
 
 
-def ignores_seed(model: Model) -> bool:
-    return model.built_in and (
-        not model.seeded or (_only_fields_are_random(model) and model.fixed.get("disorder") == 0)
-    )
-
-
-def _only_fields_are_random(model: Model) -> bool:
-    """Of a built-in model with `disorder`. Random couplings lie between J_min and J_max."""
-    swept = model.axes.keys() & {"J_min", "J_max"}
-    return not swept and model.fixed.get("J_min") == model.fixed.get("J_max")
-
-
 def note_on_built_in(model: Model) -> str:
     if not model.built_in or len(model.axes["seed"]) < 2:
         return ""
-    if 0 in model.axes.get("disorder", ()) and _only_fields_are_random(model):
+    if 0 in model.axes.get("disorder", ()) and model.only_fields_are_random:
         return _note([{"disorder": 0}])
-    return _note([{}]) if ignores_seed(model) else ""
+    return _note([{}]) if model.ignores_seed else ""
 
 
 def note_on_stored(stored: "Dataset") -> str:

@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,14 @@ from sparsekrylov.dynamics.kicked import kicked_ising
 from sparsekrylov.dynamics.lindblad import Lindblad
 from sparsekrylov.operators.fermions import complex_syk, syk
 from sparsekrylov.operators.files import load_hamiltonian
-from sparsekrylov.operators.models import is_best_matrix_free, ising, mixed_field_ising, pxp, xxz
+from sparsekrylov.operators.models import (
+    is_best_matrix_free,
+    ising,
+    mixed_field_ising,
+    pxp,
+    without_quspin,
+    xxz,
+)
 from sparsekrylov.studies import values
 from sparsekrylov.studies.file_patterns import fields, find_file, is_file
 from sparsekrylov.studies.fingerprint import changed
@@ -43,21 +51,39 @@ class Model:
     def built_in(self) -> bool:
         return self.kind in MODELS
 
+    @property
+    def only_fields_are_random(self) -> bool:
+        """Of a built-in model with `disorder`. Random couplings lie between J_min and J_max."""
+        swept = self.axes.keys() & {"J_min", "J_max"}
+        return not swept and self.fixed.get("J_min") == self.fixed.get("J_max")
+
+    @property
+    def ignores_seed(self) -> bool:
+        return self.built_in and (
+            not self.seeded or (self.only_fields_are_random and self.fixed.get("disorder") == 0)
+        )
+
+    @cached_property
+    def _may_be_matrix_free(self) -> bool:
+        return self.built_in and "matrix_free" in signature(self.function).takes
+
     def settings(self) -> list[dict[str, Any]]:
         """In the two forms of `Walk`, either of which identifies the model."""
         defaults = signature(self.function).takes if self.built_in else {}
         own = {"model": self.kind, "axes": sorted(self.axes)}
         return [own | {"options": changed(self.fixed, defaults, x)} for x in (False, True)]
 
-    def build(self, point: Mapping[str, Any]) -> Any:
+    def build(self, point: Mapping[str, Any], for_library: bool = False) -> Any:
+        """A built-in model that is only `for_library` measures need not be QuSpin's."""
         options = self.fixed | {key: point[key] for key in self.axes}
         qubits = options.pop("qubits")
-        if self.built_in and "matrix_free" in signature(self.function).takes:
+        if self._may_be_matrix_free:
             options["matrix_free"] = is_best_matrix_free(qubits) and options["sector"] is None
         if not self.seeded:
             del options["seed"]
         rates = {name: options.pop(name) for name in self.rates}
-        H = self.function(qubits, **options)
+        with without_quspin() if for_library and self.built_in else nullcontext():
+            H = self.function(qubits, **options)
         return Lindblad(H, **rates) if rates else H
 
 

@@ -43,6 +43,10 @@ class Study:
                 axes[key] = joined(axes.get(key, []), labels)
         return axes
 
+    @property
+    def may_need_quspin(self) -> bool:
+        return any(each.may_need_quspin for each in self.measures.values())
+
     def piece_axes(self, name: str) -> values.Axes:
         return self.model.axes | self.measures[name].swept
 

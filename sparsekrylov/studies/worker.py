@@ -16,7 +16,7 @@ import numpy as np
 from sparsekrylov import memory
 from sparsekrylov.capacity.of_reservoir.checkpoint import Checkpoint, kept_in
 from sparsekrylov.dynamics.system import System
-from sparsekrylov.engines.chooser import plan
+from sparsekrylov.engines.chooser import prepared
 from sparsekrylov.operators.files import split_name
 from sparsekrylov.result import Result
 from sparsekrylov.studies import catalogue, cluster, grid_axes, inputs, pieces
@@ -87,7 +87,7 @@ def run_group(run: RunSettings, group: list[Piece]) -> Iterator[tuple[Piece, boo
     """The pieces of one Hamiltonian. Each is stored at once, if this machine sees the output."""
     study, out = run.pickled.study, run.out if run.out and run.out.exists() else None
     try:
-        H = study.model.build(group[0].at)
+        H = study.model.build(group[0].at, not study.may_need_quspin)
         system = System(H, run.memory_limit()).among(group[0].at["qubits"])
         sketch = None if study.model.built_in else sketch_of(system)
     except Exception as error:
@@ -123,10 +123,10 @@ def _compute(run: RunSettings, H: Any, system: System, piece: Piece) -> Piece:
     digests = {f"{inputs.FILE}{path}": inputs.file_digest(path) for path in paths}
     measure.check_system(system)
     arguments = measure.arguments(H, at)
-    if measure.planned:
-        arguments = _with_planned_method(measure, system, arguments, piece.method)
     call = partial(measure.function, system, **arguments)
     with memory.within(system.memory_limit):
+        if measure.planned and arguments["method"] == "auto":
+            call = _with_planned_method(call, piece.method)
         if run.out and measure.has_user_code and measure.version is None:
             with inputs.files_read(run.out) as found:
                 result = call()
@@ -146,18 +146,15 @@ def _compute(run: RunSettings, H: Any, system: System, piece: Piece) -> Piece:
     )
 
 
-def _with_planned_method(
-    measure: StudyMeasure, system: System, arguments: dict[str, Any], method: str
-) -> dict[str, Any]:
+def _with_planned_method(call: partial[Any], method: str) -> partial[Any]:
     """Only "auto" confirms a count in exact arithmetic, so it stays where it keeps to the plan."""
-    if (
-        arguments["method"] != "auto"
-        or plan(measure.function, system, **arguments).method == method
-    ):
-        return arguments
+    calculation = prepared(call)
+    with suppress(MemoryError):  # the planned method gives its own reason
+        if calculation.choice.pick()[0] == method:
+            return partial(calculation.run, method)
     # With "auto", `samples` is meant for the sizes that are sampled. Other methods refuse it.
-    unsampled = {"samples": None} if "samples" in arguments and method != "stochastic" else {}
-    return arguments | {"method": method} | unsampled
+    unsampled = {"samples": None} if "samples" in call.keywords and method != "stochastic" else {}
+    return partial(call, method=method, **unsampled)
 
 
 def _grid_positions(

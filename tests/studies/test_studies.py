@@ -12,7 +12,7 @@ from scipy.linalg import expm
 
 import sparsekrylov as sk
 from sparsekrylov.dynamics import closed
-from sparsekrylov.studies import seeds, sources
+from sparsekrylov.studies import sources
 
 EXAMPLE = """
 model = "ising"
@@ -326,7 +326,7 @@ def test_it_is_known_which_built_in_models_need_no_seed(name):
     model = sources.parse_model(name, [3], [1], {}, Path.cwd())
     systems = (sk.System(model.build({"qubits": 3, "seed": seed})) for seed in (0, 1))
     first, second = (system.generator.array for system in systems)
-    assert seeds.ignores_seed(model) == np.array_equal(first, second)
+    assert model.ignores_seed == np.array_equal(first, second)
 
 
 def test_an_ensemble_keeps_its_planned_method(tmp_path):
@@ -409,3 +409,18 @@ def test_the_command(run):
     assert Path("study.toml").read_text() == EXAMPLE
     Path("study.toml").write_text(EXAMPLE.replace("[10, 30]", "[10, 30"))
     assert "line 8" in run("run study.toml", fails=True)
+
+
+@pytest.mark.parametrize("model", ["ising", "xxz", "mixed_field_ising", "syk"])
+def test_a_model_for_the_library_alone_has_the_matrix_that_users_get(model):
+    model = sources.parse_model(model, [4], [1], {}, Path())
+    ours, theirs = (sk.System(model.build({"qubits": 4, "seed": 1}, x)) for x in (True, False))
+    np.testing.assert_array_equal(ours.generator.array, theirs.generator.array)
+    assert ours.generator.rounding == theirs.generator.rounding
+    assert (ours.basis, theirs.basis.N) == ((2,) * 4, 4)
+
+
+def test_the_users_own_measure_gets_a_quspin_operator():
+    measures = {"grade": True, "states": lambda H, hamiltonian: hamiltonian.basis.Ns + H.basis.N}
+    found = sk.run_study({"qubits": [4], "measures": measures})
+    assert found["states"].item() == 16 + 4
