@@ -12,6 +12,7 @@ import numpy as np
 
 SEPARATOR = "\x1f"  # ASCII's unit separator, between cells that may hold any delimiter
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # Unicode has none above
+_FIRST_COLUMNS = 8  # for later ones a row is split whole and kept, lest each split it anew
 NUMERAL = re.compile(  # what is meant as a number, even if it is no valid one, like 5% or 1.2.3
     r"(?!\d\d?\.\d\d?\.\d\d(\d\d)?$|\d{4}\.\d\d\.\d\d$)"  # no date
     r"[-+(]?[$€£]? ?-?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?( ?[%$€£)-]| [^\W\d]\S{0,4})?"
@@ -101,6 +102,8 @@ class Rows:
         mark, texts = self.separator, self.texts.tolist()
         if (self.filled == k + 1).all():  # labels mostly come last
             return _tidy([text.rpartition(mark)[2] for text in texts])
+        if k >= _FIRST_COLUMNS:
+            return [row.cell(k) for row in self]
         there = zip(texts, (self.filled > k).tolist(), strict=True)
         return _tidy([text.split(mark, k + 1)[k] if filled else "" for text, filled in there])
 
