@@ -1,6 +1,7 @@
 """Reading QuSpin's operators, around its traps."""
 
 import math
+from collections import defaultdict
 from itertools import product
 from typing import Any
 
@@ -15,6 +16,7 @@ from sparsekrylov.operators.pauli import PauliMasks
 from sparsekrylov.operators.quspin_basis import (
     Term,
     has_complex_vectors,
+    has_pauli_operators,
     is_all_qubits,
     pauli_convention,
     private,
@@ -90,10 +92,23 @@ def pauli_matrix(factors: list[tuple[str, list[int], float]], basis: Any, name: 
     ]
     if broken := unconserved(_flat(terms), basis):
         raise _leaves_sector(name, broken)
-    matrix = terms_matrix(terms, basis)
+    matrix = terms_matrix(terms if has_pauli_operators(basis) else _as_hopping(terms, basis), basis)
     parts = matrix.data.view(float)
     parts[np.abs(parts) < _CANCELLED * sum(abs(c) for *_, c in factors)] = 0
     return matrix
+
+
+def _as_hopping(terms: list[Any], basis: Any) -> list[Any]:
+    """XX + YY by raising and lowering operators, which reach half as many states."""
+    total = defaultdict[tuple[str, tuple[int, ...]], complex](complex)
+    for string, sites, coupling in _flat(terms):
+        total[string, tuple(sites)] += coupling
+    factor = 2 if pauli_convention(basis) == -1 else 0.5
+    for (string, bond), coupling in list(total.items()):
+        if string == "xx" and total.get(("yy", bond)) == coupling:
+            del total["xx", bond], total["yy", bond]
+            total["+-", bond] = total["-+", bond] = factor * coupling
+    return [[string, [[coupling, *sites]]] for (string, sites), coupling in total.items()]
 
 
 def _check_sector(operator: Any, matrix: Any, name: str) -> None:

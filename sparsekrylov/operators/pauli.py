@@ -11,6 +11,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from sparsekrylov import memory
+from sparsekrylov.linalg.storage import product
 from sparsekrylov.operators.text import written_terms
 
 MAX_QUBITS = 62  # a basis state is an int64
@@ -183,7 +184,7 @@ class PauliMasks:
         """A string's signs factor over two halves of the sites, so one product sums all terms."""
         flips, groups = np.unique(self.flips, return_inverse=True)
         size, width, low = 2**self.qubits, len(flips), 2 ** -(-self.qubits // 2)
-        need = size * (width * (12 + 3 * self.coefficients.itemsize) + 40.0) + 80 * low * len(
+        need = size * (width * (12 + 3 * self.coefficients.itemsize) + 40.0) + 64 * low * len(
             groups
         )
         advice = "models take matrix_free=True" if width > 1 else ""
@@ -194,11 +195,10 @@ class PauliMasks:
         )
         rows = groups[:, None] + width * np.arange(size // low)
         starts = np.arange(0, rows.size + 1, size // low)
-        terms = sparse.csc_array(
-            ((self.coefficients[:, None] * outer).ravel(), rows.ravel(), starts),
-            (width * size // low, len(groups)),
-        )
-        amplitudes = (terms @ inner).reshape(-1, width, low).swapaxes(1, 2).reshape(size, width)
+        shape = width * size // low, len(groups)
+        sums = sparse.csc_array((outer.ravel(), rows.ravel(), starts), shape)
+        amplitudes = product(sums, self.coefficients[:, None] * inner)
+        amplitudes = amplitudes.reshape(-1, width, low).swapaxes(1, 2).reshape(size, width)
         states = np.arange(size, dtype=np.int32 if size < 2**31 else np.int64)
         return self._columns(states[:, None] ^ flips.astype(states.dtype), amplitudes).tocsr()
 

@@ -45,10 +45,10 @@ def is_basis(value: Any) -> bool:
 
 def is_spin_half(basis: Any) -> bool:
     spins = _is(basis, "spin_basis_1d", "spin_basis_general") and basis.sps == 2
-    return spins or _has_pauli_operators(basis)
+    return spins or has_pauli_operators(basis)
 
 
-def _has_pauli_operators(basis: Any) -> bool:
+def has_pauli_operators(basis: Any) -> bool:
     """As our own `user_basis` for the Rydberg blockade has."""
     return getattr(basis, "has_pauli_operators", False)
 
@@ -70,7 +70,7 @@ def spin_dimensions(basis: Any) -> tuple[int, ...] | None:
 
 def pauli_convention(basis: Any) -> int:
     """1: Pauli matrices, 0: spin operators, -1: Pauli matrices, but S+ and S-."""
-    return 1 if _has_pauli_operators(basis) else int(private(basis, "_pauli"))
+    return 1 if has_pauli_operators(basis) else int(private(basis, "_pauli"))
 
 
 def has_complex_vectors(basis: Any) -> bool:

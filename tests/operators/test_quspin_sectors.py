@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import quspin.basis
 from numba import carray, cfunc
 from quspin import basis as bases
 from quspin.basis.user import map_sig_32, op_sig_32, pre_check_state_sig_32, user_basis
@@ -10,6 +11,7 @@ from scipy import linalg
 
 import sparsekrylov as sk
 from sparsekrylov.operators.quspin_basis import unconserved
+from sparsekrylov.operators.sector_bases import on_basis
 
 QUIET = {"check_herm": False, "check_symm": False, "check_pcon": False}
 LEAVES = "leaves the symmetry sector"
@@ -246,3 +248,14 @@ def test_terms_that_quspin_dropped_are_missed():
         sk.System(build(ring(3, "zz", c=1e-13) + ring(3, "x", c=1e-15), basis))
     H = build(ring(3, "yy") + ring(3, "x", c=np.cos(np.pi / 2)), basis, float)
     np.testing.assert_allclose(matrix_of(H), H.toarray())
+
+
+@pytest.mark.parametrize("kind", ["spin_basis_1d", "spin_basis_general"])
+@pytest.mark.parametrize("pauli", [-1, 0, 1])
+def test_hopping_strings_mean_the_same_in_each_convention(kind, pauli):
+    basis = getattr(quspin.basis, kind)(4, Nup=2, pauli=pauli)
+    terms = {"X0 X2": 0.7, "Y0 Y2": 0.7, "X1 X3": 0.2, "Y3 Y1": 0.2, "Z0 Z1": 1}
+    H = on_basis(np.diag(np.arange(6.0)), basis)
+    kept = 15 - basis.states
+    expected = sk.PauliSum(4, terms).toarray()[np.ix_(kept, kept)]
+    np.testing.assert_allclose(sk.evolve(H, terms, 0), expected, atol=1e-14)
