@@ -236,15 +236,16 @@ def _is_product(A: np.ndarray, rounding: float) -> np.ndarray:
     each, slack = np.arange(len(A)), _RANK_MARGIN * rounding
     if A.shape[1] == 1:
         return np.ones(len(A), bool)
+    # No minor exceeds the second singular value, so this one mostly settles it.
+    likely = np.abs(A[:, 0, 0] * A[:, -1, -1] - A[:, 0, -1] * A[:, -1, 0]) <= 2 * slack
+    if not likely.any():
+        return likely
     i, j = np.divmod(np.abs(A).reshape(len(A), -1).argmax(axis=1), A.shape[2])
     row, column = A[each, i] / A[each, i, j, None], A[each, :, j]
-    likely = np.abs(A[each, i - 1] - column[each, i - 1, None] * row).max(axis=1) <= slack
-    if not likely.any():  # as one row mostly shows
-        return likely
     residual = np.multiply(column[:, :, None], row[:, None], order="C")
     residual -= A
     residual = residual.reshape(len(A), -1)
-    return likely & (np.vecdot(residual, residual).real <= slack**2)
+    return np.vecdot(residual, residual).real <= slack**2
 
 
 def _shannon(weights: np.ndarray) -> np.ndarray:

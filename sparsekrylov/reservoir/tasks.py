@@ -77,7 +77,7 @@ def parity_task(
     input_range: tuple[float, float] | None = None,
 ) -> Task:
     """Inputs of -1 or 1, and as target the parity, 0 or 1, of the 1s from each delay up to now."""
-    u, now, lags = _history(steps, delays, seed)
+    u, now, lags = _history(steps, delays, seed, copies=4)
     ones = np.concatenate([[0], np.cumsum(u > 0)])
     counts = (ones[now + 1] - ones[np.subtract.outer(now, lags)].T).T
     return Task(_stretched(np.where(u[now] > 0, 1.0, -1.0), input_range), counts % 2.0)
@@ -98,7 +98,7 @@ def narma_task(
     Trans. Neural Netw. 11, 697 (2000)).
     """
     order = arguments.integer(order, "order", 2)
-    u, now, _ = _history(steps, order - 1, seed)
+    u, now, _ = _history(steps, order - 1, seed, copies=10)
     s = arguments.real(amplitude, "amplitude") * (1 + u) / 2
     y, last, total = [0.0] * order, 0.0, 0.0
     drives = 0.6 * s[1:] ** 3 if order == 2 else 1.5 * s[: 1 - order] * s[order - 1 :]
@@ -174,11 +174,16 @@ def _stretched(u: np.ndarray, input_range: Any) -> np.ndarray:
     return Scaling(UNIT, as_range(input_range))(u)
 
 
-def _history(steps: int, delays: Any, seed: int | None) -> tuple[np.ndarray, ...]:
-    """Uniform numbers, the places of the inputs among them, and the checked delays."""
+def _history(steps: int, delays: Any, seed: int | None, copies: int = 1) -> tuple[np.ndarray, ...]:
+    """Uniform numbers, the places of the inputs among them, and the checked delays.
+
+    The caller holds so many `copies` of the targets at once.
+    """
     steps, lags = arguments.integer(steps, "steps"), arguments.integers(delays, "delays", 0)
     before = int(lags.max(initial=0))
-    memory.require(32.0 * (steps * (2 + lags.size) + before), f"a task of {steps:,} steps")
+    memory.require(
+        8.0 * (steps * (8 + copies * lags.size) + 4 * before), f"a task of {steps:,} steps"
+    )
     # The inputs come first in the stream, so that they do not depend on the delays.
     u = arguments.stream(seed, INPUTS).uniform(-1, 1, steps + before)
     return np.roll(u, before), np.arange(before, before + steps), lags
