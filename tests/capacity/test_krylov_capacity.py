@@ -13,39 +13,97 @@ from sparsekrylov.cli import main
 COMPLEX = sk.System(MODELS["complex4"])
 
 
-def by_definition(H, observables, T, V, noise, site, variances):
-    size = len(H)
+def by_definition(H, observables, T, V, noise, site, mixed):
+    """For four qubits, on whole density matrices."""
 
-    def at(shift):
-        times = T * (shift + np.arange(1, V + 1)) / V
-        return np.array([literal.evolve(H, O, t) for O in observables for t in times])
+    def replaced(rho, u):
+        x = 0 if mixed else np.sqrt(1 - u**2)
+        one, X, Y, Z = (literal.pauli(4, f"{P}{site}") for P in "IXYZ")
+        return (one + x * X - u * Z) @ sum(P @ rho @ P for P in (one, X, Y, Z)) / 4
 
-    def responses(shift):
-        paulis = [x**0.5 * literal.pauli(4, f"{P}{site}") for P, x in variances.items()]
-        c = np.einsum("aij,fji->af", paulis, at(shift)).real / size
-        return c.T @ c
-
-    traceless = at(0) - np.einsum("fii,jk->fjk", at(0), np.eye(size)) / size
-    gram = np.einsum("fij,gji->fg", traceless, traceless).real / size
-    earlier = np.mean([responses(shift) for shift in range(V, 11 * V + 1)], axis=0)
-    covariance = responses(0) + earlier + 0.18 * sum(variances.values()) / size**2 * gram
-    return np.trace(covariance @ np.linalg.inv(covariance + noise**2 * np.eye(len(gram))))
+    times = T * np.arange(1, V + 1 + np.ceil(V / 4)) / V
+    moved = np.array([[literal.evolve(H, O, t) for t in times] for O in observables])
+    U, states, rows = expm(-1j * T * H), [np.eye(16) / 16] * 2, []
+    for n in range(1, 21):
+        *u, following = 2 * (n**2 * np.sqrt([2, 5, 10]) % 1) - 1
+        states = [U @ replaced(*x) @ U.conj().T for x in zip(states, u, strict=True)]
+        signal = np.einsum("ktij,ji->kt", moved, replaced(states[0] - states[1], following)).real
+        rows += [signal[:, s : s + V].ravel() for s in range(len(times) - V + 1) if n > 4]
+    last = [replaced(states[0], u) for u in np.arange(-7, 8, 2) / 8]
+    present = np.einsum("ktij,uji->ktu", moved[:, :V], last).real.reshape(-1, 8)
+    covariance = np.cov(present, bias=True) + np.transpose(rows) @ rows / len(rows) / 2
+    return np.trace(covariance @ np.linalg.inv(covariance + noise**2 * np.eye(len(covariance))))
 
 
 @pytest.mark.parametrize("method", ["spectral", "sparse"])
-@pytest.mark.parametrize(
-    ("options", "variances"),
-    [
-        ({"input_sites": 0}, {"Z": 1 / 3, "X": 2 / 3 - np.pi**2 / 16}),
-        ({"input_sites": 2, "encoding": "mixed"}, {"Z": 1 / 3}),
-    ],
-)
-def test_it_follows_its_definition(method, options, variances):
+@pytest.mark.parametrize(("site", "encoding"), [(0, "amplitude"), (2, "mixed")])
+def test_it_follows_its_definition(method, site, encoding):
     H = MODELS["complex4"].toarray()
     observables = [literal.pauli(4, "Z0") + 0.3 * np.eye(16), 3 * literal.pauli(4, "Y1")]
-    expected = by_definition(H, observables, 0.7, 3, 0.05, options["input_sites"], variances)
+    expected = by_definition(H, observables, 0.7, 3, 0.05, site, encoding == "mixed")
+    options = {"input_sites": site, "encoding": encoding}
     found = sk.krylov_capacity(H, observables, 0.7, 3, 0.05, method, **options)
     assert (found.value, found.error) == (pytest.approx(expected, abs=1e-8), 0)
+
+
+UNCOUPLED = sk.hamiltonian(3, "X0 X1 + 0.7 Z0 + 0.4 Z1 + 0.3 X1 + 0.9 X2 + 0.5 Z2")
+UNREACHED = {
+    "parity": (sk.ising(4), "X0", "mixed"),
+    "parity, about another axis": (
+        sk.hamiltonian(3, "Z0 Z1 + 0.6 Z1 Z2 + 0.5 X0 + 0.8 X1 + 0.3 X2"),
+        "Z1",
+        lambda u: np.array([[1, u], [u, 1]]) / 2,
+    ),
+    "magnetisation": (sk.xxz(4, disorder=1), "X1", "mixed"),
+    "uncoupled site": (UNCOUPLED, "Z2", "amplitude"),
+}
+
+
+@pytest.mark.parametrize("method", ["spectral", "sparse", "stochastic"])
+@pytest.mark.parametrize("case", UNREACHED)
+def test_what_the_input_cannot_reach_has_no_capacity(case, method):
+    H, O, encoding = UNREACHED[case]
+    assert sk.krylov_capacity(H, O, 1, 10, 1e-3, method, encoding=encoding).value < 1e-12
+
+
+def test_sampling_noise_that_passes_for_capacity_lies_within_the_error():
+    at = sk.System(UNCOUPLED), "Z2", 0.3, 10, 1e-3, "stochastic"
+    found = [sk.krylov_capacity(*at, seed, samples=16) for seed in range(10, 15)]
+    assert all(x.value <= x.error for x in found) and any(x.value > 0.5 for x in found)
+
+
+@pytest.mark.parametrize("method", ["direct", "linear"])
+def test_a_site_that_only_relaxes_has_no_capacity(method):
+    G = sk.Lindblad(UNCOUPLED, decay=0.1)
+    assert sk.krylov_capacity(G, "Z2", 2, 10, 1e-3, method).value < 1e-12
+
+
+def test_the_part_of_an_observable_that_is_out_of_reach_adds_nothing():
+    H, at = sk.ising(4), {"T": 20, "V": 30, "noise": 1e-2, "encoding": "mixed"}
+    found = sk.krylov_capacity(H, {"X0": 1, "Z1": 0.05}, **at).value
+    assert found == pytest.approx(sk.krylov_capacity(H, {"Z1": 0.05}, **at).value)
+    assert sk.best_observables(H, ["X0", "Y1", "Z3"], 1, **at).chosen == ["Z3"]
+
+
+@pytest.mark.parametrize(
+    ("H", "O", "options"),
+    [
+        (sk.mixed_field_ising(4, disorder=20), "X3", {}),  # hardly reached
+        (sk.xxz(4), "Z1 Z2", {"encoding": "mixed"}),  # reached only by products of inputs
+        (sk.mixed_field_ising(4), ["Z2", "X3"], {"input_sites": [0, 1]}),
+    ],
+)
+def test_it_is_near_the_ipc_wherever_the_input_arrives(H, O, options):
+    predicted, exact = (
+        f(H, O, 5, 20, 1e-2, **options).value for f in (sk.krylov_capacity, sk.reservoir_ipc)
+    )
+    assert predicted == pytest.approx(exact, rel=0.2, abs=0.5)
+
+
+def test_single_precision_changes_little():
+    H = sk.System(sk.mixed_field_ising(8))
+    single, double = (sk.krylov_capacity(H, "Z0", 3, 20, x).value for x in ([1e-3], [1e-3, 1e-5]))
+    assert single[0] != double[0] and single[0] == pytest.approx(double[0], abs=1e-3)
 
 
 def test_a_grid_holds_the_values_of_its_points():
@@ -68,10 +126,13 @@ def test_constants_and_constant_inputs_hold_nothing():
 
 
 def test_the_error_of_sampling_covers_the_spectral_value():
-    grid = sk.System(sk.mixed_field_ising(6)), ["Z0", "X1"], 2, 4, [1e-1, 1e-2, 1e-3]
-    exact, sampled = sk.krylov_capacity(*grid), sk.krylov_capacity(*grid, "stochastic")
-    assert (abs(sampled.value - exact.value) < 2.5 * sampled.error).all()
-    assert sampled.error[0] < 0.2
+    grid = sk.System(sk.mixed_field_ising(4)), ["Z0", "X1"], 1, 4, [1e-1, 1e-2, 1e-3]
+    for options in ({}, {"input_sites": [3, 1], "encoding": "mixed"}):
+        exact = sk.krylov_capacity(*grid, **options)
+        sampled = sk.krylov_capacity(*grid, "stochastic", samples=600, **options)
+        assert (abs(sampled.value - exact.value) < 2 * sampled.error + 0.01).all()
+        assert sampled.value[0] == pytest.approx(exact.value[0], abs=0.2)
+        assert options or sampled.error[0] < 0.2
 
 
 def test_it_follows_the_ipc_across_hamiltonians_and_settings():
@@ -144,6 +205,6 @@ def test_rounding_does_not_decide_a_prediction():
     with pytest.raises(ValueError, match="noise must be at least"):
         sk.best_clock_cycle(H, "Z0", [0.1, 1], 12, 0)
     assert sk.krylov_capacity(H, ["Z0", "Z0"], 10, 4, 0).value == pytest.approx(4)
-    expected = by_definition(H, [Z0], 0.4, 12, 2e-6, 0, {"Z": 1 / 3})
+    expected = by_definition(H, [Z0], 0.4, 12, 2e-6, 0, True)
     found = sk.krylov_capacity(H, "Z0", 0.4, 12, 2e-6, encoding="mixed")
     assert found.value == pytest.approx(expected, abs=2e-3)

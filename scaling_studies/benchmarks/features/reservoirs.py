@@ -90,7 +90,7 @@ ROWS = {
         lambda n, H, O: (H, O, 10.0, 20, 1e-3),
         sk.krylov_capacity,
         plain.krylov_capacity,
-        1e-6,
+        1e-4,
         large=CHEAPER[:2],
     ),
     "`best_clock_cycle`, of 10": Row(

@@ -123,25 +123,29 @@ def reservoir_ipc(H, O, T, V, noise, steps, timed=100):
     return above_noise(np.cov(states[len(states) // 4 :].T), noise)
 
 
-def predicted_covariance(E, sources, X, T, V):
-    """The model of `krylov_capacity`. The sources are X0 and Z0, and all is in the eigenbasis."""
-    D, variances = len(E), np.array([2 / 3 - np.pi**2 / 16, 1 / 3])
-    lags, times = np.subtract.outer(range(V), range(V)), T / V * np.arange(12 * V + 1)
-    c = np.array([[phase_sum(E, P.conj() * O, times[1:]) for O in X] for P in sources]) / D
-    windows = np.lib.stride_tricks.sliding_window_view(c * variances[:, None, None] ** 0.5, V, 2)
-    windows = np.moveaxis(windows, 2, 0).reshape(-1, 2, len(X) * V)
-    now, before = windows[0], windows[V:].reshape(-1, len(X) * V)
-    G = np.array([[phase_sum(E, A.conj() * B, times[:V]) for B in X] for A in X]) / D
-    means = np.array([O.trace().real / D for O in X])
-    G = (G - np.outer(means, means)[..., None])[..., abs(lags)]
-    G = np.where(lags <= 0, G, G.swapaxes(0, 1)).swapaxes(1, 2).reshape(len(X) * V, -1)
-    return now.T @ now + before.T @ before / (len(windows) - V) + 0.18 * sum(variances) / D**2 * G
+def predicted_covariance(E, vectors, X, T, V):
+    """The model of `krylov_capacity`, for the observables X in the eigenbasis."""
+    U, times = vectors * np.exp(-1j * T * E) @ vectors.conj().T, T / V * np.arange(1, 1.25 * V + 1)
+
+    def signal(rho):
+        rho = vectors.conj().T @ rho @ vectors
+        return [phase_sum(E, O * rho.T, times) for O in X]
+
+    states, earlier = [mixed(len(E))] * 2, []
+    for n in range(1, 21):
+        *inputs, following = 2 * (n**2 * np.sqrt([2, 5, 10]) % 1) - 1
+        states = [U @ replaced(*x) @ U.conj().T for x in zip(states, inputs, strict=True)]
+        if n > 4:
+            earlier.append(signal(replaced(states[0] - states[1], following)))
+    now = np.array([signal(replaced(states[0], u)) for u in np.arange(-7, 8, 2) / 8])[..., :V]
+    windows = np.lib.stride_tricks.sliding_window_view(earlier, V, 2).swapaxes(1, 2)
+    before = windows.reshape(-1, len(X) * V)
+    return np.cov(now.reshape(8, -1).T, bias=True) + before.T @ before / len(before) / 2
 
 
 def krylov_capacity(H, O, T, V, noise):
     E, vectors, X = elements(H, O)
-    sources = rotated(vectors, "X0"), rotated(vectors, "Z0")
-    return [above_noise(predicted_covariance(E, sources, [X], t, V), noise) for t in np.ravel(T)]
+    return [above_noise(predicted_covariance(E, vectors, [X], t, V), noise) for t in np.ravel(T)]
 
 
 def best_clock_cycle(H, O, T, V, noise):
@@ -150,8 +154,8 @@ def best_clock_cycle(H, O, T, V, noise):
 
 def best_observables(H, candidates, k, T, V, noise):
     E, vectors = eigh(H)
-    X0, Z0, *X = (rotated(vectors, O) for O in ["X0", "Z0", *candidates])
-    covariance, capacities = predicted_covariance(E, (X0, Z0), X, T, V), {}
+    X = [rotated(vectors, O) for O in candidates]
+    covariance, capacities = predicted_covariance(E, vectors, X, T, V), {}
     for chosen in combinations(range(len(X)), k):
         rows = np.add.outer(np.multiply(chosen, V), range(V)).ravel()
         capacities[chosen] = above_noise(covariance[np.ix_(rows, rows)], noise)

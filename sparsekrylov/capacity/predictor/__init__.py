@@ -1,1 +1,1 @@
-"""`krylov_capacity`: a prediction of the IPC from correlation functions, and choosing by it."""
+"""`krylov_capacity`: a prediction of the IPC from a few steps, and choosing by it."""

@@ -1,27 +1,31 @@
-"""A prediction of a reservoir's capacity that needs no run, and the choices that it ranks."""
+"""A prediction of a reservoir's capacity from a few steps, and the choices that it ranks."""
 
 import math
 from collections.abc import Callable, Iterator
+from functools import reduce
 from itertools import combinations, product
 from typing import Any, TypeVar
 
 import numpy as np
 
-from sparsekrylov import arguments, costs, progress
+from sparsekrylov import arguments, costs, memory, progress
 from sparsekrylov.capacity.grid import cycle_grid
-from sparsekrylov.capacity.predictor import model
-from sparsekrylov.capacity.predictor.model import FeatureModel
+from sparsekrylov.capacity.of_reservoir.total import hides_single_precision
+from sparsekrylov.capacity.predictor.model import FeatureModel, ShortRun
+from sparsekrylov.capacity.predictor.random_states import RandomStates
+from sparsekrylov.capacity.predictor.simulation import Simulation, exact_simulations
 from sparsekrylov.costs import Cost
-from sparsekrylov.engines.capabilities import Correlates
-from sparsekrylov.engines.chooser import Calculation, planned
-from sparsekrylov.krylov.methods import choice, sampling_options
+from sparsekrylov.engines.chooser import Calculation, Choice, planned
+from sparsekrylov.krylov.methods import sampling_options
 from sparsekrylov.operators.observables import listed
+from sparsekrylov.reservoir.channels.registry import channel_for
 from sparsekrylov.reservoir.measurements.gaussian import GaussianNoise
-from sparsekrylov.reservoir.setup import Setup, cycles
+from sparsekrylov.reservoir.setup import Clock, Setup, cycles
 from sparsekrylov.result import Result, Selection
 
 Answer = TypeVar("Answer")
 _EVERY_SET = 500  # the number of sets of observables up to which all are tried
+_SINGLE_FROM = 128  # the dimension of the state from which single precision saves time here
 
 
 @planned
@@ -43,12 +47,12 @@ def krylov_capacity(
     drive: None = None,
     backaction: None = None,
 ) -> Calculation[Result]:
-    """A prediction of `reservoir_ipc`, of its shape, from correlation functions alone.
+    """A prediction of `reservoir_ipc`, of its shape, from 40 steps in place of a long run.
 
-    It counts the eigenvalues of a model of the features' covariance that lie above the noise. The
-    model has the Gram matrix of the sampled observables, and their overlaps with the Pauli
-    operators that the input sets. `.error` is that of the stochastic method's `samples` random
-    states; the model itself misses the IPC by 1 or 2, and from 9 qubits often by 20% or more.
+    It is sum l / (l + noise^2) over the eigenvalues l of a model of the features' covariance. That
+    is the Gram matrix of the sampled observables, weighted by how the state varies with the inputs.
+    `.error` is that of the stochastic method's `samples` random states. The model itself typically
+    misses the IPC by 10%, and is low where the input takes over 20 steps to arrive.
 
     H may be a `Lindblad`. `shots` add the noise that they have in the maximally mixed state. The
     model has no place for a `drive` or for `backaction`, and refuses them.
@@ -192,7 +196,7 @@ class _Job:
         every = list(range(len(self.setup.observables)))
         if self.shots is None:
             return features.capacity(every, self.noise)
-        variances, found = model.shot_variances(self.setup), []
+        variances, found = _shot_variances(self.setup), []
         for noise, shots in product(self.noise, self.shots.ravel()):
             units = np.where(variances > 0, np.sqrt(noise**2 + variances / shots), self.setup.unit)
             found.append(features.over(units).capacity(every, np.ones(1)))
@@ -208,20 +212,39 @@ class _Job:
         together: int = 0,
     ) -> Calculation[Answer]:
         """`compute` tries so many `sets` of observables at each point, of all or `together`."""
-        setup, sources = self.setup, model.Sources(self.setup)
-        V = np.array([count for _, counts in self.grid for count in counts], float)
-        features = (together or len(setup.observables)) * V
-        rows = features + model.CYCLES * V * len(sources.weights)
-        seconds = sets * np.sum(costs.FEATURE_SET + costs.MOMENT_PRODUCT * rows * features**2)
-        reading = Cost(float(seconds), 32.0 * float(np.max(rows * features, initial=0)))
+        setup, together = self.setup, together or len(self.setup.observables)
+        run, V = ShortRun(setup, together), np.array([x for _, V in self.grid for x in V], float)
+        features, rows = together * V, run.signals * (V / 4 + 2)
+        seconds = costs.FEATURE_SET + costs.MOMENT_PRODUCT * (rows + features) * features**2
+        signals = 32.0 * (run.signals + run.present) * len(setup.observables) * V.sum()
+        windows = 8.0 * np.max((rows + 8 * features) * features, initial=0)
+        counting = Cost(sets * float(seconds.sum()), float(signals + windows))
+        memory.require(counting.bytes, f"the covariance of {features.max(initial=0):,.0f} features")
+        if self.grid and setup.d >= _SINGLE_FROM:
+            channel = channel_for(setup, Clock(setup.system, *self.grid[0]))
+            if hides_single_precision(channel, self.noise):
+                setup.dtype = np.dtype(np.float32)
 
-        def cost(engine: Correlates) -> Cost:
-            return model.correlations_cost(engine, setup, sources, self.grid) + reading
+        def cost(simulation: Simulation) -> Cost:
+            each = (run.cost(simulation, *cycle) for cycle in self.grid)
+            running = reduce(Cost.after, each, Cost(0, 0))
+            return running + counting + Cost(simulation.preparation_seconds(), 0)
 
-        operators = [*setup.observables, *sources.operators]
+        def models(simulation: Simulation) -> list[FeatureModel]:
+            grid = progress.track(self.grid, "clock cycles")
+            return [x for cycle in grid for x in run.models(simulation, *cycle)]
+
+        simulations = exact_simulations(setup)
         options = sampling_options(setup.system, method, samples, seed)
-        return choice(setup.system, (Correlates,), (operators,), method, cost, **options).then(
-            lambda name, engine: compute(
-                model.feature_models(engine, setup, sources, self.grid), name
-            )
-        )
+        if "stochastic" in setup.system.engines:
+            simulations["stochastic"] = RandomStates(setup, **options)
+        choice = Choice(simulations, method, cost, setup.system.size)
+        return choice.then(lambda name, simulation: compute(models(simulation), name))
+
+
+def _shot_variances(setup: Setup) -> np.ndarray:
+    """Of one outcome of each observable in the maximally mixed state."""
+    observables = setup.observables
+    centres = (O.centre if O.paulis else O.array.diagonal().real.mean() for O in observables)
+    means = np.array([centre / O.rms for centre, O in zip(centres, observables, strict=True)])
+    return setup.sizes**2 * (1 - means**2).clip(0)

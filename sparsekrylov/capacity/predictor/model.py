@@ -1,204 +1,135 @@
-"""The covariance of a reservoir's features, modelled from correlations at infinite temperature.
+"""The covariance of a reservoir's features, modelled from a few steps.
 
-An input sets the Pauli operators P of its site, whose means then have the covariance S over the
-inputs. With c(t) = Tr(P O(t)) / D for each P and observable O, the features' covariance has
+Two copies of the reservoir get different inputs. Whatever the input cannot reach is the same in
+both, so the difference of their states holds the effect of earlier inputs and nothing else. The
+features' covariance has two parts:
 
-- the present input's part, c(t)^T S c(t'), which is exact for a maximally mixed rest;
-- the earlier inputs' part, c(t + s)^T S c(t' + s) averaged over their ages s. Replacing a site
-  keeps half the weight of a scrambled operator, and 1/2 + 1/4 + ... = 1;
-- the part of products of inputs, which spread evenly over the D^2 directions of operator space. It
-  is proportional to the Gram matrix of the sampled observables, Tr(O(t) O'(t')) / D.
-
-Under dissipation the operators decay, and the last part takes them at the mean age of the inputs.
+- The present input's part is the spread of the features over that input, in the last state.
+- The earlier inputs' part is the correlation function of the signal Tr[O(t) difference]. It is
+  taken to be stationary over a quarter of a cycle, and averaged over such shifts in time. So the
+  samples of one signal stand in for many steps of a run.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sparsekrylov import progress
-from sparsekrylov.capacity.grid import Cycle
 from sparsekrylov.capacity.of_reservoir import total
-from sparsekrylov.capacity.of_reservoir.moments import InputMoments
+from sparsekrylov.capacity.predictor.simulation import Simulation
 from sparsekrylov.costs import Cost
-from sparsekrylov.engines.capabilities import Correlates
-from sparsekrylov.reservoir.setup import Setup
+from sparsekrylov.reservoir.setup import Clock, Setup
 
-CYCLES = 12  # over which inputs are followed, about the memory time of a scrambling reservoir
-# The variance along one direction of operator space, in units of Tr(S) / D^2. It is the one fitted
-# constant: to disordered mixed-field Ising and XXZ chains of 4, 6 and 8 qubits.
-_SPREAD = 0.18
-_MEAN_AGE = 2  # in cycles, of earlier inputs with the weights 1/2, 1/4, ...
-_PAULIS = {"X": [[0, 1], [1, 0]], "Y": [[0, -1j], [1j, 0]], "Z": [[1, 0], [0, -1]]}
-_CONSTANT = 1e-20  # the variance under which the input does not set a Pauli operator
+# These four were chosen on disordered mixed-field Ising and XXZ chains of 4 to 8 qubits.
+_WASHOUT = 4  # steps in which the copies move apart
+_LEAST_SIGNALS = 16
+_SIGNALS_EACH = 4  # for each observable, so that the shifted signals outnumber the features
+_SHIFT = 0.25  # of a cycle; longer shifts count too much, since the signals are not stationary
+_MOST_PRESENT = 64  # values of the present input, of which two for each entry of its state suffice
+# Variances, in units of the largest that the two replicas' difference has. Sampling noise seldom
+# reaches the first. One that never decays, as on an uncoupled site, may come near the second.
+_LIKELY, _CERTAIN = 4.0, 50.0
 
 
 @dataclass(frozen=True)
 class FeatureModel:
-    """At one T and V: response[source, k, time] over all cycles, and gram[k, l, i, j] within one.
+    """At one T and V, signals[replica, sample, observable, time] of observables of rms `sizes`.
 
-    Sources are combinations of the input's Pauli operators with variance 1 and no covariance. Each
-    array has the variance of its sampling error for each observable beside it. The observables have
-    the rms `sizes`.
+    Those of the `present` input have V times, and those of `earlier` ones go on for the shifts. A
+    sum of squares over the samples is a variance. The stochastic method has two replicas.
     """
 
-    response: np.ndarray
-    response_variance: np.ndarray
-    gram: np.ndarray
-    gram_variance: np.ndarray
+    present: np.ndarray
+    earlier: np.ndarray
     sizes: np.ndarray
+    dtype: np.dtype
 
     def over(self, units: np.ndarray) -> "FeatureModel":
         """With each observable divided by its unit."""
-        return FeatureModel(
-            self.response / units[:, None],
-            self.response_variance / units**2,
-            self.gram / np.outer(units, units)[..., None, None],
-            self.gram_variance / units.min() ** 4,
-            self.sizes / units,
-        )
+        return replace(self, sizes=self.sizes / units)
 
     def capacity(self, chosen: list[int], noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """sum l / (l + noise^2) for the `chosen` observables, and its error, at each noise."""
-        V = self.gram.shape[-1]
-        windows = sliding_window_view(self.response[:, chosen], V, axis=2)
-        windows = np.moveaxis(windows, 2, 0).reshape(
-            windows.shape[2], len(windows), len(chosen) * V
-        )
-        present, earlier = windows[0], windows[V:].reshape(-1, len(chosen) * V)
-        gram = self.gram[np.ix_(chosen, chosen)].swapaxes(1, 2).reshape(len(chosen) * V, -1)
-        ages, size = len(windows) - V, len(gram)
-        covariance = present.T @ present + earlier.T @ earlier / ages + (gram + gram.T) / 2
-        variance, sizes = self.response_variance[chosen], self.sizes[chosen]
-        if not variance.any():
-            return _total(np.linalg.eigvalsh(covariance), noise, sizes), np.zeros(len(noise))
-        # Sampling adds its variance to each eigenvalue of `earlier`, and scatters them about that
-        # by the Marchenko-Pastur law. The variance itself stands for its correlation in time.
-        eigenvalues = np.linalg.eigvalsh(covariance - np.diag(np.repeat(variance, V)))
-        scatter = variance.max() * (1 + 2 * np.sqrt(size / ages))
-        scatter += 2 * np.sqrt(size * self.gram_variance[chosen].max())
-        low, value, high = (_total(eigenvalues + z * scatter, noise, sizes) for z in (-1, 0, 1))
-        return value, np.maximum(high - value, value - low) / 2
+        V, sizes = self.present.shape[-1], self.sizes[chosen]
+        unit = sizes.max() or 1.0
+        scales = np.repeat(sizes / unit, V)
+
+        def count(parts: list[np.ndarray]) -> np.ndarray:
+            """A noise so low that rounding would decide is refused, as by `reservoir_ipc`."""
+            l = np.linalg.eigvalsh(scales * sum(parts) * scales[:, None]).clip(0)
+            level = total.rounding_level(l[-1], len(l), self.dtype)
+            return total.weights(sizes, unit, l, noise, level) @ l
+
+        def parts(*weights: float) -> list[np.ndarray]:
+            signals = self.present[:, :, chosen], self.earlier[:, :, chosen]
+            return [_covariance(np.tensordot(weights, each, 1), V) for each in signals]
+
+        if len(self.present) == 1:
+            return count(parts(1)), np.zeros(len(noise))
+        # What lies under the sampling noise may be capacity or not, so it counts in the error only.
+        mean, sampling = parts(0.5, 0.5), np.linalg.eigvalsh(sum(parts(0.5, -0.5)))[-1]
+        value = count([_above(_LIKELY * sampling, each) for each in mean])
+        in_doubt = np.linalg.eigvalsh(sum(mean))[-1] < _CERTAIN * sampling
+        scatter = (count(parts(1, 0)) - count(parts(0, 1))) / 2
+        return value, np.hypot(np.maximum(count(mean) - value, in_doubt * value), scatter)
 
 
-def _total(eigenvalues: np.ndarray, noise: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """A noise so low that rounding would decide is refused, as it is by `reservoir_ipc`."""
-    unit = sizes.max() or 1.0
-    l = eigenvalues.clip(0) / unit**2
-    level = total.rounding_level(l[-1], len(l), np.dtype(float))
-    return total.weights(sizes, unit, l, noise, level) @ l
+def _covariance(signals: np.ndarray, V: int) -> np.ndarray:
+    """Of V consecutive times of signals[sample, observable, time], averaged over all shifts."""
+    windows = sliding_window_view(signals, V, axis=2).swapaxes(1, 2)
+    rows = windows.reshape(-1, signals.shape[1] * V)
+    return rows.T @ rows / windows.shape[1]
 
 
-class Sources:
-    """The Pauli `operators` that the input sets, and the `weights` that make sources of them."""
-
-    def __init__(self, setup: Setup) -> None:
-        factors = InputMoments(setup.encoding, 1).factors
-        states = np.ascontiguousarray(factors).view(complex).reshape(-1, 2, 2)
-        means = np.einsum("cij,aji->ca", states, np.array([*_PAULIS.values()])).real
-        varies = (means**2).sum(axis=0) > _CONSTANT
-        names = [f"{P}{site}" for site in setup.sites for P in np.array([*_PAULIS])[varies]]
-        self.operators = [setup.operator(name) for name in names]
-        self.weights = np.kron(np.eye(len(setup.sites)), means[:, varies])
+def _above(floor: float, covariance: np.ndarray) -> np.ndarray:
+    l, vectors = np.linalg.eigh(covariance)
+    return (vectors * l * (l > floor)) @ vectors.T
 
 
-def correlations_cost(
-    engine: Correlates, setup: Setup, sources: Sources, grid: list[Cycle]
-) -> Cost:
-    count, longest = sum(sum(V) for _, V in grid), max((T for T, _ in grid), default=0)
-    observables, paulis = len(setup.observables), len(sources.operators)
-    once = engine.correlation_cost(CYCLES * count, CYCLES * longest)
-    # That is for one correlation of each operator, and those within one cycle are shorter.
-    times = observables * (paulis + observables / CYCLES) / (observables + paulis)
-    more = once.seconds - engine.correlation_cost(0, 0).seconds
-    held = 32.0 * count * observables * (CYCLES * paulis + observables)
-    cost = once + Cost(max(times - 1, 0) * more, held)
-    if setup.system.keeps_norms or not grid:
-        return cost
-    time, most = (1 + _MEAN_AGE) * sum(T * len(V) for T, V in grid), max(max(V) for _, V in grid)
-    moving = setup.system.motion_cost(setup.observables, count, time)
-    stored = observables * most * (2 * setup.system.dimension**2 + observables * count)
-    return cost + Cost(observables * moving.seconds, moving.bytes + 8.0 * stored)
+class ShortRun:
+    """The steps that model the covariance of so many `observables` together."""
+
+    def __init__(self, setup: Setup, observables: int) -> None:
+        self.setup, self.signals = setup, max(_LEAST_SIGNALS, _SIGNALS_EACH * observables)
+        self.present = min(2 * setup.q**2, _MOST_PRESENT)
+
+    def cost(self, simulation: Simulation, T: float, V: list[int]) -> Cost:
+        steps, reads = 2 * (_WASHOUT + self.signals), self.signals + self.present
+        return simulation.cost(Clock(self.setup.system, T, V), steps, reads, 1 + _SHIFT)
+
+    def models(self, simulation: Simulation, T: float, V: list[int]) -> list[FeatureModel]:
+        """One for each V."""
+        setup, clock = self.setup, Clock(self.setup.system, 2 * T, [2 * count for count in V])
+        columns = [own[: math.ceil((1 + _SHIFT) * len(own) / 2)] for own in clock.columns(range(1))]
+        times = clock.times[: max(own[-1] for own in columns) + 1]
+        found = simulation.read(self._states(simulation, T), times)
+        earlier = found[:, : self.signals] / np.sqrt(2 * self.signals)
+        present = found[:, self.signals :] / np.sqrt(self.present)
+        present -= present.mean(axis=1, keepdims=True)
+        return [
+            FeatureModel(present[..., own[:count]], earlier[..., own], setup.sizes, setup.dtype)
+            for count, own in zip(V, columns, strict=True)
+        ]
+
+    def _states(self, simulation: Simulation, T: float) -> Iterator[tuple[Any, np.ndarray]]:
+        """The differences, and then the last state again and again, each with its next input."""
+        step, columns = simulation.stepper(T), len(self.setup.sites)
+        u = _inputs(_WASHOUT + self.signals, 3 * columns).reshape(-1, 3, columns)
+        first = second = simulation.start()
+        for n, (one, other, following) in enumerate(progress.track(u, "a few steps")):
+            first, second = step(first, one), step(second, other)
+            if n >= _WASHOUT:
+                yield simulation.difference(first, second), following
+        # A Latin hypercube, which for one site is the midpoint rule.
+        for strata in _inputs(self.present, columns).argsort(axis=0):
+            yield first, (2 * strata + 1) / self.present - 1
 
 
-def feature_models(
-    engine: Correlates, setup: Setup, sources: Sources, grid: list[Cycle]
-) -> list[FeatureModel]:
-    """For each T and V in turn. The engine has the observables, and then the sources' operators."""
-    points, sizes = [(T, count) for T, V in grid for count in V], setup.sizes
-    observables, paulis = range(len(sizes)), len(sizes) + np.arange(len(sources.operators))
-    late = [T * np.arange(1, CYCLES * V + 1) / V for T, V in points]
-    spread = _SPREAD * np.sum(sources.weights**2) / setup.system.dimension**2
-    scales = spread * np.outer(sizes, sizes)
-    responses = _correlations(engine, paulis.tolist(), observables, late)
-    if setup.system.keeps_norms:
-        grams = _stationary_grams(engine, setup, points, scales)
-    else:
-        grams = (_decaying_gram(setup, T, V, scales) for T, V in points)
-    return [
-        FeatureModel(
-            np.tensordot(sources.weights, c, 1) * sizes[:, None],
-            np.sum(sources.weights**2, axis=0) @ np.mean(c_error**2, axis=2) * sizes**2,
-            *gram,
-            sizes,
-        )
-        for (c, c_error), gram in zip(responses, grams, strict=True)
-    ]
-
-
-def shot_variances(setup: Setup) -> np.ndarray:
-    """Of one outcome of each observable in the maximally mixed state."""
-    return setup.sizes**2 * (1 - _means(setup) ** 2).clip(0)
-
-
-def _stationary_grams(
-    engine: Correlates, setup: Setup, points: list[tuple[float, int]], scales: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Unitary motion makes each a block Toeplitz matrix, which is a view of its first rows."""
-    observables, means = range(len(scales)), _means(setup)
-    early = [T * np.arange(V) / V for T, V in points]
-    for G, error in _correlations(engine, observables, observables, early):
-        G = scales[..., None] * (G - np.outer(means, means)[..., None])
-        by_lag = np.concatenate([G.swapaxes(0, 1)[..., :0:-1], G], axis=2)
-        gram = sliding_window_view(by_lag, G.shape[2], axis=2)[:, :, ::-1]
-        yield gram, np.mean((scales[..., None] * error) ** 2, axis=(1, 2))
-
-
-def _decaying_gram(
-    setup: Setup, T: float, V: int, scales: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """From the operators themselves, less their multiples of the identity."""
-    motion, size = setup.system.motion(setup.observables), setup.system.dimension
-    one, rows = motion.vectorise(np.eye(size)), np.empty((len(scales), V, motion.length))
-    times = T * (_MEAN_AGE + np.arange(1, V + 1) / V)
-    for own, O in zip(rows, setup.observables, strict=True):
-        moved = motion.trajectory(motion.vectorise(O.array / O.norm), times)
-        for row, x in zip(own, moved, strict=True):
-            row[:] = x - one * (x @ one) / size
-    gram = np.tensordot(rows, rows, (2, 2)).swapaxes(1, 2)
-    return scales[..., None, None] * gram, np.zeros(len(scales))
-
-
-def _correlations(
-    engine: Correlates, rows: Sequence[int], columns: range, times: list[np.ndarray]
-) -> list[np.ndarray]:
-    """For each array of times, [value or error, row, column, time], from one pass over them all."""
-    if not times:
-        return []
-    distinct, where = np.unique(np.concatenate(times), return_inverse=True)
-    found = np.empty((2, len(rows), len(columns), len(distinct)))
-    for i, l in progress.track(list(product(range(len(rows)), columns)), "correlations"):
-        found[:, i, l] = engine.correlation(rows[i], l, distinct)
-    return np.split(
-        found[..., where], np.cumsum([len(each) for each in times[:-1]], dtype=int), axis=-1
-    )
-
-
-def _means(setup: Setup) -> np.ndarray:
-    """Tr(O) / D, which no input changes, in units of each observable's rms."""
-    observables = setup.observables
-    centres = (O.centre if O.paulis else O.array.diagonal().real.mean() for O in observables)
-    return np.array([centre / O.rms for centre, O in zip(centres, observables, strict=True)])
+def _inputs(steps: int, columns: int) -> np.ndarray:
+    """Weyl's sequences n^2 a mod 1 for irrational a: uniform and uncorrelated, and with no seed."""
+    irrationals = np.sqrt(np.arange(1, columns + 1) ** 2 + 1)
+    return 2 * (np.outer(np.arange(1, steps + 1) ** 2, irrationals) % 1) - 1

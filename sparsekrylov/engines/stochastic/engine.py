@@ -46,7 +46,7 @@ class Stochastic(MatrixEngine[HamiltonianSystem], Correlates, FindsDimensions):
         default = _DEFAULT_AMPLITUDES // system.dimension
         self.samples = samples or min(max(default, _FEWEST_SAMPLES), _MOST_SAMPLES)
         self._entropy = 0 if seed is None else seed.entropy
-        self._together = min(max(_AMPLITUDES // (2 * system.dimension), 1), self.samples)
+        self.together = min(max(_AMPLITUDES // (2 * system.dimension), 1), self.samples)
 
     @property
     def least_bytes(self) -> float:
@@ -82,7 +82,7 @@ class Stochastic(MatrixEngine[HamiltonianSystem], Correlates, FindsDimensions):
         products = 2 * self.samples * (self.system.width_bound * longest + 15 * series)
         seconds = products * len(self.observables) * self.system.product_seconds
         seconds += costs.READING_ENTRY * H.stored * (not H.paulis)
-        held = chebyshev.peak_bytes(32.0 * self._together * self.system.dimension)
+        held = chebyshev.peak_bytes(32.0 * self.together * self.system.dimension)
         size = H.action_bytes(held + 32.0 * count * self.samples)
         return Cost(seconds, size, fallback=True)
 
@@ -95,8 +95,8 @@ class Stochastic(MatrixEngine[HamiltonianSystem], Correlates, FindsDimensions):
         # Each observable has its own stream, apart from those of the models' couplings.
         rng = np.random.default_rng(np.random.SeedSequence(self._entropy, spawn_key=(1, k)))
         signals, norms = np.empty((len(times), self.samples)), np.empty(self.samples)
-        for first in progress.track(range(0, self.samples, self._together), "samples"):
-            count = min(self._together, self.samples - first)
+        for first in progress.track(range(0, self.samples, self.together), "samples"):
+            count = min(self.together, self.samples - first)
             states = np.zeros((2 * count, size), complex)
             states[:count] = random_states(rng, count, size)
             O.apply(states[:count], states[count:], 1 / O.norm)
