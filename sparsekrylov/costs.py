@@ -86,7 +86,9 @@ class Cost:
 
     `auto` runs a `fallback` only if nothing else fits, and never a method that is not `unasked`.
     `advice` is added to the message when the job does not fit. `risk` is the seconds that a
-    few inputs would add, times their chance: it counts only in the choice of a method.
+    few inputs would add, times their chance: it counts only in the choice of a method. `spare` is
+    the part of the bytes that the job may do without: it then checks its memory as it goes, and
+    `auto` runs it only if no method is sure to fit.
     """
 
     seconds: float
@@ -95,6 +97,11 @@ class Cost:
     advice: str = ""
     unasked: bool = True
     risk: float = 0.0
+    spare: float = 0.0
+
+    @property
+    def least_bytes(self) -> float:
+        return self.bytes - self.spare
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(
@@ -104,8 +111,10 @@ class Cost:
             self.advice or other.advice,
             self.unasked and other.unasked,
             self.risk + other.risk,
+            self.spare + other.spare,
         )
 
     def after(self, other: "Cost") -> "Cost":
         """Two jobs in turn, the second reusing the memory of the first."""
-        return replace(self + other, bytes=max(self.bytes, other.bytes))
+        most, least = max(self.bytes, other.bytes), max(self.least_bytes, other.least_bytes)
+        return replace(self + other, bytes=most, spare=most - least if most > least else 0.0)

@@ -87,6 +87,7 @@ class Choice(Generic[Method]):
         offered = [name for name in costs if costs[name].unasked or name == self.method]
         ranked = sorted(offered, key=lambda name: _rank(costs[name]))
         fitting = [name for name in ranked if memory.fits(costs[name].bytes)]
+        fitting += [name for name in ranked if memory.fits(costs[name].least_bytes)]
         for name in fitting:
             if self.method in ("auto", name):
                 return Plan(name, costs)

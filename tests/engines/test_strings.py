@@ -2,6 +2,7 @@
 
 import tracemalloc
 from collections import defaultdict
+from contextlib import suppress
 from decimal import Decimal, localcontext
 from functools import cache
 from itertools import combinations, islice
@@ -9,6 +10,8 @@ from itertools import combinations, islice
 import numpy as np
 import pytest
 
+import sparsekrylov as sk
+from sparsekrylov import memory
 from sparsekrylov.engines.strings import exact, matrix, sparse, table, vectors
 from sparsekrylov.engines.strings.estimate import estimate
 from sparsekrylov.engines.strings.recurrence import steps
@@ -323,7 +326,7 @@ def test_threads_batches_and_full_tables_change_no_result(monkeypatch):
     expected = run(1)
     np.testing.assert_array_equal(run(3), expected)
     monkeypatch.setattr(sparse, "BATCH_BYTES", 20_000)
-    monkeypatch.setattr(sparse, "_SPARE", 0.2)
+    monkeypatch.setattr(sparse, "SPARE", 0.2)
     monkeypatch.setattr(table, "_LEAST_SEGMENTED", 100)
     np.testing.assert_allclose(run(1)[0], expected[0], rtol=1e-13)
 
@@ -364,7 +367,42 @@ def test_the_estimate_is_near_the_peak_memory(H, O, count, summed):
     coefficients(H, O, count, summed=summed)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak / 3 < size < 3 * peak
+    assert peak < size < 3 * peak
+
+
+@pytest.mark.parametrize(
+    ("H", "O", "summed", "limit"),
+    [
+        (SQUARE, lattice({"Z0,0": 1}), True, 25e6),
+        (SQUARE, lattice({"Z0,0": 1}), False, 25e6),
+        (CHAIN, lattice({"Z0": 1}), True, 20e6),
+        (mixed_field(13), Z0, False, 20e6),
+    ],
+)
+def test_a_run_is_refused_early_if_its_goal_cannot_fit_and_only_then(H, O, summed, limit):
+    def reached(goal):
+        found = []
+        with suppress(MemoryError):
+            found.extend(islice(steps(H, O, summed=summed, memory_limit=limit, goal=goal), 99))
+        return found
+
+    most = reached(0)
+    assert len(reached(len(most))) == len(most)
+    assert reached(len(most) + 4)[-1].strings < most[-1].strings / 2
+    with memory.within(limit):
+        assert estimate(H, O, len(most), summed=summed).least_bytes < limit
+        assert estimate(H, O, len(most) + 1, summed=summed).bytes > limit
+
+
+def test_plan_knows_how_many_coefficients_of_the_square_lattice_fit(monkeypatch):
+    """Runs of 20 coefficients fit in 20 GB, and the 21st asks for 49 GB."""
+    monkeypatch.setattr(memory, "available", lambda limit=None: 20e9)
+    monkeypatch.setattr("sparsekrylov.engines.strings.estimate._LONGEST_TRIAL", 0.1)
+    square = sk.Lattice({"X0,0 X1,0": 1, "X0,0 X0,1": 1, "Z0,0": 1})
+    fits, too_many = (sk.plan(sk.lanczos_coefficients, square, "sum Z0,0", n) for n in (20, 21))
+    assert fits.method == "strings"
+    assert too_many.method is None
+    assert 49e9 < too_many.costs["strings"].bytes < 120e9
 
 
 def test_the_estimate_tells_free_chains_from_chaotic_ones():

@@ -34,6 +34,7 @@ from sparsekrylov.engines.strings.estimate import estimate, most_steps, trial
 from sparsekrylov.engines.strings.exact import step_seconds
 from sparsekrylov.engines.strings.grade import generic_grade
 from sparsekrylov.engines.strings.recurrence import SAFETY, Step, steps, with_input_errors
+from sparsekrylov.engines.strings.sparse import FEWER
 from sparsekrylov.linalg.jacobi import Chain
 from sparsekrylov.operators.pauli import Strings
 
@@ -81,7 +82,7 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         return found.with_grade(exact)
 
     def leading_coefficients(self, count: int, dimension: int = 1) -> Coefficients:
-        found = self._grow(min(count, self._allowed - 1), lambda _: False)
+        found = self._grow(min(count, self._allowed - 1))
         if found.lower == found.upper < self._allowed:  # unless the next is merely very small
             exact = generic_grade(*self._operands, found.upper + 1, _PATIENT)
             if not exact.closed or exact.count > found.upper:
@@ -93,7 +94,7 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
             return Cost(math.inf, 0, unasked=False)
         H, O = self._operands
         cost = estimate(H.terms, O.terms, min(count, self._allowed - 1), summed=O.summed)
-        return replace(cost, advice="a smaller count needs fewer Pauli strings")
+        return replace(cost, advice=FEWER)
 
     def packet_coefficients(self, longest: float, certify: Certify) -> Coefficients:
         return self._until_converged(longest, truncation.change_of_packet)
@@ -104,7 +105,7 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
     # What follows from them
 
     def rate(self) -> float:
-        return float(self._grow(1, lambda _: False).chain.b.sum())
+        return float(self._grow(1).chain.b.sum())
 
     def correlation(self, k: int, l: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The amplitude that stays on the chain's first site.
@@ -143,8 +144,11 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         steps = cap + cap % 2  # moments show a dimension only in pairs
         whole, seconds = self.coefficients_cost(steps), self._counting_seconds(cap)
         if caps[0] == UNCAPPED and not memory.fits(whole.bytes):  # such a count cannot end
-            return replace(whole, advice="max_dimension asks for a lower bound alone")
-        return whole if seconds == math.inf else Cost(min(seconds, whole.seconds), 0)
+            return replace(whole, spare=0, advice="max_dimension asks for a lower bound alone")
+        if seconds == math.inf:
+            return whole
+        size = self._price(min(steps, self._most_coefficients(seconds) + 1)).bytes
+        return Cost(min(seconds, whole.seconds), size, spare=size)  # it stops where memory does
 
     def certify(self, lower: int, upper: int, cap: int, seconds: float) -> Bracket | None:
         """Only a count in doubt is repeated, since this needs H's terms."""
@@ -163,7 +167,7 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         upper = found.count if found.closed else self._allowed
         lower = found.count if found.generic else min(otherwise(), upper)
         if found.generic and found.presumed:  # a relation that went unseen may end the chain sooner
-            run = self._grow(min(lower - 1, self._most_coefficients(_CHECKING)), lambda _: False)
+            run = self._grow(min(lower - 1, self._most_coefficients(_CHECKING)))
             lower = min(lower, run.upper)
         return Bracket(np.array([lower]), np.array([upper]))
 
@@ -180,7 +184,7 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
 
     def _counting_seconds(self, cap: int) -> float:
         cost = self.coefficients_cost(cap)
-        reaches_cap = cost.seconds < _PATIENT and memory.fits(cost.bytes)
+        reaches_cap = cost.seconds < _PATIENT and memory.fits(cost.least_bytes)
         return math.inf if reaches_cap or self.system.qubits <= _WHOLE_COUNT else _BRIEF
 
     # Running the recurrence
@@ -202,15 +206,15 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         size = 2 ** min(self.system.qubits, 64)
         return min(round(size) ** 2 - round(size) + 1, UNCAPPED)
 
-    def _steps(self, go_on: bool) -> Iterator[Step]:
+    def _steps(self, go_on: bool, goal: int) -> Iterator[Step]:
         H, O = self._operands
-        run = steps(H.terms, O.terms, summed=O.summed, go_on=go_on)
+        run = steps(H.terms, O.terms, summed=O.summed, go_on=go_on, goal=goal)
         if H.error < _BLURRED * H.smallest_scale and O.error < _BLURRED * O.smallest_scale:
             return run
         return with_input_errors(run, steps(_within_error(H), _within_error(O), summed=O.summed))
 
     def _grow(
-        self, count: int, enough: Callable[[list[Step]], bool], go_on: bool = False
+        self, count: int, enough: Callable[[list[Step]], bool] | None = None, go_on: bool = False
     ) -> Coefficients:
         """Up to `count` coefficients: fewer if they end, or are `enough`.
 
@@ -218,12 +222,13 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         """
         found: list[Step] = []
         ended, determined = count > 0, None
-        for step in progress.track(islice(self._steps(go_on), count), "Lanczos"):
+        run = self._steps(go_on, 0 if enough else count)
+        for step in progress.track(islice(run, count), "Lanczos"):
             if step.error >= step.b and not go_on:
                 ended, determined = False, len(found)
                 break
             found.append(step)
-            if len(found) == count or enough(found):
+            if len(found) == count or (enough and enough(found)):
                 ended = False
                 break
         b, errors, perturbed = np.reshape([(x.b, x.error, x.perturbed) for x in found], (-1, 3)).T

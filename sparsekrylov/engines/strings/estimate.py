@@ -3,31 +3,55 @@
 import bisect
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from sparsekrylov import costs, memory
 from sparsekrylov.engines.strings.dense import dense_bytes, dense_seconds, least_products
+from sparsekrylov.engines.strings.growth import LONGEST, Growth
 from sparsekrylov.engines.strings.matrix import matrix_bytes
-from sparsekrylov.engines.strings.sparse import BATCH_BYTES, SparseVectors
+from sparsekrylov.engines.strings.sparse import SparseVectors
 from sparsekrylov.engines.strings.table import LOAD
 from sparsekrylov.engines.strings.terms import Problem, Terms
 from sparsekrylov.engines.strings.vectors import MOST_COLUMNS, SLOW_GROWTH
-from sparsekrylov.engines.strings.window import SITES_PER_WORD
 
-_TRIAL_STEPS, _TRIAL_WORDS = 40, 100_000  # the trial ends at so many steps, or words of products
-_FREE_POWER = 2.5  # the strings of a free-fermion chain number n^2 at most
-_LONGEST_SUM = 100_000  # steps, past which each is priced like the last
-_SLACK = 1.2  # for spare slots in the table, and for the error of a short extrapolation
-_COUNTLESS = 1e30  # strings, past which nothing is extrapolated
+_TRIAL_STEPS, _TRIAL_WORDS = 40, 100_000  # a trial ends at so many steps, or words of products
+# For a job that may fit, it goes on for up to this share of the job's time and so many seconds,
+# until the doubt in the memory is under this factor.
+_TRIAL_SHARE, _LONGEST_TRIAL, _SETTLED = 0.06, 0.4, 1.1
+_HOPELESS = 8  # times the memory that is free: a job that may need so much is not begun
+_KEPT_BYTES = 3e7  # the most that the allocator keeps of the smaller arrays of earlier steps
 
 
 def estimate(H: Terms, O: Terms, count: int, *, summed: bool = False) -> costs.Cost:
-    """The cost of `count` coefficients, to a factor of a few.
+    """The cost of `count` coefficients, from the first steps and an extrapolation of their strings.
 
-    It runs the first steps, for some milliseconds, and extrapolates the number of strings.
+    The bytes are an upper estimate. What is `spare` of them is the doubt in that, and the room that
+    hash tables give up when memory is short.
     """
-    return trial(H, O, summed, count)(count)
+    run, spent = _Trial(H, O, summed, count), 0.0
+    while not run.closed:
+        growth = run.growth
+        cost, least = _price(growth, count, doubts=1), growth.least_bytes(count)
+        spent += growth.products * _product_seconds(growth, growth.window.words)
+        brief = spent < min(_TRIAL_SHARE * cost.seconds, _LONGEST_TRIAL)
+        if not brief or growth.last >= min(count, _TRIAL_STEPS) or _is_settled(growth, count, cost, least):
+            least = cost.bytes if growth.is_free else max(least, cost.bytes / _HOPELESS)
+            return replace(cost, spare=max(cost.bytes - least, 0))
+        run.step()
+    return run.price(count)
+
+
+def _is_settled(growth: Growth, count: int, cost: costs.Cost, least: float) -> bool:
+    """Whether more steps are pointless: the job cannot fit, or it fits and its peak is known."""
+    window = growth.window
+    dense = least_products(window) < math.inf and cost.bytes >= dense_bytes(window, 0)
+    step = 16 * (window.words + 3) * (growth.products + growth.strings[-1]) / LOAD
+    if growth.is_free or not memory.fits(max(least / 2, cost.bytes / _HOPELESS**2, step)):
+        return True
+    return memory.fits(cost.bytes) and (dense or cost.bytes < _SETTLED * _price(growth, count).bytes)
 
 
 def most_steps(price: Callable[[int], costs.Cost], seconds: float) -> int:
@@ -36,76 +60,52 @@ def most_steps(price: Callable[[int], costs.Cost], seconds: float) -> int:
     def too_dear(count: int) -> bool:
         return (cost := price(count)).seconds > seconds or not memory.fits(cost.bytes)
 
-    beyond = next((2**k for k in range(_LONGEST_SUM.bit_length()) if too_dear(2**k)), 0)
-    return bisect.bisect(range(1, beyond), False, key=too_dear) if beyond else _LONGEST_SUM
+    beyond = next((2**k for k in range(LONGEST.bit_length()) if too_dear(2**k)), 0)
+    return bisect.bisect(range(1, beyond), False, key=too_dear) if beyond else LONGEST
 
 
-def trial(
-    H: Terms, O: Terms, summed: bool, count: int = _TRIAL_STEPS
-) -> Callable[[int], costs.Cost]:
-    """The cost of any number of steps, from a run of at most `count`."""
-    vectors = SparseVectors(Problem.read(H, O, summed).in_units()[0])
-    strings, earlier = [len(vectors)], np.ones(2)
-    while vectors.steps < min(count, _TRIAL_STEPS):
-        if vectors.products * vectors.window.words > _TRIAL_WORDS:
-            break
-        b = np.sqrt(vectors.squares[[0, 0]])
-        vectors.step(1 / b, b / earlier)
-        if not vectors.squares[0]:
-            return lambda _: costs.Cost(vectors.steps * costs.STRING_STEP, 0.0)
-        strings, earlier = [*strings, len(vectors)], b
-
-    def price(count: int) -> costs.Cost:
-        steps = max(min(count, _LONGEST_SUM), vectors.steps)
-        sizes, products, words = (x[: count + 1] for x in _extrapolate(vectors, strings, steps))
-        return _price(vectors, sizes, products, words, count)
-
-    return price
+def trial(H: Terms, O: Terms, summed: bool) -> Callable[[int], costs.Cost]:
+    """The likely cost of any number of steps, from some milliseconds of them."""
+    return _Trial(H, O, summed, _TRIAL_STEPS).price
 
 
-def _extrapolate(
-    vectors: SparseVectors, known: list[int], count: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The strings, their products and the words of a key, for Lanczos vectors 0 to `count`."""
-    problem, last = vectors.problem, vectors.steps
-    sites = math.inf if problem.infinite else len(problem.sites)
-    rate, power = _growth(known, vectors.products)
-    # Free fermions have crossed a chain, and gain no more strings, after two steps for each site.
-    n = np.minimum(np.arange(count + 1), math.inf if rate else max(2 * sites, last))
-    longer = (n + 1) / (last + 1)
-    logarithms = math.log(max(known[-2:])) + rate * (n - last) + power * np.log(longer)
-    strings = np.exp(np.minimum(logarithms, min(sites * math.log(4), math.log(_COUNTLESS))))
-    strings[: last + 1] = known
-    each = vectors.products / known[-1] * (longer if rate else 1)
+class _Trial:
+    """A run of at most `count` steps, as far as they are quick."""
+
+    def __init__(self, H: Terms, O: Terms, summed: bool, count: int) -> None:
+        self._vectors = vectors = SparseVectors(Problem.read(H, O, summed).in_units()[0])
+        self.growth, self._earlier, self.closed = Growth(vectors, [len(vectors)]), np.ones(2), False
+        while vectors.steps < min(count, _TRIAL_STEPS) and not self.closed:
+            if vectors.products * vectors.window.words > _TRIAL_WORDS:
+                break
+            self.step()
+
+    def step(self) -> None:
+        vectors, b = self._vectors, np.sqrt(self._vectors.squares[[0, 0]])
+        vectors.step(1 / b, b / self._earlier)
+        self._earlier, self.closed = b, not vectors.squares[0]
+        if not self.closed:
+            self.growth = Growth(vectors, [*self.growth.strings, len(vectors)])
+
+    def price(self, count: int) -> costs.Cost:
+        if self.closed:
+            return costs.Cost(self._vectors.steps * costs.STRING_STEP, 0.0)
+        return _price(self.growth, count)
+
+
+def _price(growth: Growth, count: int, doubts: float = 0) -> costs.Cost:
+    forecast, window = growth.likely(count, doubts), growth.window
+    problem, strings, words = window.problem, forecast.strings, forecast.words
+    longer = 1 if growth.is_free else (np.arange(len(strings)) + 1) / (growth.last + 1)
+    each = growth.products / growth.strings[-1] * longer
     products = strings * np.minimum(each, math.inf if problem.infinite else len(problem.H) / 2)
-    span = np.minimum(vectors.support.bit_count() / 2 * longer**problem.dimension, sites)
-    return strings, products, np.maximum(np.ceil(span / SITES_PER_WORD), vectors.window.words)
-
-
-def _growth(strings: list[int], products: int) -> tuple[float, float]:
-    """The rate and the power of a growth like exp(rate n) n^power. One of them is 0."""
-    last = len(strings) - 1
-    if last < 2:  # the trial ended at once: take every other product for a new string
-        return math.log(max(products / (2 * strings[-1]), 1)), 0.0
-    first = last - 2 * (last // 8 + 1)  # even and odd steps differ
-    gain = math.log(max(strings[last] / strings[first], 1))
-    power = gain / math.log((last + 1) / (first + 1))
-    return (0.0, power) if power < _FREE_POWER else (gain / (last - first), 0.0)
-
-
-def _price(
-    vectors: SparseVectors, strings: np.ndarray, products: np.ndarray, words: np.ndarray, count: int
-) -> costs.Cost:
-    problem, window = vectors.problem, vectors.window
-    images = len(problem.symmetries) if problem.dimension > 1 else 0
-    each = costs.STRING_PRODUCT + costs.STRING_WORD * words + costs.STRING_IMAGE * images
-    seconds = costs.STRING_STEP + products * each
-    held = 8 * strings * ((words + 3) / LOAD + 2 * (words + 2))  # the table, and two vectors
-    held *= _SLACK
-    held += np.minimum(8 * (words + 3) * products, 2 * BATCH_BYTES)
+    seconds = costs.STRING_STEP + products * _product_seconds(growth, words)
+    held = forecast.bytes(LOAD, np.append(0, products[:-1]))
+    held += np.minimum(held / 4, _KEPT_BYTES)
     gains = np.maximum(np.diff(strings, prepend=0), 0)
     slow = gains < (SLOW_GROWTH - 1) / 2 * strings
-    slow &= np.logical_or.accumulate(slow & (strings <= MOST_COLUMNS))
+    began = np.maximum.accumulate(np.where(slow, 0, np.arange(len(slow))))  # the last fast step
+    slow &= strings[began] <= MOST_COLUMNS
     stored = costs.CALL + costs.STRING_ENTRY * products + 2 * costs.STRING_COLUMN * gains
     seconds = np.where(slow, stored, seconds)
     held = np.where(slow, matrix_bytes(2 * strings, 2 * products, words), held)
@@ -115,3 +115,9 @@ def _price(
         held[dense[0] + 1 :] = size
     rest = (count + 1 - len(seconds)) * seconds[-1]
     return costs.Cost(float(seconds[:-1].sum() + rest), float(held.max()))
+
+
+def _product_seconds(growth: Growth, words: Any) -> Any:
+    problem = growth.window.problem
+    images = len(problem.symmetries) if problem.dimension > 1 else 0
+    return costs.STRING_PRODUCT + costs.STRING_WORD * words + costs.STRING_IMAGE * images

@@ -59,18 +59,20 @@ def steps(
     summed: bool = False,
     memory_limit: float | None = None,
     go_on: bool = False,
+    goal: int = 0,
 ) -> Iterator[Step]:
     """b_1, b_2 and so on, each computed when it is asked for, until the Krylov space closes.
 
-    A step that would not fit in memory raises MemoryError before it allocates. Once orthogonality
-    is lost the errors are as large as the coefficients. The end is then still found if the operator
-    has few strings. Otherwise, or with `go_on`, the sequence goes on past it.
+    A step that would not fit in memory raises MemoryError before it allocates, and so does one
+    from which it is clear that coefficient `goal` would not. Once orthogonality is lost the errors
+    are as large as the coefficients. The end is then still found if the operator has few strings.
+    Otherwise, or with `go_on`, the sequence goes on past it.
 
     >>> H = {(((0,), "Z"), ((1,), "Z")): 1, (((0,), "X"),): -1.05, (((0,), "Z"),): 0.5}
     >>> next(steps(H, {(((0,), "Z"),): 1}, summed=True)).b
     2.1
     """
-    return _steps(Problem.read(H, O, summed), memory_limit, go_on)
+    return _steps(Problem.read(H, O, summed), memory_limit, go_on, goal)
 
 
 def with_input_errors(run: Iterator[Step], other: Iterator[Step]) -> Iterator[Step]:
@@ -82,9 +84,9 @@ def with_input_errors(run: Iterator[Step], other: Iterator[Step]) -> Iterator[St
         yield replace(step, error=max(step.error, _INPUT_SAFETY * distance * step.b))
 
 
-def _steps(problem: Problem, memory_limit: float | None, go_on: bool) -> Iterator[Step]:
+def _steps(problem: Problem, memory_limit: float | None, go_on: bool, goal: int) -> Iterator[Step]:
     scaled, unit = problem.in_units()
-    vectors, exact = Vectors(scaled, memory_limit), None
+    vectors, exact = Vectors(scaled, memory_limit, goal), None
     earlier, b = np.ones(2), np.sqrt(vectors.squares)  # the norms of the two vectors
     others: Iterator[np.ndarray] | None = None
     distance, largest, magnified, caution = 0.0, 0.0, EPS, 1

@@ -19,14 +19,15 @@ from sparsekrylov.engines.strings.window import ROW_WORK, Window, support_of
 
 BATCH_BYTES = 2**22  # long enough to repay waking the threads, and short enough for the cache
 JOB = "Lanczos coefficient {} on Pauli strings"  # as a MemoryError names it
-_SPARE = 1.1  # on the number of strings that earlier steps let one expect
+FEWER = "a smaller count needs fewer Pauli strings"  # and its advice
+SPARE = 1.1  # on the number of strings that earlier steps let one expect
 
 
 class SparseVectors:
     """`current` and `previous` are rows, as kernels/strings_bits.py defines them.
 
     `squares` are the squared norms of the current vector in both runs, and `support` is the OR of
-    its keys.
+    its keys. `summed` counts its strings with those that cancelled.
     """
 
     def __init__(self, problem: Problem, memory_limit: float | None = None) -> None:
@@ -37,7 +38,7 @@ class SparseVectors:
         table = HashTable(self.window, len(rows) / LOAD)
         while not table.add(rows, table.slots(rows)):
             table = HashTable(self.window, 2 * table.capacity)
-        parts, self.squares, self.support, _ = table.collect(0)
+        parts, self.squares, self.support, self.summed = table.collect(0)
         self.current = np.concatenate(parts)
         self.previous = self.current[:0]
         self._yields = [1.0, 1.0]  # distinct strings for each row that was added, in past steps
@@ -62,19 +63,19 @@ class SparseVectors:
             values[:, 0] *= backward[0]
             values[:, 1] *= backward[1]
         del values
-        expected = min(_SPARE * self._yields[-2], 1) * rows
+        expected = min(SPARE * self._yields[-2], 1) * rows
         while True:
             table = self._table(expected)
             if all(table.add(*batch) for batch in self._batches(table, forward)):
                 break
             del table
             expected *= 1.5
-        parts, self.squares, self.support, distinct = table.collect(self.steps + 1)
+        parts, self.squares, self.support, self.summed = table.collect(self.steps + 1)
         self.previous = self.previous[:0].copy()
         self._require(sum(part.nbytes for part in parts), held=table.array.nbytes)
         self.steps, self.previous = self.steps + 1, self.current
         self.current = np.concatenate(parts)
-        self._yields.append(max(distinct, 1) / max(rows, 1))
+        self._yields.append(max(self.summed, 1) / max(rows, 1))
         del self._starts
 
     def resume(self, window: Window, current: np.ndarray, previous: np.ndarray, steps: int) -> None:

@@ -131,6 +131,16 @@ class Window:
         )
         return own.pop() if len(own) == 1 and terms <= {0} else None
 
+    @cached_property
+    def independent_terms(self) -> int:
+        """The most terms of which none is a product of others: the rank of their keys modulo 2."""
+        leading: dict[int, int] = {}
+        for key in map(self.key, self.terms):
+            while key and key.bit_length() in leading:
+                key ^= leading[key.bit_length()]
+            leading[key.bit_length()] = key
+        return len(leading.keys() - {0})
+
     def represent(self, rows: np.ndarray) -> np.ndarray:
         """Give each row the key that represents its string. Returns the orders of stabilisers."""
         problem, ties = self.problem, np.ones(len(rows), np.uint8)
