@@ -1,7 +1,8 @@
 """The time and the memory that `plan` estimates, over those that the job then takes. For Linux.
 
-Every method of every measure runs on two models. The memory is the rise of the resident size. Each
-job first runs at a small size, so that imports and compilation do not count.
+Every method of every measure runs on a held-out model, on which no constant of an estimate was
+tuned. To correct one, use `--models frustrated chiral` alone. The memory is the rise of the
+resident size. Each job first runs at a small size, so that imports and compilation do not count.
 """
 
 import argparse
@@ -24,12 +25,16 @@ import sparsekrylov as sk
 
 PATIENCE = 30  # seconds of processor time, after which a job counts as failed
 LONG, LARGE = 1.0, 50e6  # seconds and bytes, from which a job counts in the ranges
+TIME_TARGET, MEMORY_TARGET = (1 / 3, 3), (1, 1.5)  # for the planned figure over the measured one
 # The coupling of each string on every run of sites, where I leaves a site out.
 MODELS = {
     "frustrated": {"ZZ": 1, "ZIZ": 0.5, "X": 0.75, "Z": 0.25},  # real, and without a symmetry
     "chiral": {"XX": 0.5, "YZ": 0.75, "ZZ": 0.25, "X": 0.5},  # complex, with two sectors
+    "held-out": {"XX": 0.75, "YY": 0.5, "ZXZ": 0.25, "Y": 0.25, "Z": 0.5},  # complex, no symmetry
 }
 T, V, FOUR = np.arange(1, 41), np.arange(5, 121, 5), ["Z0", "Z1", "Z2", "Z3"]
+AXES = (r"\g<0>,0", r"0,\g<0>")  # site i of a chain, on either axis of the square lattice
+RAISING = {"X1": 0.5, "Y1": 0.5j}
 
 
 class Model(NamedTuple):
@@ -58,6 +63,12 @@ class Model(NamedTuple):
         return sk.Lattice(self.terms(1))
 
     @property
+    def square(self):
+        """The terms of the chain, along both axes."""
+        along = (lambda term, site=site: re.sub(r"\d+", site, term) for site in AXES)
+        return sk.Lattice({turn(term): c for turn in along for term, c in self.terms(1).items()})
+
+    @property
     def open(self):
         return sk.Lindblad(self.H, dephasing=0.02, decay=0.05)
 
@@ -80,11 +91,12 @@ class Model(NamedTuple):
 
 
 class Job(NamedTuple):
-    """`build(model, length)` gives the call. A pair has a value for each model."""
+    """`build(model, length)` gives the call. A tuple has a value for each model, or a pair
+    one for the real model and one for the complex ones."""
 
     build: Callable
-    qubits: int | tuple[int, int]
-    length: int | tuple[int, int] = 1
+    qubits: int | tuple[int, ...]
+    length: int | tuple[int, ...] = 1
 
 
 def measure(function, kind, *arguments, **options):
@@ -111,7 +123,8 @@ def spread(model, longest):
 
 
 def encoded(model, rows):
-    feature_map, features = {"frustrated": ("amplitude", 1023), "chiral": ("iqp", 25)}[model.name]
+    maps = [("amplitude", 1023), ("iqp", 25), ("iqp", 24)]
+    feature_map, features = maps[list(MODELS).index(model.name)]
     X = np.random.default_rng(0).normal(size=(rows, features))
     return call(sk.feature_entropy, X, feature_map)
 
@@ -152,11 +165,20 @@ FLOQUET_CORRELATION = measure(sk.autocorrelation, "floquet", "Z1", first)
 FLOQUET_COMPLEXITY = measure(sk.krylov_complexity, "floquet", "Z1", first)
 OPEN_GRADE = measure(sk.krylov_grade, "open", "Z1", max_dimension=length)
 OPEN_OBSERVABILITY = measure(sk.observability, "open", "Z1", length, 10)
+DIMENSIONS = measure(sk.krylov_dimensions, "H", FOUR[:2], max_dimension=length)
+STRING_DIMENSIONS = measure(sk.krylov_dimensions, "pauli_sum", FOUR[:2], max_dimension=length)
+OPEN_DIMENSIONS = measure(sk.krylov_dimensions, "open", FOUR[:2], max_dimension=length)
+SQUARE = measure(sk.lanczos_coefficients, "square", "sum Z0,0", length)
+RAISING_LANCZOS = measure(sk.lanczos_coefficients, "H", RAISING, length)
+RAISING_CORRELATION = measure(sk.autocorrelation, "H", RAISING, until)
+THERMOFIELD = measure(sk.spread_complexity, "H", "thermofield", until, beta=1)
+FLOQUET_GRADE = measure(sk.krylov_grade, "floquet", "Z1", max_dimension=length)
+OPEN_COMPLEXITY = measure(sk.krylov_complexity, "open", "Z1", until)
 DRIVE = {"drive": "X1"}
 
 
-def ipc(kind, **options):
-    return measure(sk.reservoir_ipc, kind, FOUR, 4, 10, 1e-3, **options)
+def ipc(kind, V=10, **options):
+    return measure(sk.reservoir_ipc, kind, FOUR, 4, V, 1e-3, **options)
 
 
 # By name, and after the last comma the method.
@@ -173,6 +195,9 @@ JOBS = {
     "grade, modular": Job(GRADE, 11, 100),
     "grade, strings": Job(STRING_GRADE, 30, (18, 13)),
     "dimensions, spectral": Job(measure(sk.krylov_dimensions, "H", FOUR[:2]), 11),
+    "dimensions, sparse": Job(DIMENSIONS, 5, 200),
+    "dimensions, stochastic": Job(DIMENSIONS, 16, 10),
+    "dimensions, strings": Job(STRING_DIMENSIONS, 30, (17, 13)),
     "basis, spectral": Job(BASIS, 10, 10),
     "basis, sparse": Job(BASIS, 11, 8),
     "observability, spectral": Job(measure(sk.observability, "H", FOUR, T, V), (11, 10)),
@@ -182,6 +207,10 @@ JOBS = {
     "Lanczos, sparse": Job(LANCZOS, 11, 12),
     "Lanczos, strings": Job(STRING_LANCZOS, 30, (19, 14)),
     "Lanczos of a lattice, strings": Job(LATTICE, 4, (17, 12)),
+    "Lanczos of a square lattice, strings": Job(SQUARE, 4, (10, 7)),
+    "non-Hermitian Lanczos, spectral": Job(RAISING_LANCZOS, (11, 10), 100),
+    "non-Hermitian Lanczos, sparse": Job(RAISING_LANCZOS, 10, 12),
+    "non-Hermitian correlation, spectral": Job(RAISING_CORRELATION, 11, 20),
     "thermal Lanczos, spectral": Job(THERMAL_LANCZOS, 11, 100),
     "thermal correlation, spectral": Job(THERMAL_CORRELATION, 11, 20),
     "spectral function, spectral": Job(SPECTRAL_FUNCTION, 11),
@@ -190,10 +219,12 @@ JOBS = {
     "late complexity, spectral": Job(LATE, 7, (70, 300)),
     "spread complexity, spectral": Job(spread, 11, 50),
     "spread complexity, sparse": Job(spread, 17, 2),
+    "thermofield complexity, spectral": Job(THERMOFIELD, 11, 50),
     "level spacings, spectral": Job(measure(sk.level_spacing_ratio, "H"), 11),
     "Floquet correlation, spectral": Job(FLOQUET_CORRELATION, 10, 100),
     "Floquet correlation, sparse": Job(FLOQUET_CORRELATION, 10, 6),
     "Floquet grade, spectral": Job(measure(sk.krylov_grade, "floquet", "Z1"), 10),
+    "Floquet grade, sparse": Job(FLOQUET_GRADE, 9, 30),
     "Floquet Arnoldi, spectral": Job(ARNOLDI, 9, 60),
     "Floquet Arnoldi, sparse": Job(ARNOLDI, 9, 30),
     "Floquet complexity, spectral": Job(FLOQUET_COMPLEXITY, 8, 150),
@@ -201,11 +232,15 @@ JOBS = {
     "Lindblad evolve, sparse": Job(OPEN_EVOLVE, 10, 1),
     "Lindblad evolve, dense": Job(measure(sk.evolve, "open", "Z1", lambda k: first(k) ** 2), 5, 5),
     "Lindblad grade, modular": Job(OPEN_GRADE, 6, 300),
+    "Lindblad dimensions, modular": Job(OPEN_DIMENSIONS, 6, 150),
+    "Lindblad grade, chebyshev": Job(OPEN_GRADE, 8, 40),
+    "Lindblad complexity, auto": Job(OPEN_COMPLEXITY, 8, 2),
     "Lindblad observability, chebyshev": Job(OPEN_OBSERVABILITY, 9, 7),
     "Lindblad Arnoldi, auto": Job(measure(sk.arnoldi_coefficients, "open", "Z1", length), 9, 50),
     "reservoir, spectral": Job(run("H", 10), 10, 25),
     "small reservoir, spectral": Job(run("H", 30), 5, 100_000),
     "reservoir, sparse": Job(run("H", 2), 10, 1),
+    "Floquet reservoir, auto": Job(run("floquet", 2), 10, 10),
     "open reservoir, direct": Job(run("open", 4), 10, 3),
     "open reservoir, linear": Job(run("open", 4), 6, 1000),
     "driven reservoir, direct": Job(run("H", 4, **DRIVE), (10, 9), (2, 6)),
@@ -213,6 +248,7 @@ JOBS = {
     "capacity, exact": Job(ipc("H"), 5),
     "capacity, covariance": Job(ipc("H", steps=lambda k: 500 + k), 9, 100),
     "capacity, regression": Job(ipc("H", steps=lambda k: 2000 + k), 5, 50_000),
+    "Floquet capacity, covariance": Job(ipc("floquet", 4, steps=lambda k: 500 + k), 8, 500),
     "open capacity, exact": Job(ipc("open"), 5),
     "open capacity, covariance": Job(ipc("open", steps=lambda k: 500 + k), 6, 1000),
     "driven capacity, covariance": Job(ipc("open", steps=lambda k: 500 + k, **DRIVE), 5, 3000),
@@ -230,7 +266,7 @@ JOBS = {
 
 def prepared(name, model, warm_up=False):
     build, *sizes = JOBS[name]
-    qubits, length = (int(np.broadcast_to(x, 2)[list(MODELS).index(model)]) for x in sizes)
+    qubits, length = (int(np.take(x, list(MODELS).index(model), mode="clip")) for x in sizes)
     if warm_up:
         qubits, length = min(qubits - 1, 6), min(length, 3)
     job, method = build(Model(model, max(qubits, 4)), length), name.rpartition(", ")[2]
@@ -264,15 +300,28 @@ def compare(name, model, clock):
     return cost.seconds, cost.bytes, clock() - began, max(peak_bytes() - before, 1)
 
 
+def summarise(what, ratios, target):
+    if not ratios:
+        return
+    low, middle, high = np.quantile(list(ratios.values()), [0, 0.5, 1])
+    outside = {job: x for job, x in ratios.items() if not target[0] <= x <= target[1]}
+    print(
+        f"\n{what}: {low:.2f} to {high:.2f}, median {middle:.2f}, in {len(ratios)} jobs. "
+        f"Outside {target[0]:.2g} to {target[1]:.2g}: {len(outside)}."
+    )
+    for job in sorted(outside, key=outside.get):
+        print(f"- {job}: {outside[job]:.2f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression for the jobs")
-    parser.add_argument("--models", nargs="+", default=list(MODELS), choices=MODELS)
+    parser.add_argument("--models", nargs="+", default=["held-out"], choices=MODELS)
     parser.add_argument("--cpu", action="store_true", help="processor time, for a busy machine")
     options = parser.parse_args()
     clock = time.process_time if options.cpu else time.perf_counter
     new_pool = call(ProcessPoolExecutor, 1, multiprocessing.get_context("spawn"), start)
-    pool, times, sizes, failed = new_pool(), [], [], 0
+    pool, times, sizes, failed = new_pool(), {}, {}, []
     print(
         "| Job | Model | Time | Planned over it | Memory | Planned over it |\n" + "|---" * 6 + "|"
     )
@@ -282,22 +331,21 @@ def main():
                 seconds, size, taken, peak = pool.submit(compare, name, model, clock).result()
             except Exception as error:
                 print(f"| {name} | {model} | failed: {error!r} | | | |", flush=True)
-                pool, failed = new_pool() if type(error) is BrokenProcessPool else pool, failed + 1
+                failed.append(f"{name} ({model})")
+                pool = new_pool() if type(error) is BrokenProcessPool else pool
                 continue
-            times += [seconds / taken] * (taken >= LONG)
-            sizes += [size / peak] * (peak >= LARGE)
+            if taken >= LONG:
+                times[f"{name} ({model})"] = seconds / taken
+            if peak >= LARGE:
+                sizes[f"{name} ({model})"] = size / peak
             cells = (
                 f"{taken:.2f} s | {seconds / taken:.2f} | {peak / 1e6:.0f} MB | {size / peak:.2f}"
             )
             print(f"| {name} | {model} | {cells} |", flush=True)
     pool.shutdown()
-    for what, ratios in {
-        f"Time, from {LONG:g} s": times,
-        f"Memory, from {LARGE / 1e6:g} MB": sizes,
-    }.items():
-        if ratios:
-            print(f"\n{what}: {min(ratios):.2f} to {max(ratios):.2f}, in {len(ratios)} jobs.")
-    print(f"\n{failed} failed.")
+    summarise(f"Time, from {LONG:g} s", times, TIME_TARGET)
+    summarise(f"Memory, from {LARGE / 1e6:g} MB", sizes, MEMORY_TARGET)
+    print(f"\nFailed: {'; '.join(failed) or 'none'}.")
 
 
 if __name__ == "__main__":
