@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import sparsekrylov as sk
+from sparsekrylov import memory
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics import symmetry
 from sparsekrylov.engines.capabilities import Engine
@@ -80,6 +81,24 @@ def test_selection_rules_need_one_parity_for_all_observables(observables, rules)
     system = sk.System(chain(8))
     matrices = [O.array for O in system.observables(observables)]
     assert symmetry.selection_rules(matrices, system.symmetry_groups[0]) == rules
+
+
+@pytest.mark.parametrize("O", ["Z1", "X1", {"Z1": 1, "X1": 1}])
+def test_the_share_that_a_symmetry_leaves_is_that_of_the_grade(O):
+    bonds = {f"Z{i} Z{j}": 1 / (i + j) for i in range(5) for j in range(i)}
+    system = sk.System(sk.hamiltonian(5, bonds | {f"X{i}": 1 + i / 7 for i in range(5)}))
+    share = symmetry.allowed_share(system.generator, [system.observable(O).array])
+    assert share == pytest.approx(sk.krylov_grade(system, O).value / 4**5, rel=0.1)
+
+
+def test_a_method_that_may_not_fit_runs_only_if_none_is_sure_to():
+    def method(limit):
+        quick, slow = Engine(), Engine()
+        costs = {quick: Cost(1, 9000, spare=6000), slow: Cost(3, 5000)}
+        with memory.within(limit):
+            return Choice({"quick": quick, "slow": slow}, "auto", costs.get, 2).plan().method
+
+    assert [method(x) for x in (9000, 5000, 3000, 2000)] == ["quick", "slow", "quick", None]
 
 
 def test_a_risk_counts_in_the_choice_but_not_in_the_time():

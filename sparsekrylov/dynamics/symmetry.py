@@ -7,6 +7,7 @@ from scipy import linalg, sparse
 
 from sparsekrylov.linalg.blocks import Blocks
 from sparsekrylov.linalg.storage import EPS, Matrix
+from sparsekrylov.operators.operator import Operator
 
 WORTH_A_LOOK = 256  # the dimension from which a block costs more to diagonalise than to split
 _QUICK_TEST = 1e-10  # on one random vector, which rules out most candidates cheaply
@@ -15,20 +16,34 @@ _ROUNDINGS = 4  # by which equal entries may differ, having been summed in anoth
 
 def involutions(H: Matrix, blocks: Blocks) -> list[np.ndarray]:
     """Those of the mirror, the flip and their product that leave H as it is, to its rounding."""
-    states, qubits = np.arange(H.shape[0]), H.shape[0].bit_length() - 1
-    if len(states) != 2**qubits or blocks.sizes[0] < WORTH_A_LOOK or not sparse.issparse(H):
+    if blocks.sizes[0] < WORTH_A_LOOK or not sparse.issparse(H):
+        return []
+    size = np.abs(H.data).max(initial=0)
+    return [
+        images
+        for images in _likely_involutions(H, size)
+        if np.abs((H[images][:, images] - H).data).max(initial=0) <= _ROUNDINGS * EPS * size
+    ]
+
+
+def allowed_share(G: Operator, operators: list[Matrix]) -> float:
+    """About the share of all operators to which their parities confine these, as they evolve.
+
+    It is for estimates of cost, and takes a few products with a vector.
+    """
+    found = _likely_involutions(G.array, G.rms)
+    return 1 / selection_rules(operators, np.array([np.arange(G.dimension), *found]))
+
+
+def _likely_involutions(G: Matrix, size: float) -> list[np.ndarray]:
+    """Those that commute with G on one random vector. Its entries are of about this `size`."""
+    states, qubits = np.arange(G.shape[0]), G.shape[0].bit_length() - 1
+    if len(states) != 2**qubits:
         return []
     mirror = states.reshape([2] * qubits).T.ravel()
     probe = np.random.default_rng(0).standard_normal(len(states))
-    image, size, found = H @ probe, np.abs(H.data).max(initial=0), []
-    for images in (mirror, states[::-1], mirror[::-1]):
-        likely = np.abs(H @ probe[images] - image[images]).max() <= _QUICK_TEST * size
-        if (
-            likely
-            and np.abs((H[images][:, images] - H).data).max(initial=0) <= _ROUNDINGS * EPS * size
-        ):
-            found.append(images)
-    return found
+    image, candidates = G @ probe, (mirror, states[::-1], mirror[::-1])
+    return [x for x in candidates if np.abs(G @ probe[x] - image[x]).max() <= _QUICK_TEST * size]
 
 
 def group(states: np.ndarray, symmetries: list[np.ndarray]) -> np.ndarray:

@@ -17,6 +17,7 @@ import numpy as np
 
 from sparsekrylov import memory
 from sparsekrylov.costs import Cost
+from sparsekrylov.dynamics import symmetry
 from sparsekrylov.dynamics.closed import ClosedSystem
 from sparsekrylov.dynamics.level_sectors import Sector
 from sparsekrylov.dynamics.thermal import InnerProduct
@@ -302,6 +303,12 @@ class MatrixEngine(Engine, Generic[Closed]):
     @cached_property
     def allowed(self) -> int:
         return self.system.blocks.dimension_bound([O.array for O in self.observables])
+
+    @cached_property
+    def allowed_share(self) -> float:
+        """About the share of `allowed` that a mirror or flip symmetry leaves. Only for costs."""
+        arrays = [O.array for O in self.observables]
+        return symmetry.allowed_share(self.system.generator, arrays)
 
     def _new_operators(self, count: int) -> np.ndarray:
         size = self.system.dimension

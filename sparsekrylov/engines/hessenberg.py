@@ -29,6 +29,7 @@ _FLOOR, _BLURRED = 1e-14, 1e-7
 _LOST = 1e-3  # a relative difference from which both runs may have left the Krylov space
 _PHASE_ERROR = 0.1  # of the resolution: what rounding does to a phase in one step
 _SLOW_DIAGONALISATION = 1024  # the dimension from which a few steps compete with it on time
+_LONG_VECTOR = 1024  # entries, above which a look for symmetries is quick beside the job
 _MARGIN = 1.5  # on the degree of the series, since the error counts relative to a decayed operator
 
 
@@ -156,11 +157,16 @@ class SpectralHessenberg(FindsHessenberg):
 
     def _products_cost(self, size: int) -> Cost:
         table = self._eigenbasis.dimensions_cost(np.array([self.allowed]))
-        return table + Cost(size * (costs.CALL + costs.ARRAY_PASS * self.entries), 0)
+        return table + Cost(size * (costs.CALL + costs.ARRAY_PASS * self._share * self.entries), 0)
 
     @property
     def _length(self) -> int:
-        return self.entries
+        """The mean of both runs. The perturbed one may keep what a symmetry forbids."""
+        return int(self.entries * (1 + self._share) / 2)
+
+    @property
+    def _share(self) -> float:
+        return self.allowed_share if self.entries > _LONG_VECTOR else 1
 
 
 def _turning(frequency: np.ndarray, sizes: np.ndarray, turning: np.ndarray) -> Process:

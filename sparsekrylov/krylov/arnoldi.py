@@ -1,5 +1,6 @@
 """Arnoldi's coefficients and the complexity on his basis, for circuits and open systems."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,7 @@ from sparsekrylov.krylov.methods import choice
 from sparsekrylov.result import Arnoldi, Complexity
 
 _FIRST_SITES, _GROWTH, _CUT = 32, 1.4, 0.9  # the basis grows until a cut changes nothing
+_LIKELY = 0.6  # the share of the most sites by which it has usually stopped
 _CONVERGED = 1e-11  # a relative change from that cut
 
 
@@ -79,7 +81,8 @@ def arnoldi_complexity(
         seconds = 4 * squarings * size**2 * (size + len(distinct)) / costs.FLOPS
         seconds += 2 * costs.UNITARY_EIG * size**3 * (longest == np.inf)
         packets = Cost(seconds, size * (100 * size + 48 * len(distinct) + 8 * times.size))
-        return engine.matrices_cost(int(size)) + packets
+        likely = engine.matrices_cost(int(size if engine.exact_when_cut else _LIKELY * size))
+        return replace(engine.matrices_cost(int(size)), seconds=likely.seconds) + packets
 
     def compute(chosen: str, engine: FindsHessenberg) -> Complexity:
         packets, both = _converged(engine, engine.matrices(engine.sites(longest)), distinct)

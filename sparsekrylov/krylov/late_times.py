@@ -45,9 +45,11 @@ def packets_cost(engine: HasChain, times: np.ndarray) -> Cost:
         )
     if not size:  # a method for short chains seldom reaches the end of one
         return cost + Cost(0, 0, fallback=longest == np.inf)
-    stepping, diagonalising = spreading_seconds(
-        size, engine.radius_bound, times, size == engine.most_sites
-    )
+    whole = engine.most_sites
+    if size > SHORT_CHAIN:
+        whole = int(whole * getattr(engine, "allowed_share", 1))
+    size = min(size, whole)
+    stepping, diagonalising = spreading_seconds(size, engine.radius_bound, times, size == whole)
     if stepping < diagonalising:
         return cost + Cost(_RUNS * stepping, 0)
     held = min(jacobi_modes.working_bytes(size, len(times)), _MOST_PLANNED_BYTES)

@@ -36,7 +36,7 @@ class OpenModular(FindsDimensions, CertifiesGrade):
 
     @property
     def least_bytes(self) -> float:
-        return 32.0 * self.allowed**2
+        return 28.0 * self.allowed**2
 
     @property
     def resolution(self) -> float:
@@ -52,8 +52,11 @@ class OpenModular(FindsDimensions, CertifiesGrade):
         return found
 
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
-        seconds = self._seconds(most_vectors(caps, self.allowed))
-        size = self.least_bytes + 8.0 * len(caps) * self.allowed**2
+        """The dense table is gone before the powers and the eliminated rows are stored."""
+        count, vectors = len(caps), most_vectors(caps, self.allowed)
+        powers = count * min(2.0 * count * caps.max(), self.allowed) * (count > 1)
+        seconds = self._seconds(vectors)
+        size = max(self.least_bytes, 16.0 * (powers + vectors) * self.allowed)
         return Cost(seconds, size, unasked=self._applies and seconds < _PATIENCE)
 
     def certify(self, lower: int, upper: int, cap: int, seconds: float) -> Bracket | None:

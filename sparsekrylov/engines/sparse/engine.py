@@ -92,7 +92,12 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
         if self._tries_states_first(caps):
             return hankel_bound.cost(self.system, caps, self.allowed)
-        return self._span_cost(most_vectors(caps, self.allowed))
+        size = most_vectors(caps, self.allowed)
+        cost = self._span_cost(size)
+        if size < _MOST_STEPS:
+            return cost
+        likely = min(size, int(self.allowed_share * self.allowed))
+        return replace(cost, seconds=self._span_cost(likely).seconds)
 
     def basis_cost(self, caps: np.ndarray, most: int) -> Cost:
         size = min(most, self.allowed)

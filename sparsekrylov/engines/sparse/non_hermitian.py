@@ -45,8 +45,9 @@ class SparseNonHermitian(MatrixEngine[HamiltonianSystem], FindsAnyCoefficients):
         return replace(far_from_the_end(found, dimension), upper=self.allowed)
 
     def coefficients_cost(self, count: int) -> Cost:
-        real = self._of_parts.leading_cost(min(count, self.allowed))
-        return replace(real, seconds=2 * real.seconds, bytes=2 * real.bytes)
+        """The vectors are complex, but their two parts move in turn, in the same work space."""
+        real, work = (self._of_parts.leading_cost(n) for n in (min(count, self.allowed), 0))
+        return replace(real, seconds=2 * real.seconds, bytes=2 * real.bytes - work.bytes / 2)
 
     def leading_cost(self, count: int) -> Cost:
         cost = self.coefficients_cost(count)

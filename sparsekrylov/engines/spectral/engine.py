@@ -29,6 +29,7 @@ from sparsekrylov.linalg.blocks import Pair
 from sparsekrylov.linalg.lanczos import lanczos
 
 BATCH_ENTRIES = 2**18  # array entries that are worked on at once
+_LONG_CHAIN = 2000  # coefficients, from which their time repays a look for symmetries
 _SNAPSHOT_BYTES, _LANCZOS_BYTES = 48, 8  # for a coordinate of a basis: in its QR, or just stored
 
 
@@ -235,7 +236,8 @@ class Spectral(Eigenbasis, FindsCoefficients):
         )
 
     def coefficients_cost(self, count: int) -> Cost:
-        rotations = self.allowed * min(count, self.allowed / 2) / 2
+        nodes = self.allowed * (self.allowed_share if min(count, self.allowed) > _LONG_CHAIN else 1)
+        rotations = nodes * min(count, nodes / 2) / 2
         chain = Cost(costs.ROTATION * rotations, 64.0 * self._unforbidden * self.entries)
         return self._prepared(self._table_cost(np.array([count])) + chain)
 

@@ -26,6 +26,7 @@ from sparsekrylov.linalg.storage import DENSE
 from sparsekrylov.operators.operator import Operator
 
 _WEIGHTING_BYTES = 32  # for each entry of a tile, at the peak of giving it its thermal weights
+_LINE_BYTES = (125, 145)  # for a line of a non-Hermitian operator, without and with a temperature
 
 
 class SpectralGeneral(
@@ -82,7 +83,8 @@ class SpectralGeneral(
     def coefficients_cost(self, count: int) -> Cost:
         lines = self._elements / (2 if self.observables[0].hermitian else 1)
         seconds = lines * (2 * costs.MATRIX_ELEMENT + costs.ROTATION * min(count, lines))
-        return self._prepared(Cost(seconds, BYTES_PER_LINE * lines), weighted=False)
+        each = BYTES_PER_LINE if lines < self._elements else _LINE_BYTES[bool(self.inner.beta)]
+        return self._prepared(Cost(seconds, each * lines), weighted=False)
 
     def correlation_cost(self, count: int, longest: float) -> Cost:
         return self._prepared(correlation.cost(self.system, self._pairs, count, longest))

@@ -35,6 +35,7 @@ from sparsekrylov.engines.strings.exact import step_seconds
 from sparsekrylov.engines.strings.grade import generic_grade
 from sparsekrylov.engines.strings.recurrence import SAFETY, Step, steps, with_input_errors
 from sparsekrylov.engines.strings.sparse import FEWER
+from sparsekrylov.engines.strings.terms import Problem
 from sparsekrylov.linalg.jacobi import Chain
 from sparsekrylov.operators.pauli import Strings
 
@@ -45,6 +46,7 @@ _WHOLE_COUNT = 10  # qubits, up to which a count with no cap goes on to its end
 _BRIEF, _PATIENT = 5.0, 600.0
 _CHECKING = 0.3  # seconds for which a count at generic couplings is compared with floating point
 _PLAIN_STEPS = 8  # the cost of commutators with no use of symmetry, over that of coefficients
+_RESIDUES = 1.5  # the time of a step modulo a prime, over that of one in floating point
 _BLURRED = 1e-9  # the share of a small coupling that a matrix may have lost before it shows
 _TRIAL = 12  # coefficients that take milliseconds, and show how the later ones will grow
 _ORTHOGONAL = 300  # steps, by which a system small enough to diagonalise has lost orthogonality
@@ -138,17 +140,20 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
 
     def dimensions_cost(self, caps: np.ndarray) -> Cost:
         if len(caps) > 1:
-            seconds = sum(each._joint_seconds(caps) for each in self._each)
-            return Cost(seconds, 0, unasked=self.applies)
+            if not self.applies:
+                return Cost(math.inf, 0, unasked=False)
+            cost = reduce(Cost.after, (each._joint_cost(caps) for each in self._each))
+            size = cost.bytes + joint.sketches_bytes(caps)
+            return Cost(cost.seconds, size, spare=size)  # it stops where memory does
         cap = min(int(caps[0]), self._allowed)
         steps = cap + cap % 2  # moments show a dimension only in pairs
         whole, seconds = self.coefficients_cost(steps), self._counting_seconds(cap)
         if caps[0] == UNCAPPED and not memory.fits(whole.bytes):  # such a count cannot end
             return replace(whole, spare=0, advice="max_dimension asks for a lower bound alone")
         if seconds == math.inf:
-            return whole
-        size = self._price(min(steps, self._most_coefficients(seconds) + 1)).bytes
-        return Cost(min(seconds, whole.seconds), size, spare=size)  # it stops where memory does
+            return replace(whole, seconds=_RESIDUES * whole.seconds)
+        size = self.coefficients_cost(min(steps, self._most_coefficients(seconds))).bytes
+        return Cost(min(seconds, whole.seconds), size, spare=size)
 
     def certify(self, lower: int, upper: int, cap: int, seconds: float) -> Bracket | None:
         """Only a count in doubt is repeated, since this needs H's terms."""
@@ -181,6 +186,15 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         seconds, share = _PLAIN_STEPS * cost.seconds, 1 / len(caps)
         affordable = seconds < share * _PATIENT and memory.fits(_PLAIN_STEPS * cost.bytes)
         return share * _BRIEF + (seconds if affordable else 0)
+
+    def _joint_cost(self, caps: np.ndarray) -> Cost:
+        """Of those commutators, which store a string and each of its mirror images."""
+        (H, O), most = self._operands, self._joint_seconds(caps)
+        images = len(Problem.read(H.terms, O.terms, O.summed).symmetries)
+        steps = min(int(caps.max()) - 1, self._most_coefficients(most / images))
+        cost = self.coefficients_cost(steps)
+        seconds = _RESIDUES * images * cost.seconds if steps == caps.max() - 1 else most
+        return Cost(min(seconds, most), images * cost.bytes)
 
     def _counting_seconds(self, cap: int) -> float:
         cost = self.coefficients_cost(cap)
@@ -272,8 +286,8 @@ class PauliStrings(FindsCoefficients, Correlates, FindsDimensions, CertifiesGrad
         if first.lower < first.upper:
             easy = self._most_coefficients(_BRIEF)
             count = truncation.coefficients_needed(first.chain.b, most, easy, time, change)
-        cost = self.coefficients_cost(min(count, most))
-        return replace(cost, fallback=count > min(most, _ORTHOGONAL))
+        cost = self.coefficients_cost(count) if count <= most else self._price(most)
+        return replace(cost, spare=cost.bytes, fallback=count > min(most, _ORTHOGONAL))
 
     def _most_coefficients(self, seconds: float = math.inf) -> int:
         """That fit in memory, and in so many seconds."""

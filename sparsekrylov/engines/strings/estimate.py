@@ -37,7 +37,8 @@ def estimate(H: Terms, O: Terms, count: int, *, summed: bool = False) -> costs.C
         cost, least = _price(growth, count, doubts=1), growth.least_bytes(count)
         spent += growth.products * _product_seconds(growth, growth.window.words)
         brief = spent < min(_TRIAL_SHARE * cost.seconds, _LONGEST_TRIAL)
-        if not brief or growth.last >= min(count, _TRIAL_STEPS) or _is_settled(growth, count, cost, least):
+        more = brief and growth.last < min(count, _TRIAL_STEPS)
+        if not more or _is_settled(growth, count, cost, least):
             least = cost.bytes if growth.is_free else max(least, cost.bytes / _HOPELESS)
             return replace(cost, spare=max(cost.bytes - least, 0))
         run.step()
@@ -51,7 +52,8 @@ def _is_settled(growth: Growth, count: int, cost: costs.Cost, least: float) -> b
     step = 16 * (window.words + 3) * (growth.products + growth.strings[-1]) / LOAD
     if growth.is_free or not memory.fits(max(least / 2, cost.bytes / _HOPELESS**2, step)):
         return True
-    return memory.fits(cost.bytes) and (dense or cost.bytes < _SETTLED * _price(growth, count).bytes)
+    known = dense or cost.bytes < _SETTLED * _price(growth, count).bytes
+    return known and memory.fits(cost.bytes)
 
 
 def most_steps(price: Callable[[int], costs.Cost], seconds: float) -> int:

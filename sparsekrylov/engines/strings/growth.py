@@ -124,7 +124,7 @@ class Growth:
     def _span(self, n: np.ndarray) -> np.ndarray:
         """The sites that a key needs at step n."""
         problem, last = self.window.problem, self.last
-        # Numbered sites may form a plane, where the window's edge is longer than a chain's two ends.
+        # Numbered sites may form a plane, where a window's edge is longer than a chain's two ends.
         edge = self.window.edge.bit_count() / 2
         plane = not problem.infinite and edge**2 > 2 * len(self.window.sites)
         if problem.dimension > 1 or plane:

@@ -62,6 +62,17 @@ def dimensions(
         degree += (degree + 1) // 2
 
 
+def sketches_bytes(caps: np.ndarray) -> float:
+    """The most that `dimensions` takes beside the strings."""
+    count = len(caps)
+    snapshots = min(count * float(caps.max()), MOST_SNAPSHOTS)
+    return _bytes(count, min(2 * snapshots, _MOST_POWERS / count), _SPARE * snapshots + _MORE)
+
+
+def _bytes(count: int, degree: float, width: float) -> float:
+    return 8.0 * width * (2 * degree * count + width)
+
+
 def _count(sketches: np.ndarray, caps: np.ndarray, prime: int) -> tuple[Bracket, bool]:
     """And whether the space has closed. The `sketches` are [power, observable, place]."""
     _, count, width = sketches.shape
@@ -98,7 +109,7 @@ def _sketches(
     """Of so many powers, or of those that all can afford, wide enough for so many `snapshots`."""
     width = int(_SPARE * max(snapshots, degree)) + _MORE
     job = f"sketches of {degree} commutators of {len(observables)} observables"
-    memory.require(8.0 * width * (2 * degree * len(observables) + width), job)
+    memory.require(_bytes(len(observables), degree, width), job)
     couplings, generic, _ = residues(H, prime, 0)
     sketch, found = _Sketch(width, prime), np.zeros((degree, len(observables), width))
     for k, O in enumerate(progress.track(observables, "observables")):

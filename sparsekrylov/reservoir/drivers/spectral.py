@@ -67,7 +67,7 @@ class SpectralDriver(Driver):
             if self._is_small
             else costs.CALL + 10 * size * setup.d**2 / self._flops
         )
-        kraus = setup.dtype.itemsize * (2 * size**2 + 6 * size * setup.d)
+        kraus = setup.dtype.itemsize * (2 * size**2 + 8 * size * setup.d)
         states = setup.dtype.itemsize * (min(self.batch, steps) + 9) * setup.d**2
         work = Cost(steps * step + 2 * size**3 / FLOPS, kraus + states) + reading
         building = 48.0 * size**2 + reading.bytes * self._is_small
