@@ -25,7 +25,10 @@ smartquotes = False  # they would curl the quotes of method="auto" in docstrings
 copybutton_exclude = ".linenos, .gp, .go"  # prompts and outputs
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
-nb_execution_mode = "off"  # the tests run the notebooks
+# The notebooks are kept without outputs, so the build runs them, in a temporary folder.
+nb_execution_mode, nb_execution_in_temp, nb_execution_timeout = "auto", True, 600
+nb_execution_raise_on_error = True
+nb_output_stderr = "remove"  # progress bars and Dask's log
 
 default_role = "literal"
 add_module_names = False
