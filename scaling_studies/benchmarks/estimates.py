@@ -23,7 +23,7 @@ from harness import peak_bytes
 
 import sparsekrylov as sk
 
-PATIENCE = 30  # seconds of processor time, after which a job counts as failed
+PATIENCE = 60  # seconds of processor time, after which a job counts as failed
 LONG, LARGE = 1.0, 50e6  # seconds and bytes, from which a job counts in the ranges
 TIME_TARGET, MEMORY_TARGET = (1 / 3, 3), (1, 1.5)  # for the planned figure over the measured one
 # The coupling of each string on every run of sites, where I leaves a site out.
@@ -188,16 +188,16 @@ JOBS = {
     "correlation, spectral": Job(CORRELATION, 11, 20),
     "correlation, sparse": Job(CORRELATION, 10, 1),
     "correlation, stochastic": Job(CORRELATION, (17, 16), 1),
-    "correlation, strings": Job(STRING_CORRELATION, 30, (12, 10)),
+    "correlation, strings": Job(STRING_CORRELATION, 30, (12, 10, 8)),
     "grade, spectral": Job(measure(sk.krylov_grade, "H", "Z1"), 11),
     "grade, sparse": Job(measure(sk.krylov_grade, "H", "Z1"), 5),
     "grade, stochastic": Job(GRADE, 17, 20),
     "grade, modular": Job(GRADE, 11, 100),
-    "grade, strings": Job(STRING_GRADE, 30, (18, 13)),
+    "grade, strings": Job(STRING_GRADE, 30, (18, 13, 12)),
     "dimensions, spectral": Job(measure(sk.krylov_dimensions, "H", FOUR[:2]), 11),
     "dimensions, sparse": Job(DIMENSIONS, 5, 200),
     "dimensions, stochastic": Job(DIMENSIONS, 16, 10),
-    "dimensions, strings": Job(STRING_DIMENSIONS, 30, (17, 13)),
+    "dimensions, strings": Job(STRING_DIMENSIONS, 30, (18, 14, 12)),
     "basis, spectral": Job(BASIS, 10, 10),
     "basis, sparse": Job(BASIS, 11, 8),
     "observability, spectral": Job(measure(sk.observability, "H", FOUR, T, V), (11, 10)),
@@ -205,9 +205,9 @@ JOBS = {
     "observability, stochastic": Job(OBSERVABILITY, 16, 2),
     "Lanczos, spectral": Job(LANCZOS, 11, 200),
     "Lanczos, sparse": Job(LANCZOS, 11, 12),
-    "Lanczos, strings": Job(STRING_LANCZOS, 30, (19, 14)),
-    "Lanczos of a lattice, strings": Job(LATTICE, 4, (17, 12)),
-    "Lanczos of a square lattice, strings": Job(SQUARE, 4, (10, 7)),
+    "Lanczos, strings": Job(STRING_LANCZOS, 30, (19, 14, 12)),
+    "Lanczos of a lattice, strings": Job(LATTICE, 4, (17, 12, 11)),
+    "Lanczos of a square lattice, strings": Job(SQUARE, 4, (11, 7, 6)),
     "non-Hermitian Lanczos, spectral": Job(RAISING_LANCZOS, (11, 10), 100),
     "non-Hermitian Lanczos, sparse": Job(RAISING_LANCZOS, 10, 12),
     "non-Hermitian correlation, spectral": Job(RAISING_CORRELATION, 11, 20),
@@ -252,9 +252,9 @@ JOBS = {
     "open capacity, exact": Job(ipc("open"), 5),
     "open capacity, covariance": Job(ipc("open", steps=lambda k: 500 + k), 6, 1000),
     "driven capacity, covariance": Job(ipc("open", steps=lambda k: 500 + k, **DRIVE), 5, 3000),
-    "predictor, spectral": Job(PREDICTOR, 11, 50),
-    "predictor, sparse": Job(PREDICTOR, 9, 1),
-    "predictor, stochastic": Job(PREDICTOR, (15, 14), 1),
+    "predictor, spectral": Job(PREDICTOR, (11, 11, 10), 50),
+    "predictor, sparse": Job(PREDICTOR, (9, 9, 8), 1),
+    "predictor, stochastic": Job(PREDICTOR, (15, 14, 11), 1),
     "entropy of a circuit, auto": Job(measure(sk.pseudo_entropy, "circuit"), 11),
     "entropy of a matrix, auto": Job(lambda m, _: call(sk.pseudo_entropy, m.circuit.matrix()), 11),
     "entropy of exp(-iHt), auto": Job(
