@@ -9,7 +9,6 @@ from typer import Argument, Option
 import sparsekrylov as sk
 from sparsekrylov import plots
 from sparsekrylov.cli import options, output
-from sparsekrylov.reports.report import Report
 
 
 def report(
@@ -40,7 +39,7 @@ def report(
 
 
 def show(
-    found: Report, record: dict[str, Any], figure: Path | None, csv: Path | None, as_json: bool
+    found: "sk.Report", record: dict[str, Any], figure: Path | None, csv: Path | None, as_json: bool
 ) -> None:
     """Print a report, and write its table. `record` says what it is of."""
     if csv:

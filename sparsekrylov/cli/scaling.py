@@ -87,7 +87,8 @@ def scaling(
             print(f"{legend} {means.capitalize()}.\n")
         report.show(found, shared | setup, path, csv, as_json)
         return
-    _measure(sk.System(sk.ising(3)), ["Z0"], 1, 2, overlap, method)  # loads the kernels, untimed
+    small = options.Source("ising", None, None, None).load(3, None)[0]
+    _measure(small, ["Z0"], 1, 2, overlap, method)  # loads the kernels, untimed
     if not as_json:
         output.print_row(columns, columns.values())
     rows = []
@@ -134,7 +135,7 @@ def _measures(
     return {"observables": names, "measures": measures}
 
 
-def _averaged(study: dict[str, Any], observables: int) -> sk.Report:
+def _averaged(study: dict[str, Any], observables: int) -> "sk.Report":
     """With several observables the Zeno time is their mean, as it is without --seeds."""
     with warnings.catch_warnings():
         warnings.simplefilter("error", sk.StudyWarning)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import entr
+import scipy
 
 from sparsekrylov import arguments, costs
 from sparsekrylov.costs import Cost
@@ -120,7 +120,9 @@ def _converged(
 
 
 def _moments(packets: np.ndarray) -> np.ndarray:
-    return np.array([packets**2 @ np.arange(packets.shape[1]), entr(packets**2).sum(axis=1)])
+    return np.array(
+        [packets**2 @ np.arange(packets.shape[1]), scipy.special.entr(packets**2).sum(axis=1)]
+    )
 
 
 def _change(ours: tuple[np.ndarray, np.ndarray], other: tuple[np.ndarray, np.ndarray]) -> Any:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import factorial
+import scipy
 
 from sparsekrylov import kernels
 
@@ -40,7 +40,7 @@ def of_differences(parts: Sequence[Lines], points: np.ndarray, width: float) -> 
         scaled = (left - right.max() - lowest) / step, (right - right.max()) / step
         moments += share / 2 * kernels.bin_moments(amplitudes, *scaled, False, int(bins))
     orders = np.arange(moments.shape[1])
-    series = moments / (float(_BINS_PER_WIDTH) ** orders * factorial(orders))
+    series = moments / (float(_BINS_PER_WIDTH) ** orders * scipy.special.factorial(orders))
     return _sum(lowest + step * np.arange(int(bins)), series, points, width).clip(0)
 
 

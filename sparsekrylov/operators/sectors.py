@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from sparsekrylov import memory
 
@@ -143,7 +143,7 @@ class _ProductStates:
         logs = np.where(levels < sizes[:, None], rng.random((len(sizes), len(levels))), -np.inf)
         for group, count in zip(groups, counts, strict=True):
             logs[group] += _chemical_potential(logs[group], count) * levels
-        weights = softmax(logs, axis=1)
+        weights = scipy.special.softmax(logs, axis=1)
         phases = np.exp(2j * np.pi * rng.random(weights.shape))
         self._bra, self._ket = weights**0.5 / phases, weights**0.5 * phases
         grid = [int((sizes[group] - 1).sum()) + 1 for group in groups]
@@ -199,7 +199,7 @@ def _chemical_potential(logs: np.ndarray, count: int) -> float:
     target = np.clip(count, _EDGE, np.isfinite(logs).sum() - len(logs) - _EDGE)
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
-        mean = (softmax(logs + middle * levels, axis=1) @ levels).sum()
+        mean = (scipy.special.softmax(logs + middle * levels, axis=1) @ levels).sum()
         low, high = (middle, high) if mean < target else (low, middle)
     return low
 

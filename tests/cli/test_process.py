@@ -21,5 +21,12 @@ def test_a_command_on_a_named_model_loads_only_what_it_needs():
     line = [sys.executable, "-c", code, "grade", "--qubits", "3"]
     *printed, modules = subprocess.check_output(line, text=True).splitlines()
     assert "Krylov grade of Z0: 25" in printed
-    unneeded = {"quspin", "pandas", "xarray", "matplotlib", "sparsekrylov.capacity"}
+    unneeded = {
+        "quspin",
+        "pandas",
+        "xarray",
+        "matplotlib",
+        "scipy.special",
+        "sparsekrylov.capacity",
+    }
     assert not unneeded & {*modules.split()}

@@ -10,8 +10,9 @@ from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
+import scipy
 from numpy.polynomial import chebyshev
-from scipy import fft, linalg
+from scipy import linalg
 
 _DEGREES = (8, 16, 32, 64, 128, 256, 512)  # each has the Chebyshev points of the one before
 _MOST_POINTS = 1200  # of one grid; probing more would take longer than most runs
@@ -79,7 +80,7 @@ def _series(values: np.ndarray, degree: int, columns: int) -> np.ndarray:
     """From the values on a grid, up to the last degree that matters."""
     c, kept = values.reshape(*[degree + 1] * columns, -1), 1
     for _ in range(columns):
-        c = fft.dct(np.moveaxis(c, columns - 1, 0), 1, axis=0) / degree
+        c = scipy.fft.dct(np.moveaxis(c, columns - 1, 0), 1, axis=0) / degree
         c[[0, -1]] /= 2
     kept += np.argwhere(np.abs(c) > _NEGLIGIBLE)[:, :-1].max(initial=0)
     return c[(slice(kept),) * columns]
