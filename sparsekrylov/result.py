@@ -298,10 +298,11 @@ class ReservoirCapacity(Capacity):
 
     That is the number of steps after which the measured features' squared correlations with their
     past add up to 1 / e^2: the time constant, for one feature that relaxes exponentially. It is inf
-    if it is longer than the method can see.
+    if it is longer than the method can see. `memory_time_error` is the standard error of a run's.
     """
 
     memory_time: Any
+    memory_time_error: Any
 
     def __repr__(self) -> str:
         return f"Capacity({self._summary()}, method={self.method!r})"

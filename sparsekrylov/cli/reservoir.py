@@ -97,7 +97,8 @@ def ipc(
         setup = {"observables": names, "T": times, "V": counts, "noise": noise}
         inputs = entering | {"method": result.method}
         answer = {"ipc": result.value, "error": result.error, "by_degree": result.by_degree}
-        answer |= {"memory_time": result.memory_time, "linear_memory": result.linear_memory}
+        remembered = "memory_time", "memory_time_error", "linear_memory"
+        answer |= {name: getattr(result, name) for name in remembered}
         for name, x in scores.items():
             answer[name] = {"value": x.value, "error": x.error, "delay_line": x.delay_line}
         output.print_json(record | setup | inputs | answer | {"figure": str(path)})

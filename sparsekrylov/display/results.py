@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 # What a result may hold beside its value, with the axes that it has before and after the value's.
 _PARTS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    **dict.fromkeys(["lower", "upper", "entropy", "entropy_error", "memory_time"], ((), ())),
+    **dict.fromkeys(["lower", "upper", "entropy", "entropy_error"], ((), ())),
+    **dict.fromkeys(["memory_time", "memory_time_error"], ((), ())),
     "per_observable": (("observable",), ()),
     "linear_memory": ((), ("delay",)),
 }

@@ -87,7 +87,7 @@ _EXTRAS: dict[Any, str] = {
     moments: "k",
     krylov_complexity: "_entropy _entropy_error _profile",
     spread_complexity: "_entropy _entropy_error _profile",
-    reservoir_ipc: "_by_degree degree _linear_memory delay _memory_time",
+    reservoir_ipc: "_by_degree degree _linear_memory delay _memory_time _memory_time_error",
     **dict.fromkeys(TASKS.values(), "_delay_line"),
 }
 
@@ -147,6 +147,7 @@ def parts(result: Any, name: str, grids: dict[str, int], members: str | None) ->
             found["_profile"] = ("chain_site",), profile
     if isinstance(result, ReservoirCapacity):
         found["_memory_time"] = axes, result.memory_time
+        found["_memory_time_error"] = axes, result.memory_time_error
         found["_linear_memory"] = (*axes, "delay"), result.linear_memory[..., :_STORED_DELAYS]
     if isinstance(result, TaskScore):
         found["_delay_line"] = axes, result.delay_line

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -69,9 +70,9 @@ def folder_of(out: Path) -> Path:
     return out.with_name(f"{out.name}.pieces")
 
 
-def checkpoint_of(path: Path) -> Path:
-    """Where a long run keeps its progress until the piece `path` is written."""
-    return path.with_suffix(".npz")
+def checkpoints_of(path: Path) -> Path:
+    """The folder in which long runs keep their progress until the piece `path` is written."""
+    return path.with_suffix(".runs")
 
 
 def write_piece(out: Path, piece: Piece) -> None:
@@ -82,7 +83,7 @@ def write_piece(out: Path, piece: Piece) -> None:
     document = {key: getattr(piece, key) for key in _PLAIN}
     document |= {"format_version": FORMAT_VERSION, "parts": parts, "inputs": piece.inputs}
     write_whole(out, folder_of(out) / piece.file_name, json.dumps(document).encode())
-    checkpoint_of(folder_of(out) / piece.file_name).unlink(missing_ok=True)
+    shutil.rmtree(checkpoints_of(folder_of(out) / piece.file_name), ignore_errors=True)
 
 
 def read_piece(path: Path) -> Piece | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -97,8 +98,9 @@ def run_group(run: RunSettings, group: list[Piece]) -> Iterator[tuple[Piece, boo
         if out and (earlier := pieces.read_piece(pieces.folder_of(out) / piece.file_name)):
             yield earlier, True  # from a worker that was lost, or from another run
             continue
+        built_in = study.measures[piece.name].built_in
         try:
-            with kept_in(_checkpoint(out, piece) if study.measures[piece.name].built_in else None):
+            with kept_in(_checkpoints(out, piece) if out and built_in else ()):
                 done = replace(_compute(run, H, system, piece), sketch=sketch)
         except Exception as error:
             yield failed(piece, error), False
@@ -186,11 +188,16 @@ def _known_positions(run: str, measure: str) -> dict[Any, grid_axes.Positions]:
     return {}
 
 
-def _checkpoint(out: Path | None, piece: Piece) -> Checkpoint | None:
-    if out is None:
-        return None
-    path = pieces.checkpoint_of(pieces.folder_of(out) / piece.file_name)
-    return Checkpoint(path, partial(pieces.write_whole, out, path))
+def _checkpoints(out: Path, piece: Piece) -> Iterator[Checkpoint]:
+    """One for each of the piece's runs."""
+    folder = pieces.checkpoints_of(pieces.folder_of(out) / piece.file_name)
+
+    def write(path: Path, content: bytes) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        pieces.write_whole(out, path, content)
+
+    for run in count():
+        yield Checkpoint(path := folder / f"{run}.npz", partial(write, path))
 
 
 def _stored(out: Path, piece: Piece) -> bool:

@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 from references import MODELS, chain
 from scipy.linalg import expm
+from scipy.signal import lfilter
 
 import sparsekrylov as sk
 from sparsekrylov.capacity.of_reservoir import checkpoint, run
+from sparsekrylov.capacity.of_reservoir.estimate import estimate
 from sparsekrylov.reservoir.channels import trajectories
+from sparsekrylov.reservoir.measurements.gaussian import GaussianNoise
 
 SMALL = sk.System(chain(3, XX=1, XY=0.5, Z=0.6, X=0.3))
 POINT = sk.System(MODELS["ising4"]), "Z0", 10, 10, 1e-2
@@ -50,6 +53,34 @@ def test_recorded_states_have_a_linear_memory():
 def test_memory_time_is_that_of_an_exponential_relaxation(method, tolerance):
     found = sk.reservoir_ipc(partial_swap(0.3), "Z1", 1, 1, 1e-2, method, encoding="mixed")
     assert found.memory_time == pytest.approx(-1 / np.log(np.cos(0.3) ** 2), rel=tolerance)
+
+
+def test_the_memory_time_of_a_run_has_an_error():
+    point, options = (partial_swap(0.15), "Z1", 1, 1, 1e-2), {"encoding": "mixed"}
+    exact = sk.reservoir_ipc(*point, **options)
+    runs = [sk.reservoir_ipc(*point, seed=seed, steps=4000, **options) for seed in range(20)]
+    misses = np.array([(x.memory_time - exact.memory_time) / x.memory_time_error for x in runs])
+    assert exact.memory_time_error == 0
+    assert (np.abs(misses) < 2).sum() >= 17 and misses.std() > 0.4
+
+
+def test_the_capacity_of_slow_memory_is_extrapolated():
+    """Twelve oscillating modes last 20 to 1,000 steps, and a run of 800 sees few vary in full."""
+    channel = sk.Reservoir(SMALL, "Z0", 1, 12)._channel
+    rng, noise, misses, errors = np.random.default_rng(0), np.array(1.0), [], []
+    poles = np.exp(-1 / np.geomspace(20, 1000, 12) + 3j * rng.random(12))
+    mixing = rng.normal(size=(12, 12)) / 2
+    l = np.linalg.eigvalsh(mixing.T @ mixing)
+    for _ in range(12):
+        modes = [lfilter([1], [1, -z], rng.normal(size=(5000, 2)) @ [1, 1j]).real for z in poles]
+        features = (np.transpose(modes)[-800:] * np.sqrt(1 - abs(poles) ** 2)) @ mixing
+        features -= features.mean(axis=0)
+        record = run.Record(channel, features[:, :1], features, np.zeros(12), features[:, :0])
+        found = estimate(record, GaussianNoise(noise))
+        misses += [found.value - np.sum(l / (l + 1))]
+        errors += [found.error]
+    assert abs(np.mean(misses)) < 0.15  # the jackknife alone is low by 0.3
+    assert (np.abs(misses) < 2 * np.array(errors)).sum() >= 11
 
 
 def test_a_limit_on_the_delay_keeps_the_targets_within_it():
@@ -134,10 +165,31 @@ def test_a_study_resumes_a_run_from_its_checkpoint(tmp_path, monkeypatch):
     assert not list(tmp_path.rglob("*.npz"))
 
 
+def test_each_run_of_a_piece_keeps_its_own_checkpoint(tmp_path, monkeypatch):
+    ipc = {"T": 10, "V": [2, 3], "steps": 800, "backaction": 0.3, "shots": 100}
+    study, out = {"qubits": 3, "measures": {"ipc": ipc}}, tmp_path / "study.nc"
+    whole = sk.run_study(study, tmp_path / "whole.nc").ipc.values
+    save, saved = checkpoint.Checkpoint.save, []
+
+    def interrupted(self, **arrays):
+        save(self, **arrays)
+        saved.append(self.path)
+        if len(saved) == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoint, "AT_A_STOP", 0)
+    monkeypatch.setattr(checkpoint.Checkpoint, "save", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        sk.run_study(study, out)
+    assert sk.run_study(study, out).ipc.values == pytest.approx(whole, abs=1e-10)
+    assert len(set(saved)) == len(saved) == whole.size
+    assert not list(tmp_path.glob("*.pieces"))
+
+
 def test_a_foreign_or_damaged_checkpoint_is_not_used(tmp_path, monkeypatch):
     path, expected = tmp_path / "run.npz", sk.reservoir_ipc(*POINT, steps=500).value
     monkeypatch.setattr(checkpoint, "INTERVAL", 0)
-    with checkpoint.kept_in(checkpoint.Checkpoint(path, path.write_bytes)):
+    with checkpoint.kept_in(itertools.repeat(checkpoint.Checkpoint(path, path.write_bytes))):
         for other in ((sk.ising(4, 0.6), *POINT[1:]), (*POINT, "auto", 1)):
             sk.reservoir_ipc(*other, steps=500)
             assert sk.reservoir_ipc(*POINT, steps=500).value == expected
@@ -178,7 +230,7 @@ def test_a_checkpoint_is_foreign_although_its_run_begins_alike(far, options, tmp
 
     path, expected = tmp_path / "run.npz", capacity(1).value
     monkeypatch.setattr(checkpoint, "INTERVAL", 0)
-    with checkpoint.kept_in(checkpoint.Checkpoint(path, path.write_bytes)):
+    with checkpoint.kept_in(itertools.repeat(checkpoint.Checkpoint(path, path.write_bytes))):
         assert capacity(far, **options).value != expected
         assert capacity(1).value == expected
 
@@ -203,6 +255,6 @@ def test_every_kind_of_run_knows_its_checkpoint(decays, options, dtype, tmp_path
     path, values = tmp_path / "run.npz", []
     monkeypatch.setattr(checkpoint, "INTERVAL", 0)
     for write in (path.write_bytes, lambda _: pytest.fail("it ran again")):
-        with checkpoint.kept_in(checkpoint.Checkpoint(path, write)):
+        with checkpoint.kept_in([checkpoint.Checkpoint(path, write)]):
             values.append(sk.reservoir_ipc(H, "Z0", 2, 3, 1e-2, steps=600, dtype=dtype, **options))
     assert values[0].value == values[1].value

@@ -1,7 +1,7 @@
 """Where a long run keeps its progress. Studies provide the place; other calls have none."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 INTERVAL = 120.0  # seconds between checkpoints, which is the most that an interruption costs
+AT_A_STOP = 1 / 24  # of that: the unsaved work that is worth saving where a run may be over
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,18 @@ class Checkpoint:
             self.write(buffer.getvalue())
 
 
-current: ContextVar[Checkpoint | None] = ContextVar("checkpoint", default=None)
+_places: ContextVar[Iterable[Checkpoint]] = ContextVar("checkpoints", default=())
+
+
+def for_next_run() -> Checkpoint | None:
+    return next(iter(_places.get()), None)
 
 
 @contextmanager
-def kept_in(checkpoint: Checkpoint | None) -> Iterator[None]:
-    token = current.set(checkpoint)
+def kept_in(checkpoints: Iterable[Checkpoint]) -> Iterator[None]:
+    """Each run that starts meanwhile takes the next of them."""
+    token = _places.set(iter(checkpoints))
     try:
         yield
     finally:
-        current.reset(token)
+        _places.reset(token)

@@ -31,7 +31,7 @@ RTOL = 0.03  # by default
 # under a minute, for an error under `_FINE`, a twentieth of a feature, that is mostly scatter.
 _ORDINARY, _AFFORDABLE, _FINE = 2e11, 3e12, 0.05
 # For RTOL it takes four times that, or else up to `_LONG` steps within `_LIMIT`, about 40 minutes.
-_LONG, _LIMIT = 6000, 2.5e14
+_LONG, _LIMIT = 6000, 3.6e14
 _LONGEST = 8 * HORIZON  # steps, which show the memory up to the horizon and hardly any beyond it
 _MOST_KEPT = 3e7  # features of a run, which then take 240 MB
 _NOTHING = 1e-5  # an error that is small enough for any capacity
@@ -82,7 +82,8 @@ class Covariance(CapacityMethod):
             if self.degrees:
                 fits = self._regressions(record, V[i], found.memory_time.max(initial=0))
                 self._add_degrees(totals[i], fits, record.features)
-        return Capacities(totals, np.array([x.memory_time for x in estimates]), np.array(linear))
+        times = [np.column_stack([x.memory_time, x.memory_time_error]) for x in estimates]
+        return Capacities(totals, np.array(times), np.array(linear))
 
     def _sufficient_run(self, channel: Channel) -> tuple[Record, list[Estimate]]:
         """And its estimate for each V."""

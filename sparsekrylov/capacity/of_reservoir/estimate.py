@@ -2,12 +2,12 @@
 
 A block jackknife (Quenouille, Biometrika 43, 353 (1956)) gives the scatter, and removes the bias,
 which falls as 1 / steps once the blocks are longer than the memory. The run's second half must then
-add just that bias to the plain estimate. What it adds beyond that comes from slower memory.
+add just that bias to the plain estimate. What it adds beyond that comes from slower memory, which
+further doublings would go on to reveal. That gain is extrapolated, and counts as an error too.
 Features from which the time can be read belong to a state that is still relaxing.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -20,7 +20,7 @@ SETTLED = 15  # memory times in a run that shows all of that memory
 _UNSEEN = 0.5  # of a feature: what a shorter run may miss although nothing in it moves yet
 _MATTERS = 1e-7  # the capacity of a direction under which the jackknife skips it
 # The rest were set on reservoirs of 5 to 9 qubits, against far longer runs.
-_DOUBLINGS = 2.5  # further doublings of the run that may each add what the last one did
+_DOUBLINGS = 2.5  # all further doublings of the run add about so many times what the last one did
 _CHANCE = 4  # scatters, by which the halves of a stationary run differ one time in twenty
 _DRIFT = 1.5  # times the rest of that difference, by which the capacity may still move
 _E_FOLDS = 2  # by which the features' variance may yet change, if they tell the time perfectly
@@ -28,6 +28,7 @@ _E_FOLDS = 2  # by which the features' variance may yet change, if they tell the
 # (Flyvbjerg and Petersen, J. Chem. Phys. 91, 461 (1989)).
 _FEWER_BLOCKS = 8, 4
 _HIDDEN = 1.25  # the true scatter of such a run, over the largest that its blocks show
+_TIME_SCATTER = 3  # of a memory time t, in units of t sqrt(t / steps); 2.1 for one exponential
 _SHORT = 1600  # steps, beyond which the hidden part of the scatter falls as 1 / steps
 
 
@@ -43,6 +44,7 @@ class Estimate:
     trend: np.ndarray
     rounding: np.ndarray
     memory_time: np.ndarray
+    memory_time_error: np.ndarray
     directions: np.ndarray
     eigenvalues: np.ndarray
     w: np.ndarray
@@ -65,36 +67,46 @@ def estimate(record: Record, measurement: Measurement) -> Estimate:
     directions = (vectors if W is None else W.T @ vectors)[:, matters]
     seen, squares = features @ directions, np.diag(steps * eigenvalues[matters])
 
-    def without(start: int, stop: int) -> np.ndarray:
-        block, rest = seen[start:stop], steps - (stop - start)
-        mean = block.sum(axis=0) / rest
-        l = np.linalg.eigvalsh((squares - block.T @ block) / rest - np.outer(mean, mean))
-        l = l.clip(1e-300)
+    def capacity(squares: np.ndarray, sums: np.ndarray, length: int) -> np.ndarray:
+        l = np.linalg.eigvalsh(squares / length - np.outer(sums, sums) / length**2).clip(1e-300)
         return (l / (l + (noise[:, None] / channel.unit) ** 2)).sum(axis=1)
+
+    def within(block: np.ndarray) -> np.ndarray:
+        return capacity(block.T @ block, block.sum(axis=0), len(block))
+
+    def without(block: np.ndarray) -> np.ndarray:
+        return capacity(squares - block.T @ block, block.sum(axis=0), steps - len(block))
 
     def jackknife(blocks: int) -> tuple[np.ndarray, np.ndarray]:
         """The correction of the bias, and the scatter."""
-        parts = [without(*ends) for ends in pairwise(np.linspace(0, steps, blocks + 1).astype(int))]
+        parts = [without(block) for block in np.array_split(seen, blocks)]
         return (blocks - 1) * (plain - np.mean(parts, 0)), np.sqrt(blocks - 1) * np.std(parts, 0)
 
     plain = shares[:, matters].sum(axis=1)
     correction, scatter = jackknife(BLOCKS)
     widest = np.max([scatter, *(jackknife(blocks)[1] for blocks in _FEWER_BLOCKS)], axis=0)
     scatter += (_HIDDEN * widest - scatter) * min(_SHORT / steps, 1)
-    early, late = without(steps // 2, steps), without(0, steps // 2)
-    growth = (plain - (early + late) / 2 - correction).clip(0)
-    drift = np.sqrt(((late - early) ** 2 - (_CHANCE * scatter) ** 2).clip(0))
-    value = (shares.sum(axis=1) + correction).clip(0, count)
+    halves, quarters = (np.array([*map(within, np.array_split(seen, k))]) for k in (2, 4))
+    # What the last doubling and the one before it added, beyond the bias.
+    growth = (plain - halves.mean(axis=0) - correction).clip(0)
+    before = halves.mean(axis=0) - quarters.mean(axis=0) - 2 * correction
+    drift = np.sqrt(((halves[1] - halves[0]) ** 2 - (_CHANCE * scatter) ** 2).clip(0))
+    ramp = _ramp(seen, w[:, matters])
+    # Growth from a state that is still relaxing will not go on.
+    value = (shares.sum(axis=1) + correction + _DOUBLINGS * growth * (1 - ramp)).clip(0, count)
+    # The larger of the two, or a run would stop just when chance makes the last one small.
+    slow = np.minimum(_DOUBLINGS * np.maximum(growth, before), count - plain)
     time = delays.memory_time(w[:, matters], eigenvalues[matters], delays.lagged_squares(seen))
     unseen = np.minimum(_UNSEEN, count - value) * (1 - steps / np.maximum(SETTLED * time, steps))
     # The capacity gains sum s (1 - s) over its shares s for each e-fold of the variance.
-    relaxing = _E_FOLDS * (shares * (1 - shares)).sum(axis=1) * _ramp(seen, w[:, matters]) ** 2
+    relaxing = _E_FOLDS * (shares * (1 - shares)).sum(axis=1) * ramp**2
     return Estimate(
         value,
         np.hypot(scatter, correction / 2),
-        np.linalg.norm([_DOUBLINGS * growth, _DRIFT * drift, unseen, relaxing], axis=0),
+        np.linalg.norm([slow, _DRIFT * drift, unseen, relaxing], axis=0),
         total.rounding_error(w, eigenvalues, level),
         time,
+        _TIME_SCATTER * time * np.sqrt(np.maximum(time, 1) / steps),
         directions,
         eigenvalues[matters],
         w[:, matters],

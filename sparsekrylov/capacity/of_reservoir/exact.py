@@ -156,7 +156,7 @@ class Exact(CapacityMethod):
         h = np.vstack([inputs.degrees[1] @ centre.T, earlier]).reshape(
             len(responses) + 1, -1, len(P)
         )
-        return totals, time, w @ (h**2).sum(axis=1).T
+        return totals, np.column_stack([time, np.zeros(len(time))]), w @ (h**2).sum(axis=1).T
 
 
 def _by_input_function(R: np.ndarray, inputs: InputMoments) -> np.ndarray:

@@ -131,9 +131,9 @@ def _result(
         rows[:, : x.linear_memory.shape[-1]] = x.linear_memory.reshape(
             len(rows), x.linear_memory.shape[-1]
         )
-    times = np.reshape([x.memory_time for x in found], shape)
+    times = np.moveaxis(np.reshape([x.memory_time for x in found], (*shape, 2)), -1, 0)
     return ReservoirCapacity(
-        total, error, method, dict(enumerate(degrees, 1)) or None, linear, times
+        total, error, method, dict(enumerate(degrees, 1)) or None, linear, *times
     )
 
 

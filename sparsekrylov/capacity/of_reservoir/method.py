@@ -32,6 +32,7 @@ class Capacities:
     totals: np.ndarray
     """The total, its error, then the capacity of each degree."""
     memory_time: np.ndarray
+    """That time, and its error."""
     linear_memory: np.ndarray
 
 

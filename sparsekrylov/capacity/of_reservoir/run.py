@@ -46,7 +46,7 @@ class Run:
     def __init__(self, channel: Channel, driver: Driver, seed: Any, expected: int) -> None:
         self._channel, self._driver, self._seed = channel, driver, seed
         self._state, self._features = channel.start(), np.empty((0, channel.width))
-        self._checkpoint, self._saved = checkpoint.current.get(), time.monotonic()
+        self._checkpoint, self._saved = checkpoint.for_next_run(), time.monotonic()
         if not self._resumed() and is_mixed(self._state):
             self._state = channel.warm_start(WARMING * expected, arguments.stream(seed, INPUTS, 1))
 
@@ -61,7 +61,9 @@ class Run:
             )
             for rows, values in self._driver.run(self._state, u[done:]):
                 self._features[done:][rows] = values
-                if self._checkpoint and time.monotonic() - self._saved >= checkpoint.INTERVAL:
+                interval = checkpoint.INTERVAL
+                interval *= checkpoint.AT_A_STOP if done + rows.stop == length else 1
+                if self._checkpoint and time.monotonic() - self._saved >= interval:
                     features = self._features[: done + rows.stop]
                     self._checkpoint.save(state=self._state, features=features, mark=self._mark)
                     self._saved = time.monotonic()

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from sparsekrylov.reservoir.channels.unitary import UnitaryChannel
 
 _SMALL = 50_000  # entries of the linear step up to which it beats the Kraus operators
-_MOST_STORED = 1e9  # bytes of evolved observables: a gain in speed is not worth more memory
+# Bytes of evolved observables that any gain in speed is worth, if they leave most of the memory
+# free. A gain of minutes is worth more, such as the 30 observables of a long run at 12 qubits.
+_MOST_STORED, _MOST_FOR_MINUTES, _MINUTES = 1e9, 3e9, 120.0
 
 
 class SpectralDriver(Driver):
@@ -67,9 +69,7 @@ class SpectralDriver(Driver):
             if self._is_small
             else costs.CALL + 10 * size * setup.d**2 / self._flops
         )
-        kraus = setup.dtype.itemsize * (2 * size**2 + 8 * size * setup.d)
-        states = setup.dtype.itemsize * (min(self.batch, steps) + 9) * setup.d**2
-        work = Cost(steps * step + 2 * size**3 / FLOPS, kraus + states) + reading
+        work = Cost(steps * step + 2 * size**3 / FLOPS, self._working_bytes(steps)) + reading
         building = 48.0 * size**2 + reading.bytes * self._is_small
         return Cost(work.seconds, 0) + self.system.diagonalisation_cost(max(work.bytes, building))
 
@@ -108,8 +108,16 @@ class SpectralDriver(Driver):
         widths = self.system.blocks.widths
         return sum(widths[a] * widths[b] for a, b in self._pairs)
 
+    def _working_bytes(self, steps: int) -> float:
+        """Of the Kraus operators and a batch of states."""
+        d, size = self.setup.d, self.system.dimension
+        entries = 2 * size**2 + 8 * size * d + (min(self.batch, steps) + 9) * d**2
+        return float(self.setup.dtype.itemsize * entries)
+
     def _should_store(self, steps: int) -> bool:
         stored, other = self._stored_cost(steps), self._eigenbasis_cost(steps)
+        if other.seconds - stored.seconds > _MINUTES and stored.bytes < _MOST_FOR_MINUTES:
+            return memory.fits(stored.bytes + self._working_bytes(steps))
         room = memory.fits(3 * stored.bytes)
         return stored.seconds < other.seconds and stored.bytes < _MOST_STORED and room
 
