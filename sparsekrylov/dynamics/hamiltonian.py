@@ -33,8 +33,8 @@ _CACHED_ENTRIES = 2**18  # of a sparse H, up to which SciPy's product is as fast
 class HamiltonianSystem(ClosedSystem):
     description = "a Hamiltonian"
     engines = (
-        *("spectral", "sparse", "stochastic", "modular", "commutator", "strings", "levels"),
-        *("spectral general", "sparse non-hermitian"),
+        *("spectral", "sparse", "chebyshev", "stochastic", "modular", "commutator", "strings"),
+        *("levels", "spectral general", "sparse non-hermitian"),
         *("spectral states", "sparse states", "thermofield"),
     )
     self_conjugate = (0.0,)

@@ -1,8 +1,7 @@
 """The matrix-free Liouvillian, and its exponential by `expm_multiply`."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,27 +11,16 @@ from sparsekrylov import costs, kernels
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.exponential import WORK_VECTORS, count_products, exponential
 from sparsekrylov.dynamics.motion import Motion
-from sparsekrylov.dynamics.real_form import unpack
+from sparsekrylov.dynamics.real_form import pack, unpack
 from sparsekrylov.linalg.blocks import Blocks, Pair
-from sparsekrylov.linalg.storage import Matrix, dense
+from sparsekrylov.linalg.storage import Matrix, coordinates, dense
+from sparsekrylov.operators.operator import Operator
 
 _NORM_DRIFT = 1e-11  # in one step; rounding makes far less, so more means a fault in the step
 
 
-@dataclass(frozen=True)
-class _Term:
-    """target += sign A source, where either part of the vector may be taken transposed."""
-
-    target: Pair
-    flip_target: bool
-    A: sparse.csr_array
-    source: Pair
-    flip_source: bool
-    sign: int
-
-
 class Liouvillian(Motion):
-    """dO/dt = G O = i [H, O], on a vector that holds the given pairs of tiles, each row-major.
+    """dO/dt = G O = i [H, O], on a vector that holds the given pairs of tiles.
 
     With H = R + iJ, the real form M = Re O + Im O moves by dM/dt = [R, M^T] - [J, M], and G is
     antisymmetric. Its exponential is SciPy's `expm_multiply` (Al-Mohy and Higham, SIAM J. Sci.
@@ -41,35 +29,32 @@ class Liouvillian(Motion):
 
     def __init__(self, H: sparse.csr_array, blocks: Blocks, pairs: Sequence[Pair]) -> None:
         self._H, self._blocks = H, blocks
-        parts = {a: _real_parts(tile) for (a, _), tile in blocks.cut(H).items()}
         self._layout: dict[Pair, tuple[slice, Pair]] = {}
-        self.length, terms = 0, []
+        self.length = 0
         for a, b in sorted({*pairs, *((b, a) for a, b in pairs)}):
             shape = blocks.widths[a], blocks.widths[b]
             self._layout[a, b] = slice(self.length, self.length + math.prod(shape)), shape
             self.length += math.prod(shape)
-            if a in parts:
-                terms.append(_Term((a, b), False, parts[a][0], (b, a), True, 1))
-                terms.append(_Term((a, b), False, parts[a][1], (a, b), False, -1))
-            if b in parts:
-                terms.append(_Term((a, b), True, parts[b][0], (b, a), False, -1))
-                terms.append(_Term((a, b), True, parts[b][1], (a, b), True, -1))
-        self._terms = [term for term in terms if term.A.nnz]
-
-    def parts(self, x: np.ndarray) -> dict[Pair, np.ndarray]:
-        """Views of the matrices in x."""
-        return {name: x[span].reshape(shape) for name, (span, shape) in self._layout.items()}
+        tiles = [
+            (span.start, self._layout[b, a][0].start, blocks.tiles[a].start, *shape)
+            for (a, b), (span, shape) in self._layout.items()
+        ]
+        self._product = kernels.LiouvillianProduct(H, blocks.order, blocks.within, np.array(tiles))
 
     def apply(self, x: np.ndarray, factor: float = 1.0) -> np.ndarray:
         """factor G x."""
-        out = np.zeros(self.length)
-        sources, targets = self.parts(np.ascontiguousarray(x).ravel()), self.parts(out)
-        for term in self._terms:
-            target, source = targets[term.target], sources[term.source]
-            kernels.add_product(
-                target, term.flip_target, term.A, source, term.flip_source, term.sign * factor
-            )
+        out = np.empty(self.length)
+        self._product(np.ascontiguousarray(x, float).ravel(), factor, out, add=False)
         return out
+
+    def chebyshev(self, x: np.ndarray, width: float) -> Iterator[np.ndarray]:
+        """The real vectors i^n T_n(G / (i width)) x. Each is overwritten two steps later."""
+        yield (before := np.array(x))
+        now = self.apply(before, 1 / width)
+        while True:
+            yield now
+            self._product(now, 2 / width, before, add=True)
+            now, before = before, now
 
     def advance(self, x: np.ndarray, time: float) -> np.ndarray:
         """exp(time G) x."""
@@ -85,27 +70,31 @@ class Liouvillian(Motion):
 
     def vectorise(self, O: Matrix) -> np.ndarray:
         x = np.zeros(self.length)
-        parts = self.parts(x)
         for (a, b), tile in self._blocks.cut(O).items():
             tile = dense(tile)
-            imag = tile.imag if tile.dtype == complex else 0
-            np.add(tile.real, imag, out=parts[a, b])
+            real = tile.dtype != complex
+            kernels.into_panels(tile if real else pack(tile), x[self._layout[a, b][0]])
             if a != b:
-                np.subtract(tile.real, imag, out=parts[b, a].T)
+                mirror = tile if real else tile.real - tile.imag
+                kernels.into_panels(mirror.T, x[self._layout[b, a][0]])
         return x
 
     def restore(self, x: np.ndarray, out: np.ndarray) -> None:
         """Write the operator x into the zero matrix `out`."""
-        parts = self.parts(np.ascontiguousarray(x))
-        for a, b in (pair for pair in parts if pair[0] <= pair[1]):
-            tile = parts[a, a] if a == b else unpack(parts[a, b], parts[b, a])
+
+        def part(a: int, b: int) -> np.ndarray:
+            span, shape = self._layout[a, b]
+            return kernels.out_of_panels(x[span], shape)
+
+        for a, b in (pair for pair in self._layout if pair[0] <= pair[1]):
+            tile = part(a, a) if a == b else unpack(part(a, b), part(b, a))
             self._blocks.place((a, b), tile[None], out[None])
 
     def positions(self) -> np.ndarray:
         blocks, index = self._blocks, np.empty(self.length, np.intp)
-        for (a, b), part in self.parts(index).items():
+        for (a, b), (span, _) in self._layout.items():
             rows, columns = blocks.order[blocks.tiles[a]], blocks.order[blocks.tiles[b]]
-            np.add.outer(rows * blocks.dimension, columns, out=part)
+            kernels.into_panels(np.add.outer(rows * blocks.dimension, columns), index[span])
         return index
 
 
@@ -120,15 +109,13 @@ def evolution_cost(
     return Cost(product * products, 8.0 * (WORK_VECTORS + 2) * entries + 60.0 * H.nnz)
 
 
+def product_cost(H: Operator, entries: int) -> Cost:
+    """Of one product with an operator of so many `entries`, without the vectors' memory."""
+    entry = costs.COMMUTATOR_ENTRY + costs.COMMUTATOR_TERM * H.row_entries
+    return Cost(costs.CALL + entries * entry * (1 if H.dtype == float else 1.5), 100.0 * H.stored)
+
+
 def one_norm_bound(H: sparse.csr_array) -> float:
     """An upper bound on the 1-norm of H's Liouvillian."""
-    sizes = sparse.csr_array((abs(H.data.real) + abs(H.data.imag), H.indices, H.indptr), H.shape)
-    return float(2 * sizes.sum(axis=1).max())
-
-
-def _real_parts(A: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """Re A and Im A, with contiguous data and no stored zeros."""
-    parts = A.real.copy(), A.imag.copy()
-    for part in parts:
-        part.eliminate_zeros()
-    return parts
+    rows, _, values = coordinates(H)
+    return float(2 * np.bincount(rows, abs(values.real) + abs(values.imag), 1).max())

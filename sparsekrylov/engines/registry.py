@@ -11,6 +11,7 @@ from sparsekrylov.engines.modular import Modular
 from sparsekrylov.engines.open.engine import OpenChebyshev, OpenDense, OpenSparse
 from sparsekrylov.engines.open.modular import OpenModular
 from sparsekrylov.engines.sparse.arnoldi import SparseArnoldi
+from sparsekrylov.engines.sparse.chebyshev import Chebyshev
 from sparsekrylov.engines.sparse.engine import Sparse
 from sparsekrylov.engines.sparse.non_hermitian import SparseNonHermitian
 from sparsekrylov.engines.sparse.states import SparseState
@@ -31,6 +32,7 @@ ENGINES: dict[str, type[Engine]] = {
     "sparse arnoldi": SparseArnoldi,
     "sparse non-hermitian": SparseNonHermitian,
     "sparse states": SparseState,
+    "chebyshev": Chebyshev,
     "stochastic": Stochastic,
     "modular": Modular,
     "open chebyshev": OpenChebyshev,

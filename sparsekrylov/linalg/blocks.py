@@ -6,6 +6,7 @@ pairs of tiles on which it has entries.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
@@ -16,6 +17,9 @@ from sparsekrylov.linalg.storage import SMALL, Matrix, coordinates, dense, entri
 
 Pair = tuple[int, int]
 _MOST_TILES = 32  # enough to skip most zeros, and few enough for a Python loop over their pairs
+# Up to so many blocks, or states in each of a few tiles, SciPy takes longer to set up a sparse
+# matrix than NumPy takes to work on the dense one.
+_FEW_BLOCKS, _NARROW_TILE, _FEW_STATES = 256, 200, 512
 
 
 def least_tile_bytes(dimension: int) -> float:
@@ -42,6 +46,20 @@ class Blocks:
         self.tiles = [slice(*span) for span in pairwise(edges)]
         self.widths = [span.stop - span.start for span in self.tiles]
 
+    @cached_property
+    def tile_of(self) -> np.ndarray:
+        """The tile of each state, in the user's order."""
+        return np.repeat(np.arange(len(self.tiles)), self.widths)[self._places]
+
+    @cached_property
+    def within(self) -> np.ndarray:
+        """The place of each state in its tile."""
+        return self._places - np.array([span.start for span in self.tiles])[self.tile_of]
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        return np.argsort(self.order)
+
     def pairs(self, matrices: Sequence[Matrix] | None, hermitian: bool = True) -> list[Pair]:
         """The pairs of tiles a <= b on which any of the matrices has entries; all for None.
 
@@ -49,8 +67,7 @@ class Blocks:
         """
         if matrices is None or len(self.tiles) == 1:
             return list(combinations_with_replacement(range(len(self.tiles)), 2))
-        tile_of = np.repeat(np.arange(len(self.tiles)), self.widths)[np.argsort(self.order)]
-        touched = sum(dense(self._joined(matrix, tile_of)) for matrix in matrices)
+        touched = sum(dense(self._joined(matrix, self.tile_of)) for matrix in matrices)
         return [(a, b) for a, b in np.argwhere(touched).tolist() if a <= b or not hermitian]
 
     def entries(self, pairs: Sequence[Pair]) -> int:
@@ -58,9 +75,16 @@ class Blocks:
         return sum(self.widths[a] * self.widths[b] * (1 if a == b else 2) for a, b in pairs)
 
     def cut(self, matrix: Matrix, hermitian: bool = True) -> dict[Pair, Matrix]:
-        """The non-zero tiles of a matrix: of a `hermitian` one, only those with a <= b."""
+        """The non-zero tiles of a matrix: of a `hermitian` one, only those with a <= b.
+
+        Those of a sparse matrix are dense if they are narrow and few.
+        """
         if len(self.sizes) == 1:
             ordered = matrix
+        elif sparse.issparse(matrix) and self._is_small:
+            rows, columns, values = coordinates(matrix)
+            ordered = np.zeros(matrix.shape, matrix.dtype)
+            ordered[self._places[rows], self._places[columns]] = values
         elif sparse.issparse(matrix):
             ordered = matrix[self.order][:, self.order]
         else:
@@ -69,6 +93,10 @@ class Blocks:
             return {(0, 0): ordered}
         pairs = self.pairs([matrix], hermitian)
         return {(a, b): ordered[self.tiles[a], self.tiles[b]] for a, b in pairs}
+
+    @property
+    def _is_small(self) -> bool:
+        return self.dimension <= _FEW_STATES and max(self.widths) <= _NARROW_TILE
 
     def place(self, pair: Pair, tiles: np.ndarray, out: np.ndarray) -> None:
         """Write a stack of tiles a <= b into a stack of matrices, in the user's basis.
@@ -84,16 +112,16 @@ class Blocks:
         `levels` tightens it by naming the eigenstates that share an energy.
         """
         joins = [self.joined_by(matrix) for matrix in matrices]
-        joined = sum(joins[1:], joins[0]).astype(np.int64)
+        joined = sum(joins[1:], joins[0]).astype(float)  # for BLAS; the counts stay exact
         if levels is None or levels.max() == len(levels) - 1:
             conserved = self.sizes @ joined.diagonal()
             sources = sum(bool(each.diagonal().any()) for each in joins)
             return int(self.sizes @ joined @ self.sizes - conserved + min(conserved, sources))
-        if self.dimension <= SMALL:
-            members = np.zeros((len(self.sizes), levels.max() + 1), np.int64)
+        if self.dimension <= _FEW_BLOCKS:
+            members = np.zeros((len(self.sizes), levels.max() + 1))
             np.add.at(members, (self.labels, levels), 1)
         else:
-            members = sparse.csr_array((np.ones(len(levels), np.int64), (self.labels, levels)))
+            members = sparse.csr_array((np.ones(len(levels)), (self.labels, levels)))
             joined = sparse.csr_array(joined)
         elements = members.T @ joined @ members
         conserved, most = elements.diagonal(), len(matrices)
@@ -103,7 +131,7 @@ class Blocks:
     def joined_by(self, matrix: Matrix) -> Matrix:
         """Which pairs of blocks the matrix joins."""
         joined = self._joined(matrix, self._block_of)
-        return dense(joined) if len(self.sizes) <= SMALL else sparse.csr_array(joined)
+        return dense(joined) if len(self.sizes) <= _FEW_BLOCKS else sparse.csr_array(joined)
 
     def _joined(self, matrix: Matrix, label: np.ndarray) -> Matrix:
         """Which pairs of labels the matrix joins. The labels must ascend in the new order."""
@@ -112,7 +140,7 @@ class Blocks:
             return np.ones((1, 1), bool)
         if sparse.issparse(matrix):
             rows, columns, _ = coordinates(matrix)
-            if count > SMALL:
+            if count > _FEW_BLOCKS:
                 ends = label[rows], label[columns]
                 return sparse.csr_array((np.ones(len(rows), bool), ends), shape=(count, count))
             joined = np.zeros((count, count), bool)
@@ -120,6 +148,8 @@ class Blocks:
             return joined
         starts = np.searchsorted(label[self.order], np.arange(count))
         joined = matrix != 0
+        if joined.all():
+            return np.ones((count, count), bool)
         for _ in range(2):
             joined = np.logical_or.reduceat(joined[self.order], starts).T
         return joined

@@ -38,7 +38,7 @@ def test_the_correlation_of_two_observables(model, count):
     expected = [np.trace(A @ literal.evolve(model.toarray(), B, t)).real for t in times[::57]]
     engines = offering(system, (Correlates,), observables)
     del engines["strings"]  # which takes one observable
-    assert list(engines) == ["spectral", "sparse", "stochastic"]
+    assert list(engines) == ["spectral", "sparse", "chebyshev", "stochastic"]
     for engine in engines.values():
         values, errors = engine.correlation(0, 1, times)
         assert (abs(values[::57] - expected) <= 4 * errors[::57] + 1e-12).all()

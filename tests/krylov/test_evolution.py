@@ -4,7 +4,7 @@ import pytest
 
 import sparsekrylov as sk
 
-METHODS = ["spectral", "sparse"]
+METHODS = ["spectral", "sparse", "chebyshev"]
 KINDS = ["real", "complex", "degenerate", "blocks"]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -30,7 +31,7 @@ from sparsekrylov.engines.coefficients import Coefficients, lanczos_phases
 from sparsekrylov.engines.sparse.motion import WholeOperators
 from sparsekrylov.engines.sparse.recurrence import Recurrence, Span, far_from_the_end
 from sparsekrylov.engines.stochastic import hankel_bound
-from sparsekrylov.linalg.bessel import bessel_series
+from sparsekrylov.linalg.bessel import real_series
 from sparsekrylov.linalg.gram_schmidt import Basis
 from sparsekrylov.linalg.interpolation import Panels
 from sparsekrylov.linalg.storage import frobenius
@@ -203,14 +204,11 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
         panels = Panels.for_bandwidth(times.max(initial=0), width)
         if len(times) <= _STOPS_PER_PANEL * panels.count or not isinstance(motion, Liouvillian):
             return super()._overlaps(motion, fixed, start, times)
-        series = bessel_series(width * panels.offsets)
-        bessel = (series * 1j ** (np.arange(series.shape[1]) % 4)).real
-        moments = np.empty((panels.count, series.shape[1]))
+        bessel = real_series(width * panels.offsets)
+        moments = np.empty((panels.count, bessel.shape[1]))
         for row, centre in zip(moments, motion.trajectory(start, panels.centres), strict=True):
-            now, before = centre, 0.0
-            for n in range(len(row)):
-                row[n] = kernels.overlap(fixed, now)
-                now, before = motion.apply(now, min(n + 1, 2) / width) + before, now
+            terms = islice(motion.chebyshev(centre, width), len(row))
+            row[:] = [kernels.overlap(fixed, x) for x in terms]
         values = panels.interpolate(moments @ bessel.T, times)
         return np.where(times > 0, values, kernels.overlap(fixed, start))
 

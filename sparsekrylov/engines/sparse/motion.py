@@ -24,7 +24,7 @@ class WholeOperators(MatrixEngine[Closed], Evolves, Correlates):
 
     def evolve(self, times: np.ndarray, out: np.ndarray | None = None) -> Iterator[np.ndarray]:
         start = self.motion.vectorise(self.observables[0].array)
-        for j, x in enumerate(self.motion.trajectory(start, times)):
+        for j, x in enumerate(self._trajectory(start, times)):
             stack = self._new_operators(1) if out is None else out[j : j + 1]
             self.motion.restore(x, stack[0])
             yield stack
@@ -41,6 +41,9 @@ class WholeOperators(MatrixEngine[Closed], Evolves, Correlates):
     def correlation_cost(self, count: int, longest: float) -> Cost:
         cost = self._overlaps_cost(count, longest)
         return Cost(cost.seconds * len(self.observables), cost.bytes)
+
+    def _trajectory(self, start: np.ndarray, times: np.ndarray) -> Iterator[np.ndarray]:
+        return self.motion.trajectory(start, times)
 
     def _overlaps(
         self, motion: Motion, fixed: np.ndarray, start: np.ndarray, times: np.ndarray
