@@ -13,6 +13,7 @@ CALL = 2e-5  # a few small NumPy calls in a row
 ARRAY_PASS = 1e-8  # an entry of a large complex array, in one NumPy expression
 COMPLEX_EXPONENTIAL = 4e-8  # one of them
 EIGH = 8e-11  # D^3 of a real symmetric matrix, with its eigenvectors
+EIGH_ENTRY = 6e-8  # and D^2 of any matrix, which is most of the time up to 9 qubits
 UNITARY_EIG = 7e-10  # D^3 of a unitary matrix, with its eigenvectors
 JACOBI_EIGENVALUE = 2e-8  # D^2 of a Jacobi matrix, for its eigenvalues
 JACOBI_EIGENVECTOR = 3e-9  # and for its eigenvectors, given those

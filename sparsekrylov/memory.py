@@ -3,10 +3,11 @@
 import math
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import wraps
+from functools import lru_cache, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -14,6 +15,7 @@ import psutil
 
 LIMIT_VARIABLE = "SPARSEKRYLOV_MEMORY_LIMIT"
 _TOO_SMALL_TO_ASK = 16_000_000  # asking the system would cost more than such a job does
+_READING_LASTS = 0.1  # seconds; a short call asks several times, and a reading takes a millisecond
 _UNITS = ("", "k", "m", "g", "t")
 # Mount point, limit files and usage file of control groups, by the controller that owns memory.
 # Past memory.high the kernel does not kill a job, but slows it to a crawl.
@@ -71,9 +73,17 @@ def format_size(size: float) -> str:
 def available(limit: float | None = None) -> float:
     """Bytes that one job may allocate, under the user's `limit` and every limit of the system."""
     used = psutil.Process().memory_info()
-    rooms = [psutil.virtual_memory().available, _user_limit(limit), *cgroup_rooms()]
+    room, held = _reading(os.getpid(), time.monotonic() // _READING_LASTS)
+    rooms = [room + held - used.rss, _user_limit(limit)]
     rooms += [_slurm_limit() - used.rss, _address_space_limit() - used.vms]
     return max(min(rooms), 0)
+
+
+@lru_cache(maxsize=1)
+def _reading(process: int, moment: float) -> tuple[float, int]:
+    """The room that the machine and the control groups leave, and what this process then held."""
+    room = min([psutil.virtual_memory().available, *cgroup_rooms()])
+    return room, psutil.Process().memory_info().rss
 
 
 def fits(size: float, limit: float | None = None) -> bool:

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from sparsekrylov import costs
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics import symmetry
 from sparsekrylov.dynamics.spectrum import Spectrum
@@ -73,7 +74,9 @@ class ClosedSystem(System):
         lapack = itemsize * (copies * widths**2).max()
         lapack += (40.0 if self.generator.is_sparse else 32.0) * self.generator.stored
         peak = itemsize * (widths**2).sum() + max(working, lapack)
-        return Cost(self._eigensystem_seconds * cubes, _OVERHEAD * peak)
+        squares = (self.blocks.sizes.astype(float) ** 2).sum() / orders[0]
+        seconds = self._eigensystem_seconds * cubes + costs.EIGH_ENTRY * squares
+        return Cost(seconds, _OVERHEAD * peak)
 
     @cached_property
     def symmetry_groups(self) -> list[np.ndarray]:

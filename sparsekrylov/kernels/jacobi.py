@@ -32,27 +32,15 @@ def add_nodes(
     top = len(gaps) - 1
     for wave in range(first, last):
         low, high = max((wave + 2) // 2, wave - len(q) + 1), min(wave, top)
-        nodes, entries = slice(top - high, top - low + 1), slice(wave - high, wave - low + 1)
-        _rotate(q[entries], e[entries], gaps[nodes], shifts[nodes], cosines[nodes], sines[nodes])
-
-
-@kernel
-def _rotate(
-    q: np.ndarray,
-    e: np.ndarray,
-    gaps: np.ndarray,
-    shifts: np.ndarray,
-    cosines: np.ndarray,
-    sines: np.ndarray,
-) -> None:
-    for i in range(len(q)):
-        moved = q[i] + shifts[i]
-        ratio = e[i] / moved
-        kept, added = ratio * q[i], moved * sines[i]
-        shifts[i] = gaps[i] + shifts[i] * ratio
-        q[i], e[i] = moved * cosines[i], kept + added
-        inverse = 1 / (kept + added)
-        cosines[i], sines[i] = kept * inverse, added * inverse
+        for i in range(high - low + 1):  # no slices, which cost more than a short wave does
+            j, k = np.uintp(top - high + i), np.uintp(wave - high + i)
+            moved = q[k] + shifts[j]
+            ratio = e[k] / moved
+            kept, added = ratio * q[k], moved * sines[j]
+            shifts[j] = gaps[j] + shifts[j] * ratio
+            q[k], e[k] = moved * cosines[j], kept + added
+            inverse = 1 / (kept + added)
+            cosines[j], sines[j] = kept * inverse, added * inverse
 
 
 @kernel
