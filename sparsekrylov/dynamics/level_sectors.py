@@ -9,15 +9,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from sparsekrylov.dynamics import symmetry_probes
 from sparsekrylov.dynamics.closed import ClosedSystem
 from sparsekrylov.linalg.eigenphases import widest_gap
-from sparsekrylov.linalg.storage import Matrix
+from sparsekrylov.linalg.storage import Matrix, dense, shifted
 
 _SIGNIFICANCE = 100  # a probe's element is real beyond this many times its estimated rounding error
 _STRIP = 256  # eigenstates whose elements are computed together
+# A matrix is filled if this share of its entries is more than the second number of the largest.
+_FILLED, _RESIDUE, _SAMPLED = 0.9, 1e-6, 32  # So many of its rows and eigenvectors are looked at.
+_SPREAD = 6  # D sum |v_i|^4, which is 3 for a real random vector and 2 for a complex one
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ def sectors(system: ClosedSystem) -> Iterator[Sector]:
             own = np.flatnonzero(blocks.labels[span] == block)
             energies = _unwrapped(spectrum.energies[span][own], system.period)
             order, states = np.argsort(energies), blocks.order[span][own]
-            levels, vectors = energies[order], tile[np.ix_(own, own[order])]
+            levels, whole = energies[order], len(own) == system.dimension
+            in_order = whole and (order == own).all()
+            vectors = tile if in_order else tile[np.ix_(own, own[order])]
             starts = np.flatnonzero(np.diff(levels, prepend=-np.inf) > resolution)
             counts = np.diff(starts, append=len(levels))
             kinds = counts.astype(complex)  # only levels of one kind can share a sector
@@ -62,9 +66,24 @@ def sectors(system: ClosedSystem) -> Iterator[Sector]:
             eigenstates = _Eigenstates(system, levels[starts], counts, vectors)
             for B in (first, *further):
                 if B is not None:
-                    sets = eigenstates.split(sets, B[states][:, states], B is not first)
+                    inside = B if whole else B[states][:, states]
+                    sets = eigenstates.split(sets, inside, B is not first)
             for members in sorted(sets, key=min):
                 yield Sector(levels[starts[members]], counts[members[0]], block)
+
+
+def shows_no_structure(system: ClosedSystem) -> bool:
+    """Whether H is filled and its eigenvectors are spread like random ones, so that it may have
+    come through a dense change of basis, after which no probe sees a symmetry."""
+    G = system.generator
+    if G.row_entries < _FILLED * system.dimension or len(system.blocks.sizes) > 1:
+        return False
+    sample = slice(None, None, system.dimension // _SAMPLED + 1)
+    sizes = np.abs(dense(G.array[sample]))
+    if np.count_nonzero(sizes > _RESIDUE * sizes.max()) < _FILLED * sizes.size:
+        return False
+    weights = np.abs(system.spectrum.vectors[0][:, sample]) ** 2
+    return bool((weights**2).sum(axis=0).mean() * system.dimension < _SPREAD)
 
 
 def _unwrapped(energies: np.ndarray, period: float) -> np.ndarray:
@@ -87,7 +106,7 @@ class _Eigenstates:
         A probe that `may_commute` with H says nothing of a set in which it connects few levels.
         Elsewhere a level that it leaves alone is a sector of its own, and is dropped.
         """
-        B = B - sparse.eye_array(B.shape[0]) * B.diagonal().mean()
+        B = shifted(B, B.diagonal().mean())
         gaps = np.diff(self.levels, prepend=-np.inf, append=np.inf)
         # Rounding mixes each eigenstate with its neighbours.
         mixing = self.system.spectral_norm / np.minimum(gaps[1:], gaps[:-1])
@@ -105,7 +124,7 @@ class _Eigenstates:
     def _connected(self, members: np.ndarray, B: Matrix, errors: np.ndarray) -> Iterator[Any]:
         """A breadth-first search, which needs few of B's elements."""
         level = np.repeat(np.arange(len(self.counts)), self.counts)  # of each eigenvector
-        free = np.isin(np.arange(len(self.counts)), members)
+        free = np.bincount(members, minlength=len(self.counts)) > 0
         while free.any():
             before, first = free.copy(), free.argmax()
             free[first], waiting, step = False, np.flatnonzero(level == first), 1
@@ -115,5 +134,5 @@ class _Eigenstates:
                 linked = np.abs(elements) > errors[level[rows], None] + errors[level]
                 found = level[linked.any(axis=0) & others]
                 free[found], step = False, min(4 * step, _STRIP)
-                waiting = np.append(waiting, np.flatnonzero(np.isin(level, found)))
+                waiting = np.append(waiting, np.flatnonzero(others & ~free[level]))
             yield np.flatnonzero(before & ~free)

@@ -205,6 +205,10 @@ class HasChain(Engine, ABC):
     def leading_cost(self, count: int) -> Cost:
         return self.coefficients_cost(count)
 
+    def short_chain_cost(self, count: int) -> Cost | None:
+        """Of `leading_coefficients`, if so few are as good from it as from any method."""
+        return None
+
     def packet_coefficients(self, longest: float, certify: Certify) -> Coefficients:
         """Those that fix a wave packet up to this time: the degree of exp(-iJt) as a series."""
         return self.coefficients(series_degree(self.radius * longest), certify)

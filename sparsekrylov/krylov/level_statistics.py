@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments
-from sparsekrylov.dynamics.level_sectors import Sector
+from sparsekrylov.dynamics.level_sectors import Sector, shows_no_structure
 from sparsekrylov.dynamics.system import as_system
 from sparsekrylov.engines.capabilities import FindsLevels
 from sparsekrylov.engines.chooser import Calculation, planned
 from sparsekrylov.krylov.methods import choice
-from sparsekrylov.result import SpacingRatio
+from sparsekrylov.result import SpacingRatio, warn_inexact
 
 _FEWEST_LEVELS = 8  # of a sector that counts; smaller ones have no statistics to speak of
 _LEAST_USED = 0.5  # of all states must lie in sectors that count
 _MOST_SHARED = 0.05  # of the levels may be degenerate by accident, like the zero modes of PXP
 _SAME_RATIO = 8  # decimals, to which the ratios of sectors with one spectrum agree
+_GOE, _BEYOND_CHANCE = 0.5307, 4  # the lowest ratio of a chaotic sector, and errors under it
 
 
 @planned
@@ -29,8 +30,9 @@ def level_spacing_ratio(
     of each sector's levels is used. `.error` is the standard error of the mean.
 
     Symmetries that permute the basis states or rotate the qubits are resolved, and so is the total
-    spin. One that a dense change of basis hides is not. A degeneracy that all levels of a sector
-    share, such as Kramers', counts once. A spectrum that cannot be sorted in this way is refused.
+    spin. One that a dense change of basis hides is not, and a low ratio then comes with a warning.
+    A degeneracy that all levels of a sector share, such as Kramers', counts once. A spectrum that
+    cannot be sorted in this way is refused.
 
     >>> import sparsekrylov as sk
     >>> r = sk.level_spacing_ratio(sk.mixed_field_ising(9))
@@ -50,7 +52,15 @@ def level_spacing_ratio(
             raise ValueError(f"fraction={fraction:g} leaves no three neighbouring levels")
         centre = 0 if system.period else system.generator.centre
         levels = [sector.levels + centre for sector in used]
-        result = SpacingRatio(ratios.mean(), _standard_error(ratios), chosen, ratios, levels)
+        mean, error = ratios.mean(), _standard_error(ratios)
+        unsplit = len(used) == len({sector.multiplicity for sector in used})
+        if unsplit and mean < _GOE - _BEYOND_CHANCE * error and shows_no_structure(system):
+            warn_inexact(
+                f"the ratio {mean:.3f} may be low from a hidden symmetry: the eigenvectors of H "
+                "look random but its levels do not repel as in one sector, and a dense matrix "
+                "shows no sectors; give H in the basis of its sites, or one sector of it"
+            )
+        result = SpacingRatio(mean, error, chosen, ratios, levels)
         return result.labelled("level_spacing_ratio")
 
     user = "level_spacing_ratio"

@@ -1,5 +1,6 @@
 """The ratio of level spacings, against sectors that are built by hand."""
 
+import warnings
 from functools import reduce
 from itertools import product
 
@@ -11,6 +12,8 @@ from quspin.operators import hamiltonian
 from scipy.linalg import block_diag
 
 import sparsekrylov as sk
+from sparsekrylov.dynamics.symmetry_probes import of_rotations
+from sparsekrylov.linalg.storage import dense
 from sparsekrylov.operators.from_quspin import QUIET
 
 
@@ -78,8 +81,38 @@ def test_the_total_spin_is_resolved():
     rng = np.random.default_rng(0)
     bonds = {(i, i + d): rng.random() for d in (1, 2) for i in range(8 - d)}
     terms = {f"{p}{i} {p}{j}": J for (i, j), J in bonds.items() for p in "XYZ"}
-    r = sk.level_spacing_ratio(sk.hamiltonian(8, terms, sector={"magnetisation": 0}))
+    H = sk.hamiltonian(8, terms, sector={"magnetisation": 0})
+    r = sk.level_spacing_ratio(H)
     assert sorted(map(len, r.levels)) == [14, 20, 28]
+    assert sk.level_spacing_ratio(H.tocsr()).value == pytest.approx(r.value)
+    whole = sk.hamiltonian(8, terms).toarray()
+    for ups in (3, 5):  # plain matrices of other sectors, with the states in either order
+        own = np.flatnonzero(np.bitwise_count(np.arange(256)) == ups)
+        r = sk.level_spacing_ratio(whole[np.ix_(own, own)])
+        assert sorted(map(len, r.levels)) == [20, 28]
+
+
+def test_a_symmetry_that_a_dense_change_of_basis_hides_is_named():
+    Q = np.linalg.qr(goe(400))[0]
+    with pytest.warns(sk.InexactWarning, match="hidden symmetry"):
+        sk.level_spacing_ratio(Q @ block_diag(goe(200), goe(200, 1)) @ Q.T)
+    with warnings.catch_warnings(action="error"):
+        assert sk.level_spacing_ratio(Q @ goe(400, 1) @ Q.T).value > 0.49
+        localised = np.diag(np.random.default_rng(0).random(400)) + 1e-4 * goe(400)
+        assert sk.level_spacing_ratio(localised).value < 0.47
+
+
+@pytest.mark.parametrize("filled", [False, True])
+def test_the_probe_for_rotations_is_made_of_the_parts_on_each_qubit(filled):
+    H = sk.hamiltonian(8, {"X0 Y3": 1, "Z3 Z4": 0.7, "Y7": 0.4, "X1 Z2 X5": 0.2, "I": 3}).toarray()
+    H, total = H + filled * goe(256), 0
+    system = sk.System(H)
+    for i in range(8):
+        turns = [sk.PauliSum(8, f"{p}{i}").tocsr() for p in "XYZ"]
+        part = (3 * H - sum(P @ H @ P for P in turns)) / 4 / system.width
+        total = total + part + (0 if filled else 8**0.5 * part @ part)
+    expected = total / abs(total).sum(axis=1).max()
+    assert_allclose(dense(of_rotations(system)), expected, atol=1e-14)
 
 
 @pytest.mark.parametrize(
