@@ -87,7 +87,7 @@ def test_all_file_cache_counts_as_free(tmp_path, line, files):
 
 def test_the_choice_weighs_time_and_remembers_the_diagonalisation():
     system = sk.System(sk.mixed_field_ising(13))
-    assert sk.plan(sk.autocorrelation, system, "Z0", 1e-3).method == "sparse"
+    assert sk.plan(sk.autocorrelation, system, "Z0", 1e-3).method == "chebyshev"
     assert sk.plan(sk.autocorrelation, system, "Z0", 100).method == "spectral"
     assert not system.is_diagonalised
     system = sk.System(sk.ising(8))
@@ -95,3 +95,9 @@ def test_the_choice_weighs_time_and_remembers_the_diagonalisation():
     spectrum = system.spectrum
     sk.observability(system, "Z1", 1, 2)
     assert system.spectrum is spectrum is sk.System(system).spectrum
+
+
+def test_a_recent_reading_allows_for_what_the_process_has_taken_since(monkeypatch):
+    held = memory.psutil.Process().memory_info().rss
+    monkeypatch.setattr(memory, "_reading", lambda *_: (5e8, held - 2e8))
+    assert memory.available() == pytest.approx(3e8, rel=0.05)

@@ -38,6 +38,11 @@ class HamiltonianSystem(ClosedSystem):
         *("spectral states", "sparse states", "thermofield"),
     )
     self_conjugate = (0.0,)
+    series_seconds = 0.0
+    """The planned time of all calls on it so far that took a Chebyshev series."""
+
+    def add_series_seconds(self, seconds: float) -> None:
+        vars(self)["series_seconds"] = self.series_seconds + seconds
 
     def _read(self, H: Any) -> None:
         if is_pauli_text(H):

@@ -59,7 +59,8 @@ class Propagator(Exponential):
         )
         for span, V in zip(blocks.tiles, spectrum.vectors, strict=True):
             change = product(V, np.multiply(changes[span, None], V.conj().T, order="C"))
-            U[np.ix_(blocks.order[span], blocks.order[span])] += change
+            own = span, span
+            U[own if len(blocks.sizes) == 1 else np.ix_(*(blocks.order[x] for x in own))] += change
         U *= np.exp(-1j * self.t * self.system.generator.centre)
         return U
 

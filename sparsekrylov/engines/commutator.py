@@ -11,7 +11,7 @@ from sparsekrylov.linalg.storage import SMALL, dense, frobenius
 
 _CONSERVED = 10  # roundings of ||H||, under which a commutator counts as 0
 _PRODUCTS_AT_ONCE = 2**22
-_SPARSE_SLOWDOWN = 200  # of one multiplication in a sparse product, against one in BLAS
+_SPARSE_SLOWDOWN = 30  # of one multiplication in a sparse-times-dense product, against one in BLAS
 
 
 class Commutator(MatrixEngine[HamiltonianSystem], FindsRate):
@@ -31,8 +31,11 @@ class Commutator(MatrixEngine[HamiltonianSystem], FindsRate):
         if work > size or size <= SMALL:  # the product is dense
             memory.require(64.0 * size**2, "the commutator [H, O]")
             A = system.centred_array
-            product = (dense(A) if work * _SPARSE_SLOWDOWN > size**2 else A) @ dense(O.array)
+            product = (dense(A) if H.row_entries * _SPARSE_SLOWDOWN > size else A) @ dense(O.array)
             return frobenius(product - product.conj().T)
+        if size * work <= _PRODUCTS_AT_ONCE and not H.paulis:
+            product = H.matrix @ O.matrix
+            return frobenius((product - product.T.conj(copy=False)).data)
         norms = []
         for rows in np.array_split(np.arange(size), int(size * work // _PRODUCTS_AT_ONCE) + 1):
             left = O.matrix[rows]

@@ -143,10 +143,16 @@ def _whole_numbers(operator: Operator, shift: bool) -> tuple[sparse.csr_array | 
     """
     A = operator.array
     tolerance = _ROUNDINGS * operator.rounding * np.abs(entries(A)).max(initial=0)
-    rows, columns, values = coordinates(shifted(A, A.diagonal()[0].real * shift))
+    A = shifted(A, A.diagonal()[0].real * shift)
+    values = entries(A).ravel()
     parts = values.view(float)
 
-    def matrix(whole: np.ndarray) -> sparse.csr_array:
+    def matrix(whole: np.ndarray) -> sparse.csr_array | None:
+        """None if an entry off the diagonal is lost."""
+        rows, columns, given = coordinates(A)
+        whole = whole if sparse.issparse(A) else whole[values != 0]
+        if ((whole == 0) & (rows != columns) & (given != 0)).any():
+            return None
         return sparse.csr_array((whole, (rows, columns)), A.shape)
 
     largest = np.abs(parts).max(initial=0)
@@ -159,9 +165,8 @@ def _whole_numbers(operator: Operator, shift: bool) -> tuple[sparse.csr_array | 
         misfit = np.abs(scaled - np.rint(scaled)) > tolerance * denominator / largest
         if not misfit.any():
             whole = np.rint(scaled).view(A.dtype)
-            lost = (whole == 0) & (rows != columns)
             coarse = np.abs(scaled - whole.view(float)).max() > _ROUNDINGS * EPS * denominator
-            return None if lost.any() else matrix(whole), float(tolerance * coarse)
+            return matrix(whole), float(tolerance * coarse)
         fraction = Fraction(parts[misfit.argmax()] / largest).limit_denominator(limit)
         if denominator % fraction.denominator == 0:
             break

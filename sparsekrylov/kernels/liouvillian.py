@@ -43,7 +43,9 @@ class LiouvillianProduct:
     def __init__(self, H: Any, order: np.ndarray, within: np.ndarray, tiles: np.ndarray) -> None:
         parts = 2 if H.dtype == complex else 1  # R and J act on alternate rows of a panel
         values = np.ascontiguousarray(H.data).view(float)
-        indices = parts * within.astype(np.int32)[H.indices, None] + np.arange(parts, dtype=np.int32)
+        indices = parts * within.astype(np.int32)[H.indices, None] + np.arange(
+            parts, dtype=np.int32
+        )
         kept = values != 0
         indptr = np.append(0, np.cumsum(kept))[parts * H.indptr.astype(np.intp)]
         counts = -(-tiles[:, 4] // WIDTH)

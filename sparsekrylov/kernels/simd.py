@@ -81,7 +81,9 @@ def move_block(
         factors = builder.shuffle_vector(factors, factors, lanes(None))
         plain = [builder.fmul(builder.load(row, align=8), factors) for row in rows(3)]
         turned, half = plain, BLOCK // 2
-        halves = [lanes([start + k // 2 + k % 2 * BLOCK for k in range(BLOCK)]) for start in (0, half)]
+        halves = [
+            lanes([start + k // 2 + k % 2 * BLOCK for k in range(BLOCK)]) for start in (0, half)
+        ]
         for _ in range(BLOCK.bit_length() - 1):  # so many perfect shuffles make a transposition
             pairs = zip(turned[:half], turned[half:], strict=True)
             turned = [builder.shuffle_vector(x, y, each) for x, y in pairs for each in halves]
@@ -96,4 +98,6 @@ def move_block(
                     builder.store(x, row, align=8)
 
     index, flag = types.intp, types.boolean
-    return types.void(target, index, index, source, index, index, types.float64, flag, flag), generate
+    return types.void(
+        target, index, index, source, index, index, types.float64, flag, flag
+    ), generate

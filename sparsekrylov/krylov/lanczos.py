@@ -47,7 +47,14 @@ def lanczos_coefficients(
 
 
 def lanczos_calculation(
-    H: Any, O: Any, count: int | None, method: str, beta: float, inner: str, user: str
+    H: Any,
+    O: Any,
+    count: int | None,
+    method: str,
+    beta: float,
+    inner: str,
+    user: str,
+    needs_grade: bool = True,
 ) -> Calculation[Lanczos]:
     system = as_system(H)
     wanted = UNCAPPED if count is None else arguments.integer(count, "count", 0)
@@ -55,11 +62,17 @@ def lanczos_calculation(
         raise ValueError("an infinite lattice has no last Lanczos coefficient; give a count")
     seed = any_seed(system, O, beta, inner, user)
 
+    def short(engine: HasChain) -> Cost | None:
+        return None if needs_grade or method != "auto" else engine.short_chain_cost(wanted)
+
     def cost(engine: HasChain) -> Cost:
-        return engine.coefficients_cost(wanted)
+        return short(engine) or engine.coefficients_cost(wanted)
 
     def compute(chosen: str, engine: HasChain) -> Lanczos:
-        found = engine.coefficients(wanted, seed.certify)
+        if short(engine):
+            found = engine.leading_coefficients(wanted)
+        else:
+            found = engine.coefficients(wanted, seed.certify)
         methods, found = best_coefficients(among, chosen, found, wanted)
         if (grade := found.certified) is None or grade.lower < found.lower:
             grade = Count.between(found.lower, found.upper, methods, engine.resolution)

@@ -77,11 +77,13 @@ def moments(
     order = arguments.integer(order, "order", 0)
     if order > _HIGHEST_ORDER:
         raise ValueError(f"order must be at most {_HIGHEST_ORDER}, got {order}")
-    chain = lanczos_calculation(H, O, order // 2 + 1, method, beta, inner, "moments")
+    count = (order + 1) // 2
+    chain = lanczos_calculation(H, O, count, method, beta, inner, "moments", needs_grade=False)
 
     def compute(chosen: str, engine: Any) -> Result:
         b: Lanczos = chain.compute(chosen, engine)
-        a, hops, errors = b.a, b.value[: len(b.a) - 1], b.error[: len(b.a) - 1]
+        hops, errors = b.value, b.error
+        a = np.append(b.a, 0)[: len(hops) + 1]  # a walk that reaches the last site has to turn back
         a_errors = np.append(b.error, b.error.max(initial=0))[: len(a)] * a.any()
         with np.errstate(over="ignore", invalid="ignore"):
             values, plain = _closed_walks(a, hops, order), _closed_walks(np.abs(a), hops, order)
@@ -99,6 +101,8 @@ def _closed_walks(a: np.ndarray, b: np.ndarray, order: int) -> np.ndarray:
     """The first entry of each power of the Jacobi matrix."""
     x, found = np.eye(1, len(a))[0], [1.0]
     for _ in range(order):
-        x = a * x + np.append(b * x[1:], 0) + np.append(0, b * x[:-1])
+        x, before = a * x, x
+        x[:-1] += b * before[1:]
+        x[1:] += b * before[:-1]
         found.append(x[0])
     return np.array(found)

@@ -37,7 +37,9 @@ def sum_moments(moments: np.ndarray, x: np.ndarray) -> np.ndarray:
     k = np.arange(size)
     shifted = moments * np.where(k, 2, 1) * (-1j) ** (k % 4) / (2 * size)
     turn = np.exp(0.5j * np.pi * k / size)
-    both = np.fft.fft(shifted / turn, 2 * size) + np.fft.ifft(shifted * turn, 2 * size, norm="forward")
+    both = np.fft.fft(shifted / turn, 2 * size) + np.fft.ifft(
+        shifted * turn, 2 * size, norm="forward"
+    )
     weights, nodes = both[:size], np.cos(np.pi * (k + 0.5) / size)
     parts = np.array_split(x, len(x) * size // _PHASES_AT_ONCE + 1)
     return np.concatenate([(np.exp(1j * np.outer(part, nodes)) @ weights).real for part in parts])

@@ -6,6 +6,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 _CACHED = 2**15  # entries of a temporary that stays in the cache, and needs no fresh pages
+_NO_FRESH_PAGES = 2**19  # and of one that the allocator reuses, but BLAS still gives its threads
 _CANCELLATION = 0.01  # a vector that shrinks by more has lost its orthogonality to older ones
 
 
@@ -57,7 +58,10 @@ def orthogonalise(w: Any, known: Any, entries: int | None = None) -> Any:
     """
     for _ in range(2 if len(known) else 0):
         if isinstance(known, np.ndarray):
-            w -= (w[..., :entries].conj() @ known[:, :entries].T).conj() @ known
+            overlaps = (w[..., :entries].conj() @ known[:, :entries].T).conj()
+            for start in range(0, w.shape[-1], _NO_FRESH_PAGES):
+                strip = slice(start, start + _NO_FRESH_PAGES)
+                w[..., strip] -= overlaps @ known[:, strip]
         else:
             for v, overlap in [(v, inner(v, w)) for v in known]:
                 w = w + v * -overlap

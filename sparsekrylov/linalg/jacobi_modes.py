@@ -13,6 +13,7 @@ from scipy.linalg import blas, eigh_tridiagonal, eigvalsh_tridiagonal, lapack
 from sparsekrylov import costs, kernels, memory, progress
 
 _SMALL = 300  # sites, up to which LAPACK finds all eigenvectors in a few milliseconds
+_SMALL_IF_KNOWN = 100  # and up to which it is as fast as finding them from known eigenvalues
 _AT_ONCE = 64  # eigenvectors: enough for SIMD lanes and for a matrix product at full speed
 _PACKET_ENTRIES = 2**23  # of the packets that are built together
 # Of the matrix's norm. An eigenvector that is found alone errs by a rounding over its gap, so
@@ -57,7 +58,8 @@ def _superposed(
 ) -> np.ndarray:
     """Without a diagonal, -E_k has the eigenvector (-1)^n v_k(n). So half of the eigenvectors are
     enough, and the packet is real on the even sites and imaginary on the odd ones."""
-    paired, size, late = not a.any() and len(a) > _SMALL, len(a), np.isinf(times)
+    energies = energies if len(a) > _SMALL_IF_KNOWN else None
+    paired, size, late = not a.any() and energies is not None, len(a), np.isinf(times)
     finite = np.append(times[~late], 0)  # t = 0 tests the eigenvectors
     sites = (slice(0, None, 2), slice(1, None, 2)) if paired else (slice(None), slice(None))
     parts = [np.zeros((len(finite), len(a[each])), order="F") for each in sites]
@@ -85,7 +87,7 @@ def _eigenvectors(
     a: np.ndarray, b: np.ndarray, energies: np.ndarray | None, paired: bool
 ) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
     """Some eigenvalues, their eigenvectors in columns, and for how many each one stands."""
-    if energies is None or len(a) <= _SMALL:
+    if energies is None:
         E, vectors = eigh_tridiagonal(a, b)
         yield E, vectors, 1
         return

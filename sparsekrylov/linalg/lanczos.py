@@ -24,36 +24,49 @@ def lanczos(
     closed: float = 0.0,
     partial: bool = False,
     enough: Callable[[list[float], list[float]], bool] | None = None,
+    antisymmetric: bool = False,
 ) -> tuple[Chain, Any]:
     """Up to `count` steps for a Hermitian or real antisymmetric product, and the last vectors.
 
     A vector is a NumPy array or any `Vector`. Each new one is orthogonalised against the last
     `stored` ones. With `partial`, that is done only where the coefficients need it, and the vectors
     are orthogonal to half the digits. A coefficient of `closed` or less ends the chain, and so does
-    `enough(a, b)`, which is asked at each step.
+    `enough(a, b)`, which is asked at each step. A product that is known to be `antisymmetric` has
+    a_n = 0, which saves the last product.
     """
     vectors = room_for(min(stored, count + 1), start)
-    vectors[0] = start * (1 / length(start))
+    _store(vectors, 0, start, 1 / length(start))
     a: list[float] = []
     b: list[float] = []
     loss = _LossOfOrthogonality()
     for n in progress.track(range(count + 1), "Lanczos"):
         now, before = vectors[n % len(vectors)], vectors[(n - 1) % len(vectors)]
+        if antisymmetric and n == count:
+            a.append(0.0)
+            break
         w = apply(now)
         if partial and n:  # the overlap with the vector before is +-b_n, by the product's symmetry
             w = add_multiple(w, -inner(before, w), before)
-        a.append(inner(now, w).real)
+        a.append(0.0 if antisymmetric else inner(now, w).real)
         if n == count:
             break
-        if partial:
+        if partial and a[-1]:
             w = add_multiple(w, -a[-1], now)
-        if not partial or loss.is_too_large(a, [*b, length(w)]):
+        if not partial or loss.is_too_large(a, [*b, residual := length(w)]):
             w = orthogonalise(w, vectors[: n + 1])
-        if (residual := length(w)) <= closed or (enough and enough(a, [*b, residual])):
+            residual = length(w)
+        if residual <= closed or (enough and enough(a, [*b, residual])):
             break
         b.append(residual)
-        vectors[(n + 1) % len(vectors)] = w * (1 / residual)
+        _store(vectors, (n + 1) % len(vectors), w, 1 / residual)
     return Chain(np.array(a), np.array(b)), vectors[: len(a)]
+
+
+def _store(vectors: Any, place: int, w: Any, factor: float) -> None:
+    if isinstance(vectors, np.ndarray):
+        np.multiply(w, factor, out=vectors[place])
+    else:
+        vectors[place] = w * factor
 
 
 def extreme_eigenvalues(

@@ -36,7 +36,13 @@ def shifted(A: Matrix, by: float) -> Matrix:
     if not by:
         return A
     if sparse.issparse(A):
-        return A - by * sparse.eye_array(A.shape[0], format="csr")
+        rows, columns, _ = coordinates(A)
+        if np.count_nonzero(on_diagonal := rows == columns) != A.shape[0]:
+            return A - by * sparse.eye_array(A.shape[0], format="csr")
+        out = A.copy()
+        out.data[on_diagonal] -= by
+        out.eliminate_zeros()
+        return out
     out = A.copy()
     out.flat[:: len(out) + 1] -= by
     return out

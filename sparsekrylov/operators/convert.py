@@ -85,7 +85,8 @@ def _as_sparse(value: Any, name: str) -> tuple[sparse.csr_array, float]:
     array = _square(as_array(value, name), name)
     stored, itemsize = np.count_nonzero(entries(array)), 16 if array.dtype.kind == "c" else 8
     memory.require(stored * (24.0 + 3 * itemsize), f"a copy of {name}")
-    return sparse.csr_array(double(array)), precision_of(entries(array))
+    matrix = double(array) if sparse.issparse(array) else sparse.csr_array(double(array))
+    return matrix, precision_of(entries(array))
 
 
 def as_state(value: Any, dimension: int, basis: Any = None) -> tuple[np.ndarray, float]:
@@ -145,7 +146,7 @@ def as_hermitian(value: Any, name: str) -> Operator:
     matrix, rounding = as_matrix(source, name)
     values = entries(matrix)
     if values.dtype == complex and not values.imag.any():
-        matrix = matrix.real.copy()
+        matrix = _real_part(matrix)
     if asymmetry := _asymmetry(matrix):
         if asymmetry > max(_ASYMMETRY, _ASYMMETRY_ROUNDINGS * rounding):
             raise NotHermitian(
@@ -154,7 +155,7 @@ def as_hermitian(value: Any, name: str) -> Operator:
                 + ("; a unitary goes in as Floquet(U)" if name == "H" else "")
             )
         matrix, rounding = (matrix + matrix.conj().T) / 2, max(rounding, asymmetry / 10)
-        matrix = matrix if entries(matrix).imag.any() else matrix.real.copy()
+        matrix = matrix if entries(matrix).imag.any() else _real_part(matrix)
     if sparse.issparse(matrix):
         matrix.eliminate_zeros()
         matrix.sort_indices()
@@ -184,6 +185,14 @@ def as_matrix(source: Any, name: str, fresh: bool = False) -> tuple[Matrix, floa
     )
 
 
+def _real_part(own: Matrix) -> Matrix:
+    """Of a copy that nothing else uses."""
+    if not sparse.issparse(own):
+        return own.real.copy()
+    own.data = own.data.real.copy()
+    return own
+
+
 def _square(array: Any, name: str) -> Any:
     if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.shape[0]:
         raise ValueError(f"{name} must be a square matrix, got shape {array.shape}")
@@ -193,7 +202,9 @@ def _square(array: Any, name: str) -> Any:
 def _asymmetry(A: Matrix) -> float:
     """The largest entry of A - A†, over that of A. A dense one is compared in narrow strips."""
     if sparse.issparse(A):
-        parts: Any = [(A.conj().T.tocsr() - A).data]
+        T = A.tocsc()  # whose arrays are those of the transpose, as a CSR array
+        same = np.array_equal(T.indptr, A.indptr) and np.array_equal(T.indices, A.indices)
+        parts: Any = [T.data.conj() - A.data if same else (T.T.conj() - A).data]
     else:
         strips = (slice(start, start + SMALL) for start in range(0, len(A), SMALL))
         parts = (A[s.start :, s] - A[s, s.start :].conj().T for s in strips)

@@ -96,3 +96,26 @@ def test_a_short_lanczos_basis_needs_no_diagonalisation():
     np.testing.assert_allclose(
         basis, sk.krylov_basis(system, "Z4", "lanczos", 4, "spectral"), atol=1e-11
     )
+
+
+@pytest.mark.parametrize("order", [0, 1, 7, 8])
+@pytest.mark.parametrize("O", ["Z3", {"Z0": 1, "Y2 X5": 1e-9}, "I"])
+def test_a_few_moments_are_those_of_nested_commutators(O, order):
+    H = chain(8, XY=1, ZZ=0.7, X=0.5, Z=0.3)
+    A, start = H.tocsr(), literal.pauli(8, O)
+    W, expected = start, []
+    for _ in range(order + 1):
+        expected.append(np.vdot(start, W).real / np.vdot(start, start).real)
+        W = A @ W - W @ A
+    np.testing.assert_allclose(sk.moments(H, O, order), expected, rtol=1e-12, atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", ["real", "complex", "blocks"])
+def test_the_liouvillian_is_the_commutator_on_tiles_of_any_width(kind):
+    rng = np.random.default_rng(0)
+    H, O = literal.random_hermitian(rng, 173, kind), literal.random_hermitian(rng, 173, "complex")
+    motion, out = sk.System(H).motion(), np.zeros_like(O)
+    x = motion.vectorise(O)
+    np.testing.assert_allclose(x, (O.real + O.imag).ravel()[motion.positions()], atol=1e-14)
+    motion.restore(motion.apply(x, 0.5), out)
+    np.testing.assert_allclose(out, 0.5j * (H @ O - O @ H), atol=1e-11)

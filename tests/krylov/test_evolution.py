@@ -1,8 +1,10 @@
 import literal
 import numpy as np
 import pytest
+from references import chain
 
 import sparsekrylov as sk
+from sparsekrylov.engines.sparse.chebyshev import Chebyshev
 
 METHODS = ["spectral", "sparse", "chebyshev"]
 KINDS = ["real", "complex", "degenerate", "blocks"]
@@ -55,6 +57,28 @@ def test_autocorrelation_at_few_and_many_times(kind, count, method):
     result = sk.autocorrelation(H, O, times, method)
     assert result.method == method
     np.testing.assert_allclose(result[:10], literal.autocorrelation(H, O, times[:10]), atol=1e-12)
+
+
+def test_a_chebyshev_series_serves_many_times_in_any_order():
+    H, O = problem("complex", 41)
+    times = np.append(np.random.default_rng(0).uniform(-2, 2, 40), [300, 1e-9, 0])
+    expected = [literal.evolve(H, O, t) for t in times]
+    np.testing.assert_allclose(sk.evolve(H, O, times, "chebyshev"), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("B", [None, "X1"])
+def test_a_chebyshev_series_that_misses_a_frequency_is_refused(B, monkeypatch):
+    monkeypatch.setattr(Chebyshev, "_width", lambda self, time: self.system.width / 2)
+    H = sk.mixed_field_ising(4)
+    with pytest.raises(ArithmeticError, match="norm"):
+        sk.correlation(H, "Z0", B, 9, "chebyshev") if B else sk.evolve(H, "Z0", 9, "chebyshev")
+
+
+def test_short_times_take_a_series_until_a_diagonalisation_would_have_paid():
+    system = sk.System(chain(8, XY=1, ZZ=0.7, X=0.5, Z=0.3))
+    first, *_, last = (sk.autocorrelation(system, "Z3", 0.3) for _ in range(6))
+    assert (first.method, last.method) == ("chebyshev", "spectral")
+    assert float(first) == pytest.approx(float(last), abs=1e-13)
 
 
 def test_autocorrelation_at_very_long_times():

@@ -6,7 +6,6 @@ once. So at short times it is faster than a diagonalisation, and its memory is a
 
 import math
 from collections.abc import Iterator
-
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +34,16 @@ class Chebyshev(WholeOperators[HamiltonianSystem]):
     def motion(self) -> Liouvillian:
         return self.system.motion(self.observables)
 
+    def evolve(self, times: np.ndarray, out: np.ndarray | None = None) -> Iterator[np.ndarray]:
+        self.system.add_series_seconds(self.evolve_cost(times).seconds)
+        return super().evolve(times, out)
+
+    def correlation(self, k: int, l: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        self.system.add_series_seconds(
+            self._overlaps_cost(len(times), times.max(initial=0)).seconds
+        )
+        return super().correlation(k, l, times)
+
     def evolve_cost(self, times: np.ndarray) -> Cost:
         outputs, width = min(self._outputs, max(len(times), 1)), self._likely_width
         ends = np.append(0, times[outputs - 1 :: outputs])[: -(-len(times) // outputs)]
@@ -53,13 +62,17 @@ class Chebyshev(WholeOperators[HamiltonianSystem]):
         width, pair = self._likely_width, len(self.observables) > 1
         terms, nodes = series_degree(width * longest), Panels.for_bandwidth(longest, width).size
         summing = costs.COMPLEX_EXPONENTIAL * terms * min(count, 2 * nodes)
-        # An autocorrelation takes half of the products, and `correlation_cost` counts each.
-        rest = Cost(summing, 8.0 * (5 + pair) * self.entries + 200.0 * terms)
-        return self._products_cost(terms / 2) + rest
+        copies = max(O.dtype.itemsize * (1.5 if O.is_sparse else 3) for O in self.observables)
+        rest = Cost(summing, (8 * (1 + pair) + max(copies, 20)) * self.entries + 200.0 * terms)
+        # An autocorrelation takes half of the products, and the cost of a pair is counted twice.
+        return self._products_cost(terms / 2 if len(self.observables) <= 2 else terms) + rest
 
     def _products_cost(self, count: float) -> Cost:
-        one = product_cost(self.system.generator, self.entries)
-        return Cost(30 * costs.CALL + count * one.seconds, one.bytes)
+        """A diagonalisation would serve later calls too, so it gains what series have taken."""
+        system, one = self.system, product_cost(self.system.generator, self.entries)
+        spent = system.series_seconds
+        risk = spent and min(spent, system.diagonalisation_cost().seconds)
+        return Cost(30 * costs.CALL + count * one.seconds, one.bytes, risk=risk)
 
     @property
     def _likely_width(self) -> float:
@@ -144,4 +157,6 @@ class Chebyshev(WholeOperators[HamiltonianSystem]):
 
 def _require_enclosed(growth: float) -> None:
     if not growth < _NORM_DRIFT:
-        raise ArithmeticError("the Chebyshev series lost the operator's norm; use method='spectral'")
+        raise ArithmeticError(
+            "the Chebyshev series lost the operator's norm; use method='spectral'"
+        )

@@ -11,7 +11,7 @@ from sparsekrylov import costs, kernels, memory, progress
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.exponential import WORK_VECTORS
 from sparsekrylov.dynamics.hamiltonian import HamiltonianSystem
-from sparsekrylov.dynamics.liouvillian import Liouvillian
+from sparsekrylov.dynamics.liouvillian import Liouvillian, product_cost
 from sparsekrylov.dynamics.motion import Motion
 from sparsekrylov.engines import rounding
 from sparsekrylov.engines.algorithm_one import (
@@ -108,7 +108,19 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
         if most > _FEW or self.allowed < _FEW**3:
             return self.basis_cost(caps, most)
         stored = 16.0 * most * self.system.dimension**2 + 8.0 * (most + 2) * self.entries
-        return Cost(self._motion_cost(most / 8, 0).seconds, stored)
+        return Cost(self._short_runs_seconds(most), stored)
+
+    def short_chain_cost(self, count: int) -> Cost | None:
+        if count > _FEW or self.allowed < _FEW**3:
+            return None
+        stored = (
+            8.0 * (count + _BESIDE_THE_BASIS) * self.entries + 100.0 * self.system.generator.stored
+        )
+        return Cost(self._short_runs_seconds(count), stored)
+
+    def _short_runs_seconds(self, steps: int) -> float:
+        product = product_cost(self.system.generator, self.entries).seconds
+        return 40 * costs.CALL + 2 * steps * (product + costs.LANCZOS_ENTRY * self.entries)
 
     def coefficients_cost(self, count: int) -> Cost:
         stored = 8.0 * (self._storable(count) + _BESIDE_THE_BASIS) * self.entries
@@ -145,6 +157,7 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
             self.allowed,
             basis,
             rounding.from_a_change_of_basis(system.generator),
+            antisymmetric=True,
         )
 
     def _lanczos(

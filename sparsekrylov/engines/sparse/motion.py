@@ -40,7 +40,7 @@ class WholeOperators(MatrixEngine[Closed], Evolves, Correlates):
 
     def correlation_cost(self, count: int, longest: float) -> Cost:
         cost = self._overlaps_cost(count, longest)
-        return Cost(cost.seconds * len(self.observables), cost.bytes)
+        return Cost(cost.seconds * len(self.observables), cost.bytes, risk=cost.risk)
 
     def _trajectory(self, start: np.ndarray, times: np.ndarray) -> Iterator[np.ndarray]:
         return self.motion.trajectory(start, times)

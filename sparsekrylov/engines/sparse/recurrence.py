@@ -57,6 +57,7 @@ class Recurrence:
     basis: bool = False
     carried: float = 1.0
     """How many roundings each entry of H may have gathered before it was given."""
+    antisymmetric: bool = False
 
     def guarded(self, count: int, span: Callable[[int], Span]) -> tuple[Coefficients, np.ndarray]:
         """The coefficients with their errors, and the vectors. `span(cap)` counts snapshots."""
@@ -94,7 +95,8 @@ class Recurrence:
             return w if span is None else (span @ w.view(float) @ span).view(w.dtype)
 
         closed, partial = _CLOSED * self.precision * self.norm, span is None and not self.basis
-        return lanczos(confined, self.start, steps, self.stored, closed, partial)
+        limits = steps, self.stored, closed, partial
+        return lanczos(confined, self.start, *limits, antisymmetric=self.antisymmetric)
 
     def _perturbed(self) -> Product:
         """The product with fresh errors at each step. Exact zeros, which symmetry keeps, stay.

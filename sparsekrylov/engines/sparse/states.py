@@ -16,7 +16,7 @@ from sparsekrylov.engines.coefficients import Coefficients
 from sparsekrylov.engines.sparse.recurrence import Recurrence, Span
 from sparsekrylov.linalg.gram_schmidt import Basis
 
-_SLOW_EIGH = 1024  # the dimension above which the recurrence competes on time
+_SLOW_EIGH = 256  # the dimension above which the recurrence competes on time
 _FREED_BYTES = 48e6  # of temporary arrays, which the allocator keeps
 _USUAL_SHARE = 0.1  # of the steps, at which the loss of orthogonality has to be mended
 
