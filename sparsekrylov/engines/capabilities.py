@@ -158,6 +158,10 @@ class FindsLevels(Engine, ABC):
     @abstractmethod
     def sectors_cost(self) -> Cost: ...
 
+    @abstractmethod
+    def may_hide_sectors(self) -> bool:
+        """Whether H is given in a basis in which no symmetry could be seen."""
+
 
 class BuildsBases(Engine, ABC):
     @abstractmethod

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sparsekrylov import costs
 from sparsekrylov.costs import Cost
 from sparsekrylov.dynamics.closed import ClosedSystem
-from sparsekrylov.dynamics.level_sectors import Sector, sectors
+from sparsekrylov.dynamics.level_sectors import Sector, sectors, shows_no_structure
 from sparsekrylov.engines.capabilities import FindsLevels
 from sparsekrylov.linalg.blocks import least_tile_bytes
 
@@ -21,6 +21,9 @@ class Levels(FindsLevels):
 
     def sectors(self) -> list[Sector]:
         return list(sectors(self.system))
+
+    def may_hide_sectors(self) -> bool:
+        return shows_no_structure(self.system)
 
     def sectors_cost(self) -> Cost:
         sizes, itemsize = (

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sparsekrylov import arguments
-from sparsekrylov.dynamics.level_sectors import Sector, shows_no_structure
+from sparsekrylov.dynamics.level_sectors import Sector
 from sparsekrylov.dynamics.system import as_system
 from sparsekrylov.engines.capabilities import FindsLevels
 from sparsekrylov.engines.chooser import Calculation, planned
@@ -54,7 +54,7 @@ def level_spacing_ratio(
         levels = [sector.levels + centre for sector in used]
         mean, error = ratios.mean(), _standard_error(ratios)
         unsplit = len(used) == len({sector.multiplicity for sector in used})
-        if unsplit and mean < _GOE - _BEYOND_CHANCE * error and shows_no_structure(system):
+        if unsplit and mean < _GOE - _BEYOND_CHANCE * error and engine.may_hide_sectors():
             warn_inexact(
                 f"the ratio {mean:.3f} may be low from a hidden symmetry: the eigenvectors of H "
                 "look random but its levels do not repel as in one sector, and a dense matrix "

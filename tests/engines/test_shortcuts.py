@@ -99,7 +99,7 @@ def test_a_short_lanczos_basis_needs_no_diagonalisation():
 
 
 @pytest.mark.parametrize("order", [0, 1, 7, 8])
-@pytest.mark.parametrize("O", ["Z3", {"Z0": 1, "Y2 X5": 1e-9}, "I"])
+@pytest.mark.parametrize("O", ["Z3", {"Z0": 1, "Y2 X5": 1e-9}, "I0"])
 def test_a_few_moments_are_those_of_nested_commutators(O, order):
     H = chain(8, XY=1, ZZ=0.7, X=0.5, Z=0.3)
     A, start = H.tocsr(), literal.pauli(8, O)

@@ -62,7 +62,7 @@ class Chebyshev(WholeOperators[HamiltonianSystem]):
         width, pair = self._likely_width, len(self.observables) > 1
         terms, nodes = series_degree(width * longest), Panels.for_bandwidth(longest, width).size
         summing = costs.COMPLEX_EXPONENTIAL * terms * min(count, 2 * nodes)
-        copies = max(O.dtype.itemsize * (1.5 if O.is_sparse else 3) for O in self.observables)
+        copies = max(O.dtype.itemsize * (1.5 if O.is_sparse else 4.5) for O in self.observables)
         rest = Cost(summing, (8 * (1 + pair) + max(copies, 20)) * self.entries + 200.0 * terms)
         # An autocorrelation takes half of the products, and the cost of a pair is counted twice.
         return self._products_cost(terms / 2 if len(self.observables) <= 2 else terms) + rest
