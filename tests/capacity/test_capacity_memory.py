@@ -75,12 +75,29 @@ def test_the_capacity_of_slow_memory_is_extrapolated():
         modes = [lfilter([1], [1, -z], rng.normal(size=(5000, 2)) @ [1, 1j]).real for z in poles]
         features = (np.transpose(modes)[-800:] * np.sqrt(1 - abs(poles) ** 2)) @ mixing
         features -= features.mean(axis=0)
-        record = run.Record(channel, features[:, :1], features, np.zeros(12), features[:, :0])
+        record = run.Record(channel, features[:, :1], features, np.zeros(12), features[:, :0], True)
         found = estimate(record, GaussianNoise(noise))
         misses += [found.value - np.sum(l / (l + 1))]
         errors += [found.error]
     assert abs(np.mean(misses)) < 0.15  # the jackknife alone is low by 0.3
     assert (np.abs(misses) < 2 * np.array(errors)).sum() >= 11
+
+
+def test_slow_modes_that_the_start_excites_are_not_extrapolated():
+    """In a weak field, a short run from the maximally mixed state is high already."""
+    point = sk.System(sk.ising(7, 0.25, 16)), "Z0", 12, 30, 5e-3
+    runs = [sk.reservoir_ipc(*point, seed=seed, steps=800) for seed in range(3)]
+    long_run = 11.1  # +- 0.1, from 24,000 steps after a washout of 5,000
+    assert all(0 < x.value - long_run < min(2.5 * x.error, 1.5) for x in runs)
+
+
+def test_a_resumed_run_knows_that_it_began_near_the_stationary_state(tmp_path, monkeypatch):
+    monkeypatch.setattr(trajectories, "_SMALLEST", 1)
+    monkeypatch.setattr(checkpoint, "INTERVAL", 0)
+    channel, path = sk.Reservoir(SMALL, "Z0", 2, 1)._channel, tmp_path / "run.npz"
+    for write in (path.write_bytes, lambda _: pytest.fail("it ran again")):
+        with checkpoint.kept_in([checkpoint.Checkpoint(path, write)]):
+            assert run.Run(channel, channel.drivers()["spectral"], 0, 50).record(10, 40).warm
 
 
 def test_a_limit_on_the_delay_keeps_the_targets_within_it():

@@ -2,8 +2,10 @@
 
 A block jackknife (Quenouille, Biometrika 43, 353 (1956)) gives the scatter, and removes the bias,
 which falls as 1 / steps once the blocks are longer than the memory. The run's second half must then
-add just that bias to the plain estimate. What it adds beyond that comes from slower memory, which
-further doublings would go on to reveal. That gain is extrapolated, and counts as an error too.
+add just that bias to the plain estimate. What it adds beyond that comes from slower memory, and
+counts as an error. In a run from near the stationary state, further doublings would go on to reveal
+such memory, and that gain is extrapolated. Any other start sets the slow modes moving by itself,
+which can make the run high as well as low.
 Features from which the time can be read belong to a state that is still relaxing.
 """
 
@@ -91,15 +93,13 @@ def estimate(record: Record, measurement: Measurement) -> Estimate:
     growth = (plain - halves.mean(axis=0) - correction).clip(0)
     before = halves.mean(axis=0) - quarters.mean(axis=0) - 2 * correction
     drift = np.sqrt(((halves[1] - halves[0]) ** 2 - (_CHANCE * scatter) ** 2).clip(0))
-    ramp = _ramp(seen, w[:, matters])
-    # Growth from a state that is still relaxing will not go on.
-    value = (shares.sum(axis=1) + correction + _DOUBLINGS * growth * (1 - ramp)).clip(0, count)
+    value = (shares.sum(axis=1) + correction + record.warm * _DOUBLINGS * growth).clip(0, count)
     # The larger of the two, or a run would stop just when chance makes the last one small.
     slow = np.minimum(_DOUBLINGS * np.maximum(growth, before), count - plain)
     time = delays.memory_time(w[:, matters], eigenvalues[matters], delays.lagged_squares(seen))
     unseen = np.minimum(_UNSEEN, count - value) * (1 - steps / np.maximum(SETTLED * time, steps))
     # The capacity gains sum s (1 - s) over its shares s for each e-fold of the variance.
-    relaxing = _E_FOLDS * (shares * (1 - shares)).sum(axis=1) * ramp**2
+    relaxing = _E_FOLDS * (shares * (1 - shares)).sum(axis=1) * _ramp(seen, w[:, matters]) ** 2
     return Estimate(
         value,
         np.hypot(scatter, correction / 2),

@@ -1,7 +1,7 @@
 """One run under random inputs, which can be made longer, and resumed after an interruption."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -24,7 +24,7 @@ class Record:
     """The inputs after the washout, and the noise-free expectation values that follow each.
 
     Those are `mean` + the channel's unit times `features`. `projectors` has those of any that the
-    measurement needs.
+    measurement needs. A `warm` run began near the stationary state.
     """
 
     channel: Channel
@@ -32,12 +32,15 @@ class Record:
     features: np.ndarray
     mean: np.ndarray
     projectors: np.ndarray
+    warm: bool
 
     def of(self, i: int) -> "Record":
         """The part that belongs to the channel's V number i."""
         own, more = self.channel.columns()[i], self.channel.projector_columns()[i]
         projectors = self.mean[more] + self.channel.unit * self.features[:, more]
-        return Record(self.channel, self.inputs, self.features[:, own], self.mean[own], projectors)
+        return replace(
+            self, features=self.features[:, own], mean=self.mean[own], projectors=projectors
+        )
 
 
 class Run:
@@ -47,8 +50,10 @@ class Run:
         self._channel, self._driver, self._seed = channel, driver, seed
         self._state, self._features = channel.start(), np.empty((0, channel.width))
         self._checkpoint, self._saved = checkpoint.for_next_run(), time.monotonic()
+        self._warm = False
         if not self._resumed() and is_mixed(self._state):
             self._state = channel.warm_start(WARMING * expected, arguments.stream(seed, INPUTS, 1))
+            self._warm = not is_mixed(self._state)
 
     def record(self, washout: int, steps: int) -> Record:
         """So many steps after the `washout`, running those that are missing."""
@@ -65,13 +70,18 @@ class Run:
                 interval *= checkpoint.AT_A_STOP if done + rows.stop == length else 1
                 if self._checkpoint and time.monotonic() - self._saved >= interval:
                     features = self._features[: done + rows.stop]
-                    self._checkpoint.save(state=self._state, features=features, mark=self._mark)
+                    self._checkpoint.save(
+                        state=self._state,
+                        features=features,
+                        mark=self._mark,
+                        warm=np.array(self._warm),
+                    )
                     self._saved = time.monotonic()
         mean = self._features[washout:length].mean(axis=0)
         features = self._features[washout:length] - mean
         features *= channel.sizes / channel.unit
         mean = channel.offsets + channel.sizes * mean
-        return Record(channel, u[washout:], features, mean, features[:, :0])
+        return Record(channel, u[washout:], features, mean, features[:, :0], self._warm)
 
     def _inputs(self, steps: int) -> np.ndarray:
         shape = steps, self._channel.expansion.columns
@@ -79,12 +89,13 @@ class Run:
 
     def _resumed(self) -> bool:
         stored = self._checkpoint.load() if self._checkpoint else {}
-        if stored.keys() != {"state", "features", "mark"}:
+        if stored.keys() != {"state", "features", "mark", "warm"}:
             return False
         old, new, same = stored["mark"], self._mark, _SAME[self._channel.dtype.itemsize]
         if old.shape != new.shape or not np.allclose(old, new, rtol=same, atol=same):
             return False
         self._state, self._features = stored["state"], stored["features"]
+        self._warm = bool(stored["warm"])
         return True
 
     @cached_property
