@@ -38,15 +38,15 @@ def of_permutations(G: Operator) -> Matrix:
     return sparse.diags_array(mixed / G.rms, format="csr")
 
 
-def of_diagonal(system: ClosedSystem) -> Matrix | None:
+def of_diagonal(system: ClosedSystem, width: float) -> Matrix | None:
     """For symmetries of the hopping and of the interaction apart, such as Hubbard's SO(4)."""
     diagonal = system.generator.array.diagonal()
-    if (size := np.abs(diagonal - diagonal.mean()).max()) <= _FAINT * system.width:
+    if (size := np.abs(diagonal - diagonal.mean()).max()) <= _FAINT * width:
         return None
     return sparse.diags_array(diagonal / size, format="csr")
 
 
-def of_rotations(system: ClosedSystem) -> Matrix | None:
+def of_rotations(system: ClosedSystem, width: float) -> Matrix | None:
     """For symmetries that rotate each qubit about any axis, and may permute the qubits too.
 
     They only permute the H_i, the parts of H that act on qubit i. So they keep the sums of the H_i
@@ -57,7 +57,7 @@ def of_rotations(system: ClosedSystem) -> Matrix | None:
         return None
     bits = 1 << np.arange(qubits)
     if G.row_entries > _LOCAL:
-        H, states = dense(G.array) / system.width, np.arange(system.dimension)
+        H, states = dense(G.array) / width, np.arange(system.dimension)
         total = np.zeros_like(H)
         for bit in bits:
             same, flipped = (states[:, None] ^ states) & bit == 0, states ^ bit
@@ -65,7 +65,7 @@ def of_rotations(system: ClosedSystem) -> Matrix | None:
     else:
         total, together = 0, max(int(_ENTRIES_AT_ONCE // G.stored), 1)
         for first in range(0, qubits, together):
-            parts = _parts_on_qubits(G, bits[first : first + together], system.width)
+            parts = _parts_on_qubits(G, bits[first : first + together], width)
             summed = sparse.csr_array(
                 (
                     np.ones(parts.shape[0]),

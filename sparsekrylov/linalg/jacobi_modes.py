@@ -106,6 +106,27 @@ def _eigenvectors(
         yield energies[start:end], _by_inverse_iteration(a, b, energies[start:end]), count
 
 
+def eigensystem(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of any real tridiagonal matrix. Well separated eigenvalues give their vectors in O(M^2)."""
+    energies = eigvalsh_tridiagonal(a, b, lapack_driver="sterf")
+    norm = np.abs(energies).max()
+    if not min(np.diff(energies).min(), np.abs(b).min()) > 2 * _CLUSTERED * norm:
+        return eigh_tridiagonal(a, b)
+    a, b, vectors = a / norm, b / norm, np.empty((len(a), len(a)))
+    out, work = np.empty((2, len(a), _AT_ONCE))
+    for start in range(0, len(a), _AT_ONCE):
+        own = vectors[:, start : start + _AT_ONCE]
+        E = np.resize(energies[start : start + _AT_ONCE] / norm, _AT_ONCE)
+        kernels.twisted_eigenvectors(a, b, E, out, work)
+        # A vector errs by its eigenvalue's error over the gap. Rayleigh's quotient mends that.
+        np.multiply(a[:, None] - E, out, out=work)
+        work[1:] += b[:, None] * out[:-1]
+        work[:-1] += b[:, None] * out[1:]
+        kernels.twisted_eigenvectors(a, b, E + np.einsum("nk,nk->k", out, work), out, work)
+        own[...] = out[:, : own.shape[1]]
+    return energies, vectors
+
+
 def _by_inverse_iteration(a: np.ndarray, b: np.ndarray, energies: np.ndarray) -> np.ndarray:
     memory.require(24.0 * len(a) * len(energies), f"{len(energies)} nearly equal frequencies")
     one_block, its_end = np.ones(len(a), np.int32), np.full(len(a), len(a), np.int32)

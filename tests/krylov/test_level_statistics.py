@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from quspin.basis import spin_basis_1d, spinful_fermion_basis_1d
 from quspin.operators import hamiltonian
+from references import chain
 from scipy.linalg import block_diag
 
 import sparsekrylov as sk
@@ -112,7 +113,7 @@ def test_the_probe_for_rotations_is_made_of_the_parts_on_each_qubit(filled):
         part = (3 * H - sum(P @ H @ P for P in turns)) / 4 / system.width
         total = total + part + (0 if filled else 8**0.5 * part @ part)
     expected = total / abs(total).sum(axis=1).max()
-    assert_allclose(dense(of_rotations(system)), expected, atol=1e-14)
+    assert_allclose(dense(of_rotations(system, system.width)), expected, atol=1e-14)
 
 
 @pytest.mark.parametrize(
@@ -187,6 +188,28 @@ def test_quasi_energies_lie_on_a_circle():
 def test_strong_disorder_is_not_taken_for_a_symmetry():
     H = sk.xxz(10, disorder=100, sector={"magnetisation": 0})
     assert sk.level_spacing_ratio(H).value == pytest.approx(by_hand(H))
+
+
+@pytest.mark.parametrize(
+    "H",
+    [
+        chain(8, XY=1, ZZ=0.7, X=0.5, Z=0.3),
+        chain(8, XZ=0.1, X=0.2) + sk.hamiltonian(8, {f"Z{i}": 5 * 1.4**i for i in range(8)}),
+        sk.hamiltonian(
+            8, {f"{p}{i} {q}{(i + 1) % 8}": 1 for i in range(8) for p, q in ("XZ", "ZZ")}
+        )
+        + chain(8, X=0.6),
+        sk.hamiltonian(8, {f"X{i}": 1 + i**0.5 for i in range(8)}) + chain(8, ZZ=2, XXX=0.4),
+    ],
+    ids=["complex", "localised", "translation", "flip"],
+)
+def test_a_few_eigenvectors_find_the_sectors_that_all_do(H):
+    phases = np.random.default_rng(0).choice([-1, 1], 256)  # which hide a flip from the solver
+    system = sk.System(phases[:, None] * H.toarray() * phases)
+    few = sk.level_spacing_ratio(system)
+    assert not system.is_diagonalised and system.spectrum
+    for ours, expected in zip(few.levels, sk.level_spacing_ratio(system).levels, strict=True):
+        assert_allclose(ours, expected, atol=1e-11)
 
 
 def test_what_cannot_be_sorted_is_refused():
