@@ -1,7 +1,7 @@
 """What predicts the IPC: `krylov_capacity`, observability, or a guess that ignores H?
 
 It asks against size, over a (T, V) grid, across Hamiltonians, and when choosing T or observables.
-The one constant of `krylov_capacity` was fitted to disordered chains, and to none of these models.
+The settings of `krylov_capacity` were chosen on disordered chains, and on none of these models.
 """
 
 import warnings

@@ -24,6 +24,8 @@ def by_definition(H, observables, T, V, noise, site, mixed):
     times = T * np.arange(1, V + 1 + np.ceil(V / 4)) / V
     moved = np.array([[literal.evolve(H, O, t) for t in times] for O in observables])
     U, states, rows = expm(-1j * T * H), [np.eye(16) / 16] * 2, []
+    for u in 2 * (np.arange(1, 17) ** 2 * np.sqrt(2) % 1) - 1:
+        states = [U @ replaced(states[0], u) @ U.conj().T] * 2
     for n in range(1, 21):
         *u, following = 2 * (n**2 * np.sqrt([2, 5, 10]) % 1) - 1
         states = [U @ replaced(*x) @ U.conj().T for x in zip(states, u, strict=True)]

@@ -132,6 +132,8 @@ def predicted_covariance(E, vectors, X, T, V):
         return [phase_sum(E, O * rho.T, times) for O in X]
 
     states, earlier = [mixed(len(E))] * 2, []
+    for u in 2 * (np.arange(1, 17) ** 2 * np.sqrt(2) % 1) - 1:
+        states = [U @ replaced(states[0], u) @ U.conj().T] * 2
     for n in range(1, 21):
         *inputs, following = 2 * (n**2 * np.sqrt([2, 5, 10]) % 1) - 1
         states = [U @ replaced(*x) @ U.conj().T for x in zip(states, inputs, strict=True)]

@@ -47,7 +47,7 @@ def krylov_capacity(
     drive: None = None,
     backaction: None = None,
 ) -> Calculation[Result]:
-    """A prediction of `reservoir_ipc`, of its shape, from 40 steps in place of a long run.
+    """A prediction of `reservoir_ipc`, of its shape, from 56 steps in place of a long run.
 
     It is sum l / (l + noise^2) over the eigenvalues l of a model of the features' covariance. That
     is the Gram matrix of the sampled observables, weighted by how the state varies with the inputs.

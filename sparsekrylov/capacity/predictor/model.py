@@ -13,6 +13,7 @@ features' covariance has two parts:
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,8 @@ from sparsekrylov.capacity.predictor.simulation import Simulation
 from sparsekrylov.costs import Cost
 from sparsekrylov.reservoir.setup import Clock, Setup
 
-# These four were chosen on disordered mixed-field Ising and XXZ chains of 4 to 8 qubits.
+# These five were chosen on disordered mixed-field Ising and XXZ chains of 4 to 8 qubits.
+_SHARED = 16  # steps before the reservoir is copied, in which the mean input polarises it
 _WASHOUT = 4  # steps in which the copies move apart
 _LEAST_SIGNALS = 16
 _SIGNALS_EACH = 4  # for each observable, so that the shifted signals outnumber the features
@@ -98,7 +100,7 @@ class ShortRun:
         self.present = min(2 * setup.q**2, _MOST_PRESENT)
 
     def cost(self, simulation: Simulation, T: float, V: list[int]) -> Cost:
-        steps, reads = 2 * (_WASHOUT + self.signals), self.signals + self.present
+        steps, reads = _SHARED + 2 * (_WASHOUT + self.signals), self.signals + self.present
         return simulation.cost(Clock(self.setup.system, T, V), steps, reads, 1 + _SHIFT)
 
     def models(self, simulation: Simulation, T: float, V: list[int]) -> list[FeatureModel]:
@@ -119,7 +121,7 @@ class ShortRun:
         """The differences, and then the last state again and again, each with its next input."""
         step, columns = simulation.stepper(T), len(self.setup.sites)
         u = _inputs(_WASHOUT + self.signals, 3 * columns).reshape(-1, 3, columns)
-        first = second = simulation.start()
+        first = second = reduce(step, _inputs(_SHARED, columns), simulation.start())
         for n, (one, other, following) in enumerate(progress.track(u, "a few steps")):
             first, second = step(first, one), step(second, other)
             if n >= _WASHOUT:
