@@ -252,9 +252,9 @@ JOBS = {
     "open capacity, exact": Job(ipc("open"), 5),
     "open capacity, covariance": Job(ipc("open", steps=lambda k: 500 + k), 6, 1000),
     "driven capacity, covariance": Job(ipc("open", steps=lambda k: 500 + k, **DRIVE), 5, 3000),
-    "predictor, spectral": Job(PREDICTOR, (11, 11, 10), 50),
-    "predictor, sparse": Job(PREDICTOR, (9, 9, 8), 1),
-    "predictor, stochastic": Job(PREDICTOR, (15, 14, 11), 1),
+    "predictor, spectral": Job(PREDICTOR, (10, 10, 9), 50),
+    "predictor, sparse": Job(PREDICTOR, (8, 8, 7), 1),
+    "predictor, stochastic": Job(PREDICTOR, (9, 9, 8), 1),
     "entropy of a circuit, auto": Job(measure(sk.pseudo_entropy, "circuit"), 11),
     "entropy of a matrix, auto": Job(lambda m, _: call(sk.pseudo_entropy, m.circuit.matrix()), 11),
     "entropy of exp(-iHt), auto": Job(

@@ -6,7 +6,7 @@ import numpy as np
 from plain import reservoirs as plain
 
 import sparsekrylov as sk
-from features import CHEAPER, COMPLEX, LARGE, ONCE, Row, once, reals, unitary
+from features import COMPLEX, LARGE, ONCE, Row, once, reals, unitary
 
 INPUTS, STEPS = np.random.default_rng(0).uniform(-1, 1, 100), 10_000
 CANDIDATES = ["Z0", "Z1", "X1", "Z2", "X3"]
@@ -91,13 +91,13 @@ ROWS = {
         sk.krylov_capacity,
         plain.krylov_capacity,
         1e-4,
-        large=CHEAPER[:2],
+        large=(),
     ),
     "`best_clock_cycle`, of 10": Row(
         lambda n, H, O: (H, O, np.geomspace(0.5, 20, 10), 20, 1e-3),
         lambda *x: sk.best_clock_cycle(*x).chosen,
         plain.best_clock_cycle,
-        large=(),
+        **SMALL,
     ),
     "`best_observables`, 2 of 5": Row(
         lambda n, H, O: (H, CANDIDATES, 2, 10.0, 10, 1e-3),

@@ -52,7 +52,7 @@ def krylov_capacity(
     It is sum l / (l + noise^2) over the eigenvalues l of a model of the features' covariance. That
     is the Gram matrix of the sampled observables, weighted by how the state varies with the inputs.
     `.error` is that of the stochastic method's `samples` random states. The model itself typically
-    misses the IPC by 10%, and is low where the input takes over 20 steps to arrive.
+    misses the IPC by 5%, one time in ten by 20%, and is blind to memory of over 20 steps.
 
     H may be a `Lindblad`. `shots` add the noise that they have in the maximally mixed state. The
     model has no place for a `drive` or for `backaction`, and refuses them.
