@@ -100,8 +100,13 @@ def gathered(system: ClosedSystem, rounding: float, time: float) -> float:
 def perturbed(x: np.ndarray, size: float, rng: np.random.Generator) -> np.ndarray:
     """x plus a random vector of about this length. Exact zeros, which symmetry keeps, stay."""
     parts = x.view(float)
-    change = (rng.random(parts.shape) - 0.5) * (parts != 0)
-    return (parts + change * (size / (np.linalg.norm(change) or 1))).view(x.dtype)
+    change = rng.random(parts.shape)
+    change -= 0.5
+    if not (kept := parts != 0).all():
+        change *= kept
+    change *= size / (np.linalg.norm(change) or 1)
+    change += parts
+    return change.view(x.dtype)
 
 
 def merges_are_real(system: ClosedSystem, gaps: np.ndarray) -> bool:
