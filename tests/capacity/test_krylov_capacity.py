@@ -210,3 +210,17 @@ def test_rounding_does_not_decide_a_prediction():
     expected = by_definition(H, [Z0], 0.4, 12, 2e-6, 0, True)
     found = sk.krylov_capacity(H, "Z0", 0.4, 12, 2e-6, encoding="mixed")
     assert found.value == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "input_range"),
+    [
+        (lambda u: [np.cos(u), 1j * np.sin(u)], (0, 8 * np.pi)),
+        (lambda u: [1, 0] if u < 0.9 else [0, 1], None),
+    ],
+)
+def test_the_present_input_of_a_periodic_or_stepped_encoding_is_seen(encoding, input_range):
+    """At so short a T, Z0 reads the present input and nothing else."""
+    options = {"encoding": encoding, "input_range": input_range}
+    found = sk.krylov_capacity(COMPLEX, "Z0", 1e-4, 1, 1e-2, **options)
+    assert found.value == pytest.approx(1, abs=0.01)

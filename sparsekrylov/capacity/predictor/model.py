@@ -97,7 +97,8 @@ class ShortRun:
 
     def __init__(self, setup: Setup, observables: int) -> None:
         self.setup, self.signals = setup, max(_LEAST_SIGNALS, _SIGNALS_EACH * observables)
-        self.present = min(2 * setup.q**2, _MOST_PRESENT)
+        # A function of the user's may have a step or several periods, which a few values miss.
+        self.present = min(2 * setup.q**2, _MOST_PRESENT) if setup.encoding.named else _MOST_PRESENT
 
     def cost(self, simulation: Simulation, T: float, V: list[int]) -> Cost:
         steps, reads = _SHARED + 2 * (_WASHOUT + self.signals), self.signals + self.present
