@@ -343,14 +343,19 @@ class RecordedCapacity(Capacity):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Selection(Result):
+class Prediction(Result):
+    """A model's value for a capacity. Its `error` is that of sampling, not that of the model."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Selection(Prediction):
     """What was `chosen`, its `index` or indices among the candidates, and its prediction."""
 
     chosen: Any
     index: Any
 
     def _summary(self) -> str:
-        return f"{super()._summary()} for candidate {self.index}"
+        return f"{super()._summary()} predicted for candidate {self.index}"
 
 
 def _brief(value: Any) -> str:

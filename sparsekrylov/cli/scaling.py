@@ -78,6 +78,8 @@ def scaling(
     subject = "your Hamiltonians" if given else output.title(shared)
     title = f"{subject}; {', '.join(names)}; T = {T:g}, V = {V}"
     legend = f"Grade of {names[0]}; observability of {', '.join(names)} at T = {T:g}, V = {V}."
+    if noise is not None:
+        legend += f" The Krylov capacity is a model's prediction of the IPC at noise {noise:g}."
     if ensemble:
         study = source.study(sizes, ensemble) | _measures(names, T, V, overlap, method, noise)
         found = _averaged(study, len(names))

@@ -28,7 +28,7 @@ _TITLES = {
     **dict.fromkeys(["by_degree", "ipc_by_degree"], "capacity"),
     **dict.fromkeys(["per_observable", "observability_per_observable"], "share of observability"),
     **dict.fromkeys(["entropy", "complexity_entropy"], "Krylov entropy"),
-    "krylov_capacity": "Krylov capacity",
+    "krylov_capacity": "predicted IPC (Krylov capacity)",
     "linear_memory": "linear memory",
     "ipc_linear_memory": "linear memory",
     **dict.fromkeys(["memory_time", "ipc_memory_time"], "memory time"),

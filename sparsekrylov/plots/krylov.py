@@ -38,7 +38,7 @@ def scaling(rows: Any, title: str = "") -> "Figure":
     )
     if "krylov_capacity" in rows[0]:
         predicted = column("krylov_capacity"), column("krylov_capacity_error")
-        seen.errorbar(size, *predicted, fmt="s--", color=ORANGE, label="Krylov capacity")
+        seen.errorbar(size, *predicted, fmt="s--", color=ORANGE, label="predicted IPC")
         seen.legend()
     times.plot(size, column("heisenberg_time"), "o-", color=BLUE, label="Heisenberg")
     times.plot(size, column("zeno_time"), "s--", color=ORANGE, label="Zeno")

@@ -224,3 +224,8 @@ def test_the_present_input_of_a_periodic_or_stepped_encoding_is_seen(encoding, i
     options = {"encoding": encoding, "input_range": input_range}
     found = sk.krylov_capacity(COMPLEX, "Z0", 1e-4, 1, 1e-2, **options)
     assert found.value == pytest.approx(1, abs=0.01)
+
+
+def test_a_result_says_that_it_is_a_prediction():
+    assert repr(sk.krylov_capacity(COMPLEX, "Z0", 1, 2, 0.1)).startswith("Prediction(")
+    assert "predicted" in repr(sk.best_clock_cycle(COMPLEX, "Z0", [1], 2, 0.1))

@@ -21,7 +21,7 @@ from sparsekrylov.operators.observables import listed
 from sparsekrylov.reservoir.channels.registry import channel_for
 from sparsekrylov.reservoir.measurements.gaussian import GaussianNoise
 from sparsekrylov.reservoir.setup import Clock, Setup, cycles
-from sparsekrylov.result import Result, Selection
+from sparsekrylov.result import Prediction, Selection
 
 Answer = TypeVar("Answer")
 _EVERY_SET = 500  # the number of sets of observables up to which all are tried
@@ -46,13 +46,14 @@ def krylov_capacity(
     shots: Any = None,
     drive: None = None,
     backaction: None = None,
-) -> Calculation[Result]:
+) -> Calculation[Prediction]:
     """A prediction of `reservoir_ipc`, of its shape, from 56 steps in place of a long run.
 
     It is sum l / (l + noise^2) over the eigenvalues l of a model of the features' covariance. That
     is the Gram matrix of the sampled observables, weighted by how the state varies with the inputs.
     `.error` is that of the stochastic method's `samples` random states. The model itself typically
-    misses the IPC by 5%, one time in ten by 20%, and is blind to memory of over 20 steps.
+    misses the IPC by 5%, one time in ten by 20%, and is blind to memory of over 20 steps. With
+    a hundred features that the noise limits, or under damping, it can be high by a factor of 2.
 
     H may be a `Lindblad`. `shots` add the noise that they have in the maximally mixed state. The
     model has no place for a `drive` or for `backaction`, and refuses them.
@@ -186,10 +187,10 @@ class _Job:
         for cycle in self.grid:
             system.check_cycle(*cycle)
 
-    def on_the_grid(self, models: list[FeatureModel], method: str) -> Result:
+    def on_the_grid(self, models: list[FeatureModel], method: str) -> Prediction:
         found = [self._capacities(each) for each in progress.track(models, "capacities")]
         value, error = (np.reshape([x[part] for x in found], self.shape) for part in (0, 1))
-        return Result(value, error, method).labelled("krylov_capacity", **self.axes)
+        return Prediction(value, error, method).labelled("krylov_capacity", **self.axes)
 
     def _capacities(self, features: FeatureModel) -> Any:
         """The values and the errors. With shots, each observable has a noise of its own."""
