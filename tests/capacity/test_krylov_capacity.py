@@ -8,6 +8,7 @@ from references import MODELS
 from scipy.linalg import expm
 
 import sparsekrylov as sk
+from sparsekrylov.capacity.predictor import krylov_capacity as predictor
 from sparsekrylov.cli import main
 
 COMPLEX = sk.System(MODELS["complex4"])
@@ -229,3 +230,27 @@ def test_the_present_input_of_a_periodic_or_stepped_encoding_is_seen(encoding, i
 def test_a_result_says_that_it_is_a_prediction():
     assert repr(sk.krylov_capacity(COMPLEX, "Z0", 1, 2, 0.1)).startswith("Prediction(")
     assert "predicted" in repr(sk.best_clock_cycle(COMPLEX, "Z0", [1], 2, 0.1))
+
+
+def test_sampling_noise_does_not_choose_unnoticed():
+    H, sampled = sk.System(sk.mixed_field_ising(4)), {"method": "stochastic", "samples": 4}
+    with pytest.raises(ValueError, match="cannot rank"):
+        sk.best_clock_cycle(H, "Z3", [0.3, 1], 4, 1e-3, **sampled)
+    with pytest.raises(ValueError, match="cannot rank"):
+        sk.best_observables(H, ["Z3", "X2"], 1, 1, 4, 1e-3, **sampled)
+    with pytest.warns(sk.InexactWarning, match="may have made this choice"):
+        sk.best_observables(H, ["Z0", "Z3"], 1, 1, 4, 1e-3, "stochastic")
+    assert sk.best_observables(H, ["Z3", "Z0"], 1, 0.3, 4, 0.3, "stochastic").chosen == ["Z0"]
+
+
+def test_auto_warns_if_it_has_to_sample_and_resolves_little(monkeypatch):
+    monkeypatch.setattr(predictor, "exact_simulations", lambda setup: {})
+    with pytest.warns(sk.InexactWarning, match="only the stochastic method fits"):
+        sk.krylov_capacity(COMPLEX, "Z3", 1, 4, 1e-3, samples=4)
+
+
+def test_the_choices_take_the_input_range():
+    options = {"encoding": lambda u: [np.cos(u), np.sin(u)], "input_range": (0, 0.2)}
+    expected = pytest.approx(sk.krylov_capacity(COMPLEX, "Z0", 2, 4, 0.1, **options).value)
+    assert sk.best_clock_cycle(COMPLEX, "Z0", [2], 4, 0.1, **options).value == expected
+    assert sk.best_observables(COMPLEX, ["Z0"], 1, 2, 4, 0.1, **options).value == expected

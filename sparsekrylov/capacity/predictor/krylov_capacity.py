@@ -1,7 +1,7 @@
 """A prediction of a reservoir's capacity from a few steps, and the choices that it ranks."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import reduce
 from itertools import combinations, product
 from typing import Any, TypeVar
@@ -21,11 +21,13 @@ from sparsekrylov.operators.observables import listed
 from sparsekrylov.reservoir.channels.registry import channel_for
 from sparsekrylov.reservoir.measurements.gaussian import GaussianNoise
 from sparsekrylov.reservoir.setup import Clock, Setup, cycles
-from sparsekrylov.result import Prediction, Selection
+from sparsekrylov.result import Prediction, Selection, warn_inexact
 
 Answer = TypeVar("Answer")
 _EVERY_SET = 500  # the number of sets of observables up to which all are tried
 _SINGLE_FROM = 128  # the dimension of the state from which single precision saves time here
+_ROUGH = 0.1  # the relative error of sampling from which it outweighs that of the model
+_SHARPER = "give more samples or a larger noise, or the memory for method='spectral'"
 
 
 @planned
@@ -65,7 +67,17 @@ def krylov_capacity(
     if drive is not None or backaction is not None:
         raise _not_modelled("backaction" if drive is None else "a drive")
     job = _Job(H, observables, T, V, noise, input_sites, encoding, input_range, dims, shots)
-    return job.then(job.on_the_grid, 1, method, samples, seed)
+
+    def predict(models: list[FeatureModel], chosen: str) -> Prediction:
+        found = job.on_the_grid(models, chosen)
+        if method == "auto" and np.any(found.error > _ROUGH * found.value):
+            warn_inexact(
+                f"only the stochastic method fits in memory, and its {found} is little more than "
+                f"a lower bound on the prediction; {_SHARPER}"
+            )
+        return found
+
+    return job.then(predict, 1, method, samples, seed)
 
 
 @planned
@@ -81,6 +93,8 @@ def best_clock_cycle(
     samples: int | None = None,
     input_sites: Any = 0,
     encoding: str | Callable[[float], Any] = "amplitude",
+    input_range: tuple[float, float] | None = None,
+    dims: Any = None,
 ) -> Calculation[Selection]:
     """The one of the candidates `T` with the largest `krylov_capacity`.
 
@@ -92,11 +106,11 @@ def best_clock_cycle(
     if candidates.ndim != 1 or not candidates.size:
         raise ValueError(f"T must be a list of candidates, got shape {candidates.shape}")
     V, noise = arguments.integer(V, "V"), arguments.real(noise, "noise")
-    job = _Job(H, observables, candidates, V, noise, input_sites, encoding)
+    job = _Job(H, observables, candidates, V, noise, input_sites, encoding, input_range, dims)
 
     def select(models: list[FeatureModel], chosen: str) -> Selection:
         found = job.on_the_grid(models, chosen)
-        best = int(np.argmax(found.value))
+        best = _best(found.value, found.error)
         return Selection(found.value[best], found.error[best], chosen, candidates[best], best)
 
     return job.then(select, 1, method, samples, seed)
@@ -116,6 +130,8 @@ def best_observables(
     samples: int | None = None,
     input_sites: Any = 0,
     encoding: str | Callable[[float], Any] = "amplitude",
+    input_range: tuple[float, float] | None = None,
+    dims: Any = None,
 ) -> Calculation[Selection]:
     """The `k` of the `candidates` that together have the largest `krylov_capacity`.
 
@@ -126,7 +142,7 @@ def best_observables(
     ['Z0', 'Z1']
     """
     given = listed(candidates)
-    job = _Job(H, given, T, V, noise, input_sites, encoding)
+    job = _Job(H, given, T, V, noise, input_sites, encoding, input_range, dims)
     k, count = arguments.integer(k, "k"), len(given)
     if job.shape:
         raise ValueError(f"T, V and noise must be single numbers, got a grid of shape {job.shape}")
@@ -135,17 +151,36 @@ def best_observables(
     every = math.comb(count, k) <= _EVERY_SET
 
     def select(models: list[FeatureModel], chosen: str) -> Selection:
-        def best_of(sets: Iterator[list[int]]) -> list[int]:
-            tried = progress.track(list(sets), "sets of observables")
-            return max(tried, key=lambda own: models[0].capacity(own, job.noise)[0][0])
+        def best_of(sets: list[list[int]]) -> list[int]:
+            tried = progress.track(sets, "sets of observables")
+            values, errors = np.hstack([models[0].capacity(own, job.noise) for own in tried])
+            return sets[_best(values, errors)]
 
-        best = best_of(map(list, combinations(range(count), k))) if every else []
+        best = best_of([list(own) for own in combinations(range(count), k)]) if every else []
         while len(best) < k:
-            best = best_of(sorted([*best, new]) for new in range(count) if new not in best)
+            best = best_of([sorted([*best, new]) for new in range(count) if new not in best])
         (value,), (error,) = models[0].capacity(best, job.noise)
         return Selection(value, error, chosen, [given[place] for place in best], best)
 
     return job.then(select, math.comb(count, k) if every else k * count, method, samples, seed, k)
+
+
+def _best(values: np.ndarray, errors: np.ndarray) -> int:
+    """The place of the largest value. Sampling noise must not make the choice unnoticed."""
+    best = int(np.argmax(values))
+    if len(values) == 1 or not errors.any():
+        return best
+    if not values.any():
+        raise ValueError(
+            "the stochastic method cannot rank the candidates, since all their signals lie under "
+            f"its sampling noise; {_SHARPER}"
+        )
+    if (rival := np.delete(values + errors, best).max()) > values[best]:
+        warn_inexact(
+            f"sampling noise may have made this choice: it has {values[best]:.3g}, and another "
+            f"candidate up to {rival:.3g}; {_SHARPER}"
+        )
+    return best
 
 
 def _not_modelled(what: str) -> TypeError:
@@ -167,8 +202,8 @@ class _Job:
         noise: Any,
         input_sites: Any,
         encoding: Any,
-        input_range: Any = None,
-        dims: Any = None,
+        input_range: Any,
+        dims: Any,
         shots: Any = None,
     ) -> None:
         self.setup = Setup(
@@ -222,7 +257,8 @@ class _Job:
         counting = Cost(sets * float(seconds.sum()), float(signals + windows))
         memory.require(counting.bytes, f"the covariance of {features.max(initial=0):,.0f} features")
         if self.grid and setup.d >= _SINGLE_FROM:
-            channel = channel_for(setup, Clock(setup.system, *self.grid[0]))
+            largest = max(self.grid, key=lambda cycle: max(cycle[1]))
+            channel = channel_for(setup, Clock(setup.system, *largest))
             if hides_single_precision(channel, self.noise):
                 setup.dtype = np.dtype(np.float32)
 
