@@ -17,6 +17,7 @@ from sparsekrylov.operators.text import written_terms
 MAX_QUBITS = 62  # a basis state is an int64
 _NEGLIGIBLE = 1e-15  # of the largest entry: a smaller coefficient is the rounding of the transform
 _MOST_FILL = 4  # strings for each pattern of flips, such as XX, YY, XY and YX on one bond
+_BATCH_BYTES = 2**24  # for the terms that are summed at once, if the matrix itself needs less
 _FACTOR = re.compile(r"([IXYZ])_?([0-9]+)")
 _STRING = re.compile(rf"I|{_FACTOR.pattern}([\s*]*{_FACTOR.pattern})*")
 
@@ -181,26 +182,38 @@ class PauliMasks:
         return out
 
     def matrix(self) -> sparse.csr_array:
-        """A string's signs factor over two halves of the sites, so one product sums all terms."""
+        """The terms are summed in batches, within the memory that the matrix needs in any case."""
         flips, groups = np.unique(self.flips, return_inverse=True)
-        size, width, low = 2**self.qubits, len(flips), 2 ** -(-self.qubits // 2)
-        need = size * (width * (12 + 3 * self.coefficients.itemsize) + 40.0) + 64 * low * len(
-            groups
-        )
+        size, width, low = 2**self.qubits, len(flips), 2 ** ((self.qubits + 1) // 2)
+        sums_bytes, term_bytes = 2.0 * size * width * self.coefficients.itemsize, 64 * low
+        need = size * (width * (12 + 3 * self.coefficients.itemsize) + 40.0)
+        batch = int(max(need - sums_bytes, _BATCH_BYTES) // term_bytes)
+        need = max(need, sums_bytes + term_bytes * min(batch, len(groups)))
         advice = "models take matrix_free=True" if width > 1 else ""
         memory.require(need, f"a sparse matrix on {self.qubits} qubits", advice=advice)
-        outer, inner = (
-            1.0 - 2 * (np.bitwise_count(self.signs[:, None] & part) & 1)
-            for part in (np.arange(0, size, low), np.arange(low))
-        )
-        rows = groups[:, None] + width * np.arange(size // low)
-        starts = np.arange(0, rows.size + 1, size // low)
-        shape = width * size // low, len(groups)
-        sums = sparse.csc_array((outer.ravel(), rows.ravel(), starts), shape)
-        amplitudes = product(sums, self.coefficients[:, None] * inner)
+        amplitudes = self._summed(slice(batch), groups, width, low)
+        for start in range(batch, len(groups), batch):
+            amplitudes += self._summed(slice(start, start + batch), groups, width, low)
         amplitudes = amplitudes.reshape(-1, width, low).swapaxes(1, 2).reshape(size, width)
         states = np.arange(size, dtype=np.int32 if size < 2**31 else np.int64)
         return self._columns(states[:, None] ^ flips.astype(states.dtype), amplitudes).tocsr()
+
+    def _summed(self, terms: slice, groups: np.ndarray, width: int, low: int) -> np.ndarray:
+        """The amplitude of the state i * low + j in group g, at [i * width + g, j].
+
+        A string's signs factor over two halves of the sites, so one product sums the `terms`.
+        """
+        high = 2**self.qubits // low
+        outer, inner = (
+            1.0 - 2 * (np.bitwise_count(self.signs[terms, None] & half) & 1)
+            for half in (low * np.arange(high), np.arange(low))
+        )
+        rows = groups[terms, None] + width * np.arange(high)
+        starts = np.arange(0, rows.size + 1, high)
+        sums: Any = sparse.csc_array(
+            (outer.ravel(), rows.ravel(), starts), (width * high, len(rows))
+        )
+        return product(sums, self.coefficients[terms, None] * inner)
 
 
 def parse_terms(

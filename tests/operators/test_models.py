@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.linalg import expm
 
 import sparsekrylov as sk
+from sparsekrylov import memory
 
 X, Y, Z = np.array([[0, 1], [1, 0]]), np.array([[0, -1j], [1j, 0]]), np.diag([1, -1])
 
@@ -214,3 +215,17 @@ def test_all_pauli_strings_are_a_basis():
     vectors = np.array([sk.PauliSum(3, x).toarray().ravel() for x in ["I", *strings]])
     assert_allclose(vectors @ vectors.conj().T, 8 * np.eye(64))
     assert sk.pauli_strings([4, 1], 2, "Z") == ["Z1", "Z4", "Z1 Z4"]
+
+
+def test_many_strings_with_few_entries_fit_where_their_matrix_does():
+    """All 8008 products of six Z, as in a p-spin glass, and two terms that flip a spin."""
+    n, rng = 16, np.random.default_rng(0)
+    sites = np.array([*combinations(range(n), 6)])
+    couplings = rng.normal(size=len(sites))
+    terms = {" ".join(f"Z{i}" for i in s): c for s, c in zip(sites, couplings, strict=True)}
+    with memory.within(5e7):
+        H = sk.PauliSum(n, terms | {"X0": 2, "Y15": 3}).tocsr()
+    for state in rng.integers(2**n, size=5):
+        spins = 1 - 2 * (state >> np.arange(n)[::-1] & 1)
+        assert_allclose(H[state, state], couplings @ spins[sites].prod(axis=1), atol=1e-10)
+        assert (H[state ^ 2**15, state], H[state ^ 1, state]) == (2, 3j * spins[15])
