@@ -143,9 +143,10 @@ def _product(n: int, fermions: Any) -> tuple[Any, Any, Any]:
     """
     flips = signs = turns = 0
     for k in fermions:
-        place = n - 1 - k // 2
-        turns = turns + k % 2 + 2 * (signs >> place & 1)
-        flips, signs = flips ^ 1 << place, signs ^ 2**n - (2 << place >> k % 2)
+        place, is_y = n - 1 - k // 2, k % 2
+        z_string = 2**n - (1 << (place + 1 - is_y))  # the sites before it, and its own for a Y
+        turns = turns + is_y + 2 * ((signs >> place) & 1)
+        flips, signs = flips ^ (1 << place), signs ^ z_string
     return flips, signs, turns
 
 

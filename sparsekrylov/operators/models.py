@@ -212,7 +212,7 @@ def pxp(
 def _blockaded(basis: Any, omega: float, detuning: float) -> Any:
     """Each state is joined to those of the basis that differ from it on one site."""
     excited = 2**basis.N - 1 - basis.states.astype(np.int64)  # QuSpin inverts the bits; these rise
-    images = excited[:, None] ^ 1 << np.arange(basis.N + 1) >> 1  # the state itself comes first
+    images = excited[:, None] ^ np.append(0, 1 << np.arange(basis.N))  # the state itself is first
     columns = np.searchsorted(excited[:-1], images)
     values = np.full(images.shape, omega)
     values[:, 0] = -detuning * np.bitwise_count(excited)

@@ -39,9 +39,8 @@ class _Outline(NamedTuple):
 def find_sections(lines: Rows, delimiter: str, header: bool | None) -> list[Section]:
     """The tables of a file. `header` says whether the first has one, if the user knows."""
     ordinary, kept = _are_ordinary(lines), np.ones(len(lines), bool)
-    kept[[k for k in np.flatnonzero(~ordinary).tolist() if _is_comment(lines[k], delimiter)]] = (
-        False
-    )
+    for k in np.flatnonzero(~ordinary).tolist():
+        kept[k] = not _is_comment(lines[k], delimiter)
     rows, start = lines.take(kept), int(kept.argmax()) if kept.any() else 0
     if not any(row.has_numbers for row in rows):
         raise ValueError("no row holds a number" if rows else "the file is empty, or all comments")

@@ -92,7 +92,8 @@ def read_table(
         if not used:
             raise ValueError(f"no column of numbers is left as a feature, among {names}")
         X = np.column_stack([values[k][indices] for k in used])
-        for i, j in np.argwhere(np.isnan(X)) if np.isnan(X).any() else ():
+        if np.isnan(X).any():
+            i, j = np.argwhere(np.isnan(X))[0]
             cell = chosen[i].cell(used[j])
             raise ValueError(
                 f"line {chosen[i].line}, column {names[used[j]]!r}: "

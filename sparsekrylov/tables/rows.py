@@ -120,6 +120,8 @@ class Rows:
         if decimal == ",":  # points then group digits, which is not plain
             text = text.replace(".", "'").replace(",", "," if self.separator == "," else ".")
         version = tuple(map(int, pd.__version__.split(".")[:2]))
+        # From pandas 3.1 the default parser rounds correctly. The older one can be a digit off.
+        precision: Any = "round_trip" if version < (3, 1) else None
         frame = pd.read_csv(
             io.BytesIO(text.encode()),
             sep=self.separator,
@@ -130,7 +132,7 @@ class Rows:
             na_filter=False,
             skip_blank_lines=False,
             low_memory=False,
-            float_precision="round_trip" if version < (3, 1) else None,  # rounds correctly
+            float_precision=precision,
         )
         found = frame.items() if len(frame) == len(self) else ()
         return {k: x.to_numpy(float) for k, x in found if x.dtype.kind in "iuf"}

@@ -36,7 +36,8 @@ def choose_rows(table: Rows, wanted: Any, width: int) -> np.ndarray:
     unfit = (filled > width) | (length < width)
     if (filled < width).any() and width < (usual := mode(table.lengths.tolist())):
         unfit |= (filled < width) & (length != usual)
-    for row in map(table.__getitem__, indices[unfit]):
+    if unfit.any():
+        row = table[indices[unfit][0]]
         raise ValueError(
             f"line {row.line} has {len(row.cells)} cells, but the table has {width} columns; "
             "a delimiter may be missing or extra. Mend it, or choose other rows (--rows)"
