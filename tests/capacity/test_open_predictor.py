@@ -8,10 +8,17 @@ import sparsekrylov as sk
 H, NAMES = sk.mixed_field_ising(3), ["Z0", {"X1": 2, "Y0": 1, "I0": 0.5}]
 
 
-def test_without_jumps_it_is_that_of_the_closed_system():
-    grid = NAMES, [0.5, 4], [2, 9], [1e-3, 0.1]
-    expected = sk.krylov_capacity(H, *grid).value
-    assert sk.krylov_capacity(sk.Lindblad(H), *grid).value == pytest.approx(expected, rel=1e-8)
+@pytest.mark.parametrize("damping", [{}, {"decay": 0.1}, {"dephasing": 0.1}])
+def test_a_damped_signal_is_not_taken_for_a_stationary_one(damping):
+    """Shifting it in time would give up to 2.5 times the capacity."""
+    grid = sk.Lindblad(H, **damping), "Z0", [2, 20], [9, 30], [1e-4, 1e-2]
+    assert sk.krylov_capacity(*grid).value == pytest.approx(sk.reservoir_ipc(*grid).value, rel=0.15)
+
+
+def test_a_grid_has_the_values_of_its_points():
+    G, V = sk.Lindblad(H, decay=0.1), [2, 9, 14]
+    points = [sk.krylov_capacity(G, NAMES, 4, count, 1e-3).value for count in V]
+    assert sk.krylov_capacity(G, NAMES, 4, V, 1e-3).value == pytest.approx(points, rel=1e-8)
 
 
 def test_it_follows_the_capacity_as_dissipation_grows():

@@ -55,10 +55,10 @@ def krylov_capacity(
     is the Gram matrix of the sampled observables, weighted by how the state varies with the inputs.
     `.error` is that of the stochastic method's `samples` random states. The model itself typically
     misses the IPC by 5%, one time in ten by 20%, and is blind to memory of over 20 steps. With
-    a hundred features that the noise limits, or under damping, it can be high by a factor of 2.
+    a hundred features that the noise limits, it can be high by 80%.
 
-    H may be a `Lindblad`. `shots` add the noise that they have in the maximally mixed state. The
-    model has no place for a `drive` or for `backaction`, and refuses them.
+    H may be a `Lindblad`, which takes four steps for each feature. `shots` add the noise that they
+    have in the maximally mixed state. A `drive` and `backaction` are refused.
 
     >>> import sparsekrylov as sk
     >>> round(sk.krylov_capacity(sk.ising(4), "Z0", T=20, V=30, noise=1e-3))
@@ -250,9 +250,10 @@ class _Job:
         """`compute` tries so many `sets` of observables at each point, of all or `together`."""
         setup, together = self.setup, together or len(self.setup.observables)
         run, V = ShortRun(setup, together), np.array([x for _, V in self.grid for x in V], float)
-        features, rows = together * V, run.signals * (V / 4 + 2)
+        most = run.signals(int(V.max(initial=1)))
+        features, rows = together * V, most * (run.shift * V + 2)
         seconds = costs.FEATURE_SET + costs.MOMENT_PRODUCT * (rows + features) * features**2
-        signals = 32.0 * (run.signals + run.present) * len(setup.observables) * V.sum()
+        signals = 32.0 * (most + run.present) * len(setup.observables) * V.sum()
         windows = 8.0 * np.max((rows + 8 * features) * features, initial=0)
         counting = Cost(sets * float(seconds.sum()), float(signals + windows))
         memory.require(counting.bytes, f"the covariance of {features.max(initial=0):,.0f} features")

@@ -7,7 +7,8 @@ features' covariance has two parts:
 - The present input's part is the spread of the features over that input, in the last state.
 - The earlier inputs' part is the correlation function of the signal Tr[O(t) difference]. It is
   taken to be stationary over a quarter of a cycle, and averaged over such shifts in time. So the
-  samples of one signal stand in for many steps of a run.
+  samples of one signal stand in for many steps of a run. A damped signal is not stationary, so an
+  open reservoir takes more steps and no shifts.
 """
 
 import math
@@ -31,6 +32,7 @@ _WASHOUT = 4  # steps in which the copies move apart
 _LEAST_SIGNALS = 16
 _SIGNALS_EACH = 4  # for each observable, so that the shifted signals outnumber the features
 _SHIFT = 0.25  # of a cycle; longer shifts count too much, since the signals are not stationary
+_UNSHIFTED_EACH = 2  # signals for each feature where there are no shifts, so that none is left out
 _MOST_PRESENT = 64  # values of the present input, of which two for each entry of its state suffice
 # Variances, in units of the largest that the two replicas' difference has. Sampling noise seldom
 # reaches the first. One that never decays, as on an uncoupled site, may come near the second.
@@ -96,40 +98,52 @@ class ShortRun:
     """The steps that model the covariance of so many `observables` together."""
 
     def __init__(self, setup: Setup, observables: int) -> None:
-        self.setup, self.signals = setup, max(_LEAST_SIGNALS, _SIGNALS_EACH * observables)
+        self.setup, self.observables = setup, observables
+        self.shift = _SHIFT if setup.system.keeps_norms else 0.0
         # A function of the user's may have a step or several periods, which a few values miss.
         self.present = min(2 * setup.q**2, _MOST_PRESENT) if setup.encoding.named else _MOST_PRESENT
 
+    def signals(self, V: int) -> int:
+        each = _SIGNALS_EACH if self.shift else _UNSHIFTED_EACH * V
+        return max(_LEAST_SIGNALS, each * self.observables)
+
     def cost(self, simulation: Simulation, T: float, V: list[int]) -> Cost:
-        steps, reads = _SHARED + 2 * (_WASHOUT + self.signals), self.signals + self.present
-        return simulation.cost(Clock(self.setup.system, T, V), steps, reads, 1 + _SHIFT)
+        signals = self.signals(max(V))
+        steps, reads = _SHARED + 2 * (_WASHOUT + signals), signals + self.present
+        return simulation.cost(Clock(self.setup.system, T, V), steps, reads, 1 + self.shift)
 
     def models(self, simulation: Simulation, T: float, V: list[int]) -> list[FeatureModel]:
         """One for each V."""
         setup, clock = self.setup, Clock(self.setup.system, 2 * T, [2 * count for count in V])
-        columns = [own[: math.ceil((1 + _SHIFT) * len(own) / 2)] for own in clock.columns(range(1))]
+        columns = [x[: math.ceil((1 + self.shift) * len(x) / 2)] for x in clock.columns(range(1))]
         times = clock.times[: max(own[-1] for own in columns) + 1]
-        found = simulation.read(self._states(simulation, T), times)
-        earlier = found[:, : self.signals] / np.sqrt(2 * self.signals)
-        present = found[:, self.signals :] / np.sqrt(self.present)
+        found = simulation.read(self._states(simulation, T, self.signals(max(V))), times)
+        first = self.signals(1)
+        present = found[:, first : first + self.present] / np.sqrt(self.present)
         present -= present.mean(axis=1, keepdims=True)
-        return [
-            FeatureModel(present[..., own[:count]], earlier[..., own], setup.sizes, setup.dtype)
-            for count, own in zip(V, columns, strict=True)
-        ]
+        differences, models = np.delete(found, slice(first, first + self.present), axis=1), []
+        for count, own in zip(V, columns, strict=True):
+            signals = self.signals(count)
+            earlier = differences[:, :signals][..., own] / np.sqrt(2 * signals)
+            models += [FeatureModel(present[..., own[:count]], earlier, setup.sizes, setup.dtype)]
+        return models
 
-    def _states(self, simulation: Simulation, T: float) -> Iterator[tuple[Any, np.ndarray]]:
-        """The differences, and then the last state again and again, each with its next input."""
+    def _states(
+        self, simulation: Simulation, T: float, signals: int
+    ) -> Iterator[tuple[Any, np.ndarray]]:
+        """The differences, each with its next input. After those that every V takes comes the
+        first copy's state, once for each value of the present input."""
         step, columns = simulation.stepper(T), len(self.setup.sites)
-        u = _inputs(_WASHOUT + self.signals, 3 * columns).reshape(-1, 3, columns)
+        u = _inputs(_WASHOUT + signals, 3 * columns).reshape(-1, 3, columns)
         first = second = reduce(step, _inputs(_SHARED, columns), simulation.start())
-        for n, (one, other, following) in enumerate(progress.track(u, "a few steps")):
+        for n, (one, other, following) in enumerate(progress.track(u, "a few steps"), 1):
             first, second = step(first, one), step(second, other)
-            if n >= _WASHOUT:
+            if n > _WASHOUT:
                 yield simulation.difference(first, second), following
-        # A Latin hypercube, which for one site is the midpoint rule.
-        for strata in _inputs(self.present, columns).argsort(axis=0):
-            yield first, (2 * strata + 1) / self.present - 1
+            if n == _WASHOUT + self.signals(1):
+                # A Latin hypercube, which for one site is the midpoint rule.
+                for strata in _inputs(self.present, columns).argsort(axis=0):
+                    yield first, (2 * strata + 1) / self.present - 1
 
 
 def _inputs(steps: int, columns: int) -> np.ndarray:
