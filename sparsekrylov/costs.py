@@ -32,6 +32,7 @@ EXPM_ENTRY = 5e-9  # an entry of an operator, in one product inside `expm_multip
 EXPM_TERM = 6e-11  # and more for each entry in a row of H
 COMMUTATOR_ENTRY = 1.6e-9  # an entry of an operator, in one term of a Chebyshev series in [H, .]
 COMMUTATOR_TERM = 5e-11  # and more for each entry in a row of H; half as much again if H is complex
+COMMUTATOR_LONG_ROW = 1.5e-10  # and more for each one past the first few, as in a dense H
 LANCZOS_ENTRY = 2e-9  # and more in a step of a short Lanczos recurrence
 RESIDUE_ENTRY = 1.2e-9  # an entry of an operator, in one product modulo a prime
 RESIDUE_TERM = 4e-11  # and more for each entry in a row of H

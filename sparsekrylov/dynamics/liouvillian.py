@@ -13,10 +13,11 @@ from sparsekrylov.dynamics.exponential import WORK_VECTORS, count_products, expo
 from sparsekrylov.dynamics.motion import Motion
 from sparsekrylov.dynamics.real_form import pack, unpack
 from sparsekrylov.linalg.blocks import Blocks, Pair
-from sparsekrylov.linalg.storage import Matrix, coordinates, dense
+from sparsekrylov.linalg.storage import Matrix, coordinates, dense, frobenius
 from sparsekrylov.operators.operator import Operator
 
 _NORM_DRIFT = 1e-11  # in one step; rounding makes far less, so more means a fault in the step
+_SHORT_ROW = 32  # entries in a row of H, up to which a product finds its operands in the cache
 
 
 class Liouvillian(Motion):
@@ -58,9 +59,9 @@ class Liouvillian(Motion):
 
     def advance(self, x: np.ndarray, time: float) -> np.ndarray:
         """exp(time G) x."""
-        norm = np.linalg.norm(x)
+        norm = frobenius(x)
         x, steps = exponential(self.apply, lambda y, t: self.apply(y, -t), self._one_norm, x, time)
-        if abs(np.linalg.norm(x) - norm) > _NORM_DRIFT * (steps + 10) * norm:
+        if abs(frobenius(x) - norm) > _NORM_DRIFT * (steps + 10) * norm:
             raise ArithmeticError("expm_multiply lost the operator's norm; use method='spectral'")
         return x
 
@@ -112,6 +113,7 @@ def evolution_cost(
 def product_cost(H: Operator, entries: int) -> Cost:
     """Of one product with an operator of so many `entries`, without the vectors' memory."""
     entry = costs.COMMUTATOR_ENTRY + costs.COMMUTATOR_TERM * H.row_entries
+    entry += costs.COMMUTATOR_LONG_ROW * max(H.row_entries - _SHORT_ROW, 0)
     return Cost(costs.CALL + entries * entry * (1 if H.dtype == float else 1.5), 100.0 * H.stored)
 
 

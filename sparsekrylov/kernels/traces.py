@@ -5,19 +5,17 @@ import numpy as np
 from sparsekrylov.kernels.runtime import kernel, split
 
 
-def overlap(a: np.ndarray, b: np.ndarray, scale_a: float = 1.0, scale_b: float = 1.0) -> complex:
-    """Tr(A† B) of two vectorised operators, each times its scale."""
-    return sum(split(_overlap, len(a), len(a), a, b, scale_a, scale_b))
+def overlap(a: np.ndarray, b: np.ndarray) -> complex:
+    """Tr(A† B) of two vectorised operators."""
+    return sum(split(_overlap, len(a), len(a), a, b))
 
 
 @kernel
-def _overlap(
-    start: int, stop: int, a: np.ndarray, b: np.ndarray, scale_a: float, scale_b: float
-) -> complex:
+def _overlap(start: int, stop: int, a: np.ndarray, b: np.ndarray) -> complex:
     a, b = a[start:stop], b[start:stop]
     total = a[:0].sum() * b[:0].sum()  # a zero of the right type
     for i in range(len(a)):
-        total += np.conj(a[i] * scale_a) * (b[i] * scale_b)
+        total += np.conj(a[i]) * b[i]
     return total
 
 

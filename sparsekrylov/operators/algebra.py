@@ -12,6 +12,8 @@ from sparsekrylov.operators.observables import as_observable
 from sparsekrylov.operators.pauli import count_qubits
 from sparsekrylov.operators.sites import require_all_qubits, require_same_sites
 
+_SAFE_PRODUCT = 1e200  # of two norms; far beyond it, products of entries overflow or underflow
+
 
 def fidelity(A: Any, B: Any) -> float:
     """F(A, B) = |Tr(A† B)| / (||A|| ||B||), with Frobenius norms.
@@ -39,7 +41,9 @@ def fidelity(A: Any, B: Any) -> float:
         stored, other = (a.tocoo(), b) if sparse.issparse(a) else (b.tocoo(), a)
         norms = norms if sparse.issparse(a) else norms[::-1]
         a, b = stored.data, other[stored.coords]
-    return min(abs(kernels.overlap(a.ravel(), b.ravel(), 1 / norms[0], 1 / norms[1])), 1.0)
+    if not 1 / _SAFE_PRODUCT < (scale := norms[0] * norms[1]) < _SAFE_PRODUCT:
+        a, b, scale = a / norms[0], b / norms[1], 1.0
+    return min(abs(kernels.overlap(a.ravel(), b.ravel())) / scale, 1.0)
 
 
 def partial_trace(state: Any, keep: Any) -> np.ndarray:

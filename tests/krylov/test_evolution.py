@@ -2,6 +2,7 @@ import literal
 import numpy as np
 import pytest
 from references import chain
+from scipy import sparse
 
 import sparsekrylov as sk
 from sparsekrylov.engines.sparse.chebyshev import Chebyshev
@@ -72,6 +73,28 @@ def test_a_chebyshev_series_that_misses_a_frequency_is_refused(B, monkeypatch):
     H = sk.mixed_field_ising(4)
     with pytest.raises(ArithmeticError, match="norm"):
         sk.correlation(H, "Z0", B, 9, "chebyshev") if B else sk.evolve(H, "Z0", 9, "chebyshev")
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_an_operator_of_any_scale_evolves(scale, method):
+    H, O = problem("complex", 20)
+    found = sk.evolve(H, scale * O, 2, method) / scale
+    np.testing.assert_allclose(found, literal.evolve(H, O, 2), atol=1e-11)
+
+
+def test_a_series_with_no_frequencies_is_short_at_any_time():
+    H, times = 3 * np.eye(4), [0, 1e12]
+    np.testing.assert_allclose(sk.autocorrelation(H, "X0", times, "chebyshev"), 1)
+    np.testing.assert_allclose(sk.evolve(H, "X0", times, "chebyshev")[1], literal.pauli(2, "X0"))
+
+
+def test_a_dense_hamiltonian_or_a_distant_level_makes_a_series_too_slow():
+    H, O = problem("complex", 256)
+    assert sk.plan(sk.autocorrelation, H, O, 1e-3).method == "spectral"
+    H = chain(12, XY=1, ZZ=0.7, X=0.5, Z=0.3).tocsr()
+    H = H + sparse.diags_array(1e4 * (np.arange(2**12) == 5))
+    assert sk.plan(sk.autocorrelation, H, "Z0", 0.2).method == "spectral"
 
 
 def test_short_times_take_a_series_until_a_diagonalisation_would_have_paid():

@@ -191,6 +191,12 @@ def test_matrix_free_operators_keep_couplings_that_quspin_drops(scale):
     np.testing.assert_allclose(sk.System(H).generator.matrix.toarray() / scale, expected)
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1e-160, 1e200])
+def test_fidelity_where_products_of_entries_leave_the_range_of_a_double(scale):
+    A, B = scale * np.eye(20), scale * np.diag([1.0, 0] * 10)
+    assert sk.fidelity(A, B) == pytest.approx(0.5**0.5)
+
+
 def test_fidelity():
     rng = np.random.default_rng(0)
     A, B = rng.normal(size=(2, 8, 8)) + 1j * rng.normal(size=(2, 8, 8))

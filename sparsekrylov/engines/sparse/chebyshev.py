@@ -18,6 +18,7 @@ from sparsekrylov.dynamics.liouvillian import Liouvillian, product_cost
 from sparsekrylov.engines.sparse.motion import WholeOperators
 from sparsekrylov.linalg.bessel import LONGEST_STEP, real_series, series_degree, sum_moments
 from sparsekrylov.linalg.interpolation import Panels
+from sparsekrylov.linalg.storage import frobenius
 
 _MOST_OUTPUTS, _OUTPUT_BYTES = 32, 2**27  # of the times that share one series
 _WORTH_BLAS = 4  # outputs, from which the terms are gathered and added by a matrix product
@@ -76,9 +77,12 @@ class Chebyshev(WholeOperators[HamiltonianSystem]):
 
     @property
     def _likely_width(self) -> float:
-        """That of D levels drawn from a Gaussian, which needs no work on H."""
-        H, size = self.system.generator, self.system.dimension
-        return min(self.system.width_bound, 2 * H.rms * math.sqrt(2 * math.log(size)))
+        """A close one if that is quick beside one product, since a few levels may lie far out.
+        Otherwise that of D levels drawn from a Gaussian, which needs no work on H."""
+        system, H = self.system, self.system.generator
+        if _ENCLOSURE_PRODUCTS * system.product_seconds < product_cost(H, self.entries).seconds:
+            return min(system.width_bound, 2 * system.enclosure[1])
+        return min(system.width_bound, 2 * H.rms * math.sqrt(2 * math.log(system.dimension)))
 
     @property
     def _outputs(self) -> int:
@@ -90,7 +94,7 @@ class Chebyshev(WholeOperators[HamiltonianSystem]):
         saved = _BOUND_EXCESS * system.width_bound * time
         seconds = saved * product_cost(system.generator, self.entries).seconds
         if seconds < _ENCLOSURE_PRODUCTS * system.product_seconds:
-            return system.width_bound or 1.0
+            return system.width_bound or 1 / (1 + time)  # with no frequencies, a short series
         return 2 * system.enclosure[1]
 
     def _trajectory(self, start: np.ndarray, times: np.ndarray) -> Iterator[np.ndarray]:
@@ -125,10 +129,8 @@ class Chebyshev(WholeOperators[HamiltonianSystem]):
                 for left in range(0, len(x), _STRIP):
                     strip = slice(left, left + _STRIP)
                     sums[:, strip] += weights @ gathered[: weights.shape[1], strip]
-        size = np.abs(x).max()
         furthest = sums[np.abs(steps).argmax()]
-        ours, given = (kernels.overlap(y, y, 1 / size, 1 / size) for y in (furthest, x))
-        _require_enclosed(abs(ours / given - 1))
+        _require_enclosed(2 * abs(frobenius(furthest) / frobenius(x) - 1))
         return sums
 
     def _overlaps(
