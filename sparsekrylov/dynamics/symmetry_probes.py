@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from sparsekrylov.dynamics.closed import ClosedSystem
-from sparsekrylov.linalg.storage import Matrix, coordinates, dense
+from sparsekrylov.linalg.storage import Matrix, coordinates, dense, frobenius
 from sparsekrylov.operators import from_quspin
 from sparsekrylov.operators.operator import Operator, random_states
 from sparsekrylov.operators.optional import is_instance
@@ -33,9 +33,9 @@ def of_permutations(G: Operator) -> Matrix:
 
     They keep H's diagonal and the lengths of its rows. Irrational weights let no parts cancel.
     """
-    diagonal, lengths = G.array.diagonal(), np.sqrt((abs(G.array) ** 2).sum(axis=1))
+    diagonal, lengths = G.array.diagonal() / G.rms, np.sqrt((abs(G.array / G.rms) ** 2).sum(axis=1))
     mixed = diagonal.real + 0.5**0.5 * diagonal.imag + 0.2**0.5 * lengths
-    return sparse.diags_array(mixed / G.rms, format="csr")
+    return sparse.diags_array(mixed, format="csr")
 
 
 def of_diagonal(system: ClosedSystem, width: float) -> Matrix | None:
@@ -103,7 +103,7 @@ def total_spin(system: ClosedSystem) -> Operator | None:
     G = system.generator
     for S in _squared_spins(system):
         state = random_states(np.random.default_rng(0), 1, system.dimension)[0]
-        change = np.linalg.norm(G.array @ (S.array @ state) - S.array @ (G.array @ state))
+        change = frobenius(G.array @ (S.array @ state) - S.array @ (G.array @ state))
         if change < _COMMUTES * G.rounding * (G.norm or 1) * S.rms:
             return S
     return None
@@ -132,7 +132,7 @@ def _keeps_symmetric(G: Operator, ups: np.ndarray) -> bool:
     That rules out most models, in one product.
     """
     image = G.array @ np.sqrt(ups + 2.0)
-    spread = np.linalg.norm(image - image[np.unique(ups, return_index=True)[1]][ups])
+    spread = frobenius(image - image[np.unique(ups, return_index=True)[1]][ups])
     return bool(spread <= _COMMUTES * G.rounding * G.norm)
 
 

@@ -47,6 +47,13 @@ def test_random_matrices_and_a_list_of_levels():
     assert_allclose(r.levels[0], levels)
 
 
+@pytest.mark.parametrize("scale", [1e-170, 1e170])
+def test_the_unit_of_energy_makes_no_sectors(scale):
+    H = goe(60)
+    expected = ratios(np.linalg.eigvalsh(H))
+    assert_allclose(sk.level_spacing_ratio(scale * H).ratios, expected)
+
+
 def test_the_error_is_the_scatter_between_matrices():
     found = [sk.level_spacing_ratio(goe(60, seed)) for seed in range(100)]
     scatter = np.std([r.value for r in found])
