@@ -64,6 +64,14 @@ def test_the_memory_time_of_a_run_has_an_error():
     assert (np.abs(misses) < 2).sum() >= 17 and misses.std() > 0.4
 
 
+@pytest.mark.parametrize(("T", "steps"), [(2, 30_000), (0.5, 1000)])
+def test_the_error_of_a_short_memory_time_holds(T, steps):
+    point = sk.ising(3), "Z0", T, 1, 1e-2
+    exact = sk.reservoir_ipc(*point).memory_time
+    runs = [sk.reservoir_ipc(*point, seed=seed, steps=steps) for seed in range(8)]
+    assert sum(abs(x.memory_time - exact) < 2 * x.memory_time_error for x in runs) >= 7
+
+
 def test_the_capacity_of_slow_memory_is_extrapolated():
     """Twelve oscillating modes last 20 to 1,000 steps, and a run of 800 sees few vary in full."""
     channel = sk.Reservoir(SMALL, "Z0", 1, 12)._channel

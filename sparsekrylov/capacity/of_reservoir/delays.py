@@ -12,6 +12,8 @@ MOST_DELAYS = 1024  # of the linear memory, unless max_delay asks for more
 WEAK = 0.03  # of the largest capacity of a direction; a weaker one hardly counts in a square
 _FADED = np.exp(-2)  # a squared correlation after one memory time
 _PAIRS = 2000  # of steps, besides 30 for each feature, which give a correlation to about 1%
+_CHANCE = 20  # over the number of pairs: a squared correlation that chance hardly ever gives
+_TIME_SCATTER = 3  # of a memory time t, in units of t / sqrt(pairs); 2.1 for one exponential
 _DELAYS = 0.1  # the share of a run that the delays may take
 _SIGNIFICANCE = 1e-3  # the chance that a delay with no memory passes for one with some
 
@@ -40,13 +42,30 @@ def memory_time(
 def lagged_squares(features: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """At the lags 1, 2, 3, 5, 9, ... of a run. Its halves multiply to a square without bias."""
     steps, count = features.shape
-    lag, stride = 1, max(steps // (_PAIRS + 30 * count), 1)
+    lag, stride = 1, _stride(steps, count)
     while lag < steps // 2:
         late, early = features[lag::stride], features[:-lag:stride]
         half = len(late) // 2
         first, second = late[:half].T @ early[:half], late[half:].T @ early[half:]
         yield lag, first * second / (half * (len(late) - half))
         lag = max(2 * lag - 1, 2)
+
+
+def _stride(steps: int, count: int) -> int:
+    """Between the pairs of steps that are used."""
+    return max(steps // (_PAIRS + 30 * count), 1)
+
+
+def memory_time_error(time: np.ndarray, steps: int, count: int) -> np.ndarray:
+    """Of the `memory_time` from the `lagged_squares` of a run with `count` features.
+
+    Pairs of steps are independent once they are a memory time apart. A time whose correlation at
+    lag 1 could be chance may be anything up to the shortest that stands out.
+    """
+    stride = _stride(steps, count)
+    shortest = 2 / max(np.log(steps / stride / _CHANCE), 2) * bool(count)
+    scatter = _TIME_SCATTER * time * np.sqrt(np.maximum(time, stride) / steps)
+    return np.where(time < shortest, shortest / 2, scatter)
 
 
 def input_covariances(features: np.ndarray, inputs: np.ndarray) -> np.ndarray:

@@ -30,7 +30,6 @@ _E_FOLDS = 2  # by which the features' variance may yet change, if they tell the
 # (Flyvbjerg and Petersen, J. Chem. Phys. 91, 461 (1989)).
 _FEWER_BLOCKS = 8, 4
 _HIDDEN = 1.25  # the true scatter of such a run, over the largest that its blocks show
-_TIME_SCATTER = 3  # of a memory time t, in units of t sqrt(t / steps); 2.1 for one exponential
 _SHORT = 1600  # steps, beyond which the hidden part of the scatter falls as 1 / steps
 
 
@@ -106,7 +105,7 @@ def estimate(record: Record, measurement: Measurement) -> Estimate:
         np.linalg.norm([slow, _DRIFT * drift, unseen, relaxing], axis=0),
         total.rounding_error(w, eigenvalues, level),
         time,
-        _TIME_SCATTER * time * np.sqrt(np.maximum(time, 1) / steps),
+        delays.memory_time_error(time, *seen.shape),
         directions,
         eigenvalues[matters],
         w[:, matters],
