@@ -1,8 +1,8 @@
 """The time and the memory that `plan` estimates, over those that the job then takes. For Linux.
 
-Every method of every measure runs on a held-out model, on which no constant of an estimate was
-tuned. To correct one, use `--models frustrated chiral` alone. The memory is the rise of the
-resident size. Each job first runs at a small size, so that imports and compilation do not count.
+Every method of every measure runs on a held-out model. Tune the constants of an estimate with
+`--models frustrated chiral`. The memory is the rise of the resident size. Each job first runs at a
+small size, so that imports and compilation do not count.
 """
 
 import argparse
@@ -185,6 +185,8 @@ def ipc(kind, V=10, **options):
 JOBS = {
     "evolve, spectral": Job(EVOLVE, (11, 10), (2, 5)),
     "evolve, sparse": Job(EVOLVE, 10, 2),
+    "evolve, chebyshev": Job(EVOLVE, 11, 2),
+    "correlation, chebyshev": Job(CORRELATION, 11, 3),
     "correlation, spectral": Job(CORRELATION, 11, 20),
     "correlation, sparse": Job(CORRELATION, 10, 1),
     "correlation, stochastic": Job(CORRELATION, (17, 16), 1),

@@ -15,7 +15,7 @@ PHASE_ERROR = 1e-4  # times at which rounding turns a phase further than this ar
 # memory traffic, which the Pauli sum behind it would spare.
 _UNCACHED_DIMENSION, _FEW_ENTRIES = 2**12, 4
 # Of a sparse matrix: while its Pauli strings are sought, and afterwards with the heap that is left.
-_PREPARING_COPIES, _KEPT_COPIES = 4.7, 1.8
+_PREPARING_COPIES, _KEPT_COPIES = 5.5, 1.8
 
 
 class Operator:
@@ -137,10 +137,15 @@ class Operator:
         # Checking a job's arguments may have prepared it, and what is past is no reason to refuse.
         return working if "_action" in vars(self) and not memory.fits(peak) else peak
 
+    @property
+    def scanned_entries(self) -> float:
+        """Those in which `apply` first looks for Pauli strings, which act faster than a matrix."""
+        worth_a_look = self.dimension >= _UNCACHED_DIMENSION and self.row_entries > _FEW_ENTRIES
+        return self.stored if worth_a_look and not self.paulis else 0.0
+
     @cached_property
     def _action(self) -> "kernels.Action":
-        worth_a_look = self.dimension >= _UNCACHED_DIMENSION and self.row_entries > _FEW_ENTRIES
-        paulis = self.paulis or (self._recovered if worth_a_look else None)
+        paulis = self._recovered if self.scanned_entries else self.paulis
         if paulis and self.dimension >= kernels.PAULI_BLOCK:
             return kernels.pauli_action(paulis)
         return kernels.matrix_action(self.matrix)

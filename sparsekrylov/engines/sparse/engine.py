@@ -108,7 +108,8 @@ class Sparse(WholeOperators[HamiltonianSystem], FindsDimensions, BuildsBases, Fi
         if most > _FEW or self.allowed < _FEW**3:
             return self.basis_cost(caps, most)
         stored = 16.0 * most * self.system.dimension**2 + 8.0 * (most + 2) * self.entries
-        return Cost(self._short_runs_seconds(most), stored)
+        writing = costs.ARRAY_PASS * most * self.system.dimension**2 / 2
+        return Cost(self._short_runs_seconds(most) + writing, stored)
 
     def short_chain_cost(self, count: int) -> Cost | None:
         if count > _FEW or self.allowed < _FEW**3:

@@ -49,6 +49,7 @@ class SparseState(FindsStateCoefficients):
         stored = 16.0 * size * (count + 8)
         orthogonalising = 2 * count * costs.GRAM_SCHMIDT * stored
         seconds = 2 * count * self.system.product_seconds + _USUAL_SHARE * orthogonalising
+        seconds += costs.READING_ENTRY * self.system.generator.scanned_entries
         risk = costs.SNAPSHOT_SPAN * size + (1 - _USUAL_SHARE) * orthogonalising
         held = self.system.generator.action_bytes(stored + min(stored / 4, _FREED_BYTES))
         return Cost(seconds, held, size <= _SLOW_EIGH, "shorter times need less", risk=risk)

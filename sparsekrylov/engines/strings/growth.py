@@ -14,7 +14,7 @@ import numpy as np
 from sparsekrylov.engines.strings.dense import dense_bytes, least_products
 from sparsekrylov.engines.strings.sparse import BATCH_BYTES, SPARE, SparseVectors
 from sparsekrylov.engines.strings.table import TIGHT_LOAD
-from sparsekrylov.engines.strings.window import SITES_PER_WORD
+from sparsekrylov.engines.strings.window import SITES_PER_WORD, WINDOW_GROWTH
 
 LONGEST = 100_000  # steps, past which each is taken to be like the last
 _FREE_POWER = 2.5  # the strings of a free-fermion chain number n^2 at most
@@ -23,6 +23,7 @@ _FEWEST_STEPS = 4  # from which a rate and a power can be told apart
 # The relative error of an extrapolated logarithm is the first number over the root of the strings
 # so far, and at least the second. Twenty chains and lattices stayed within that.
 _DOUBT, _LEAST_DOUBT = 4.0, 0.01
+_TABLE_DOUBT = 0.08  # the relative error of a hash table's size, for a known number of strings
 _LEAST_FILLED = 1 / 4  # of the strings that a finite system allows; a parity may exclude the rest
 
 
@@ -71,7 +72,9 @@ class Growth:
         longer = np.maximum((n + 1) / (last + 1), 1)
         # A table is sized by the step before last, in which fewer products met in one string.
         spare = SPARE * (n + 2) / np.maximum(n, 1) * (1 + (self._summed - 1) * longer**0.5)
-        words = np.ceil(self._span(n) / SITES_PER_WORD)
+        ahead = WINDOW_GROWTH if doubts and self.window.problem.dimension == 1 else 1
+        words = np.ceil(np.minimum(ahead * self._span(n), self._sites) / SITES_PER_WORD)
+        spare *= 1 + doubts * _TABLE_DOUBT
         forecast = strings, spare * strings, np.maximum(words, self.window.words)
         return Forecast(*(x[: count + 1] for x in forecast))
 

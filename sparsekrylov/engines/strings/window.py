@@ -18,7 +18,7 @@ from sparsekrylov.engines.strings.terms import LETTERS, Problem, Site, String, t
 SITES_PER_WORD = 32
 ROW_WORK = 40  # arithmetic operations that a row takes in a kernel, for each word of its key
 _EVERY_SITE = 0x5555555555555555  # times a letter: that letter on each site of a word
-_GROWTH = 1.2  # of a chain's window at a time, since every key must then be written anew
+WINDOW_GROWTH = 1.2  # of a chain's window at a time, since every key must then be written anew
 _LARGEST_BOX = 200_000  # sites, at which one string takes 50 kB
 
 
@@ -50,7 +50,7 @@ class Window:
         return not support & self.edge
 
     def grown(self, support: int) -> "Window":
-        least = int(_GROWTH * len(self.sites)) if self.problem.dimension == 1 else 0
+        least = int(WINDOW_GROWTH * len(self.sites)) if self.problem.dimension == 1 else 0
         if not self.problem.summed:
             return Window(self.problem, _neighbourhood(self.problem, set(self.sites), least))
         used = [site for i, site in enumerate(self.sites) if support >> 2 * i & 3]
