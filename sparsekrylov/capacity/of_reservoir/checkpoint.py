@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -33,9 +34,9 @@ class Checkpoint:
         except (OSError, ValueError, EOFError, RuntimeError, BadZipFile, zlib.error):
             return {}
 
-    def save(self, **arrays: np.ndarray) -> None:
+    def save(self, **arrays: Any) -> None:
         buffer = BytesIO()
-        np.savez(buffer, allow_pickle=False, **arrays)
+        np.savez(buffer, **arrays)
         with suppress(OSError):  # a full disk is no reason to end the run
             self.write(buffer.getvalue())
 
