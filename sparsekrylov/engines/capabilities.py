@@ -47,6 +47,11 @@ class Engine:
     checks_memory: bool = False
     """Whether its steps check their own memory, so that it needs no price if it has no rival."""
 
+    @property
+    def allowed_share(self) -> float:
+        """About the share of the Krylov space that symmetries leave. Only for costs."""
+        return 1.0
+
     def volunteers(self, capabilities: tuple[type, ...]) -> bool:
         """Whether `auto` should consider it for a job with these needs."""
         return True

@@ -164,4 +164,4 @@ def _apply_matrix(
                 if entry != 0:
                     for r in range(run):
                         flat[at + np.uint64(r)] += entry * old[j, r]
-        base = (base | mask) + run & ~mask
+        base = ((base | mask) + run) & ~mask

@@ -62,7 +62,7 @@ def rotate_pairs(
     if (mask | len(flat)) % _LANES:
         while i < len(flat):
             _rotate_one(flat, i + first, i + second, matrix)
-            i = (i | mask) + 1 & ~mask
+            i = ((i | mask) + 1) & ~mask
     while i < len(flat):
         _rotate_several(flat, i + first, i + second, matrix)
-        i = (i | mask) + _LANES & ~mask
+        i = ((i | mask) + _LANES) & ~mask

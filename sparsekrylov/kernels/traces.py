@@ -42,7 +42,7 @@ def site_determinants(states: np.ndarray) -> np.ndarray:
             coherence, i = 0j, 0
             while i < size:
                 coherence += state[np.uint64(i)].conjugate() * state[np.uint64(i + bit)]
-                i = (i | bit) + 1 & ~bit
+                i = ((i | bit) + 1) & ~bit
             up = down = 0.0
             for j in range(np.uint64(bit)):
                 a, b = weights[j], weights[j + np.uint64(bit)]

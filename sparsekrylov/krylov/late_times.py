@@ -47,7 +47,7 @@ def packets_cost(engine: HasChain, times: np.ndarray) -> Cost:
         return cost + Cost(0, 0, fallback=longest == np.inf)
     whole = engine.most_sites
     if size > SHORT_CHAIN:
-        whole = int(whole * getattr(engine, "allowed_share", 1))
+        whole = int(whole * engine.allowed_share)
     size = min(size, whole)
     stepping, diagonalising = spreading_seconds(size, engine.radius_bound, times, size == whole)
     if stepping < diagonalising:

@@ -169,24 +169,31 @@ def test_single_precision_is_taken_only_where_the_noise_hides_it():
         )
 
 
-def test_a_study_resumes_a_run_from_its_checkpoint(tmp_path, monkeypatch):
-    options = {"T": 10, "V": 10, "noise": 1e-2, "steps": 8000}
-    study, out = {"qubits": 4, "measures": {"ipc": options}}, tmp_path / "study.nc"
-    whole = sk.run_study(study, tmp_path / "whole.nc").ipc.item()
+def interrupt_at_save(number, monkeypatch):
+    """The list that gathers the path and the steps of each checkpoint, also after that one."""
     save, saves = checkpoint.Checkpoint.save, []
 
     def interrupted(self, **arrays):
         save(self, **arrays)
-        saves.append(len(arrays["features"]))
-        if len(saves) == 3:
+        saves.append((self.path, len(arrays["features"])))
+        if len(saves) == number:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(checkpoint, "INTERVAL", 0)
     monkeypatch.setattr(checkpoint.Checkpoint, "save", interrupted)
+    return saves
+
+
+def test_a_study_resumes_a_run_from_its_checkpoint(tmp_path, monkeypatch):
+    options = {"T": 10, "V": 10, "noise": 1e-2, "steps": 8000}
+    study, out = {"qubits": 4, "measures": {"ipc": options}}, tmp_path / "study.nc"
+    whole = sk.run_study(study, tmp_path / "whole.nc").ipc.item()
+    monkeypatch.setattr(checkpoint, "INTERVAL", 0)
+    saves = interrupt_at_save(3, monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         sk.run_study(study, out)
     assert sk.run_study(study, out).ipc.item() == pytest.approx(whole, abs=1e-10)
-    assert all(a < b for a, b in itertools.pairwise(saves)) and saves[-1] == 10_000
+    steps = [count for _, count in saves]
+    assert all(a < b for a, b in itertools.pairwise(steps)) and steps[-1] == 10_000
     assert not list(tmp_path.rglob("*.npz"))
 
 
@@ -194,20 +201,12 @@ def test_each_run_of_a_piece_keeps_its_own_checkpoint(tmp_path, monkeypatch):
     ipc = {"T": 10, "V": [2, 3], "steps": 800, "backaction": 0.3, "shots": 100}
     study, out = {"qubits": 3, "measures": {"ipc": ipc}}, tmp_path / "study.nc"
     whole = sk.run_study(study, tmp_path / "whole.nc").ipc.values
-    save, saved = checkpoint.Checkpoint.save, []
-
-    def interrupted(self, **arrays):
-        save(self, **arrays)
-        saved.append(self.path)
-        if len(saved) == 2:
-            raise KeyboardInterrupt
-
     monkeypatch.setattr(checkpoint, "AT_A_STOP", 0)
-    monkeypatch.setattr(checkpoint.Checkpoint, "save", interrupted)
+    saves = interrupt_at_save(2, monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         sk.run_study(study, out)
     assert sk.run_study(study, out).ipc.values == pytest.approx(whole, abs=1e-10)
-    assert len(set(saved)) == len(saved) == whole.size
+    assert len({path for path, _ in saves}) == len(saves) == whole.size
     assert not list(tmp_path.glob("*.pieces"))
 
 
